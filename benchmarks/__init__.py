@@ -1,0 +1,1 @@
+"""Speed, size and memory beside peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,1 @@
+"""The Jinja templates of treecompile, one folder a target."""

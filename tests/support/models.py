@@ -1,0 +1,174 @@
+"""Models that tests share: seeded random ones, and named shapes that strain a target."""
+
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+
+from treecompile.model import Draft, Feature, Kind, Link, Model, Stats, assemble
+
+AWKWARD = [
+    "select", "two words", 'say "hi"', "it's", "back\\slash", "ends\\", "*/ x /*", "-- dash", "??/",
+    "new\nline", "{{ 7*7 }}", "{% raw %}", "größe", "日本", "🍎", "🍌", "class", "row", "a-b",
+    "a_b", "a b", "1st", "%s %d", "`tick`", "[x]", "$$", '"""', "None", "NULL", "007", "x",
+    "score", "float", "=1+1", "<script>alert(1)</script>", "a;b", "tab\there", "?", ":name", "${x}",
+]  # fmt: skip
+
+PLAIN = [f"column_{number}" for number in range(40)]
+
+
+def random_feature(rng, name, words):
+    categories = tuple(rng.choice(words, rng.integers(2, 9), replace=False).tolist())
+    match rng.integers(10):
+        case 0 | 1:
+            return Feature(name, Kind.TEXT, categories)
+        case 2:
+            return Feature(name, Kind.TEXT, categories, missing_texts=("n/a",), trim=True)
+        case 3:
+            return Feature(name, Kind.BOOLEAN, ("no", "yes"))
+        case 4:
+            return Feature(name, categories=(-3, 0, 1, 2.5, 7, 1000))
+        case 5:
+            spans = tuple((k, float(np.nextafter(k + 1, 0))) for k in (0, 1, 2, 5))
+            return Feature(name, categories=(0, 1, 2, 5), spans=spans)
+        case 6:
+            return Feature(name, missing_spans=((-999.0, -999.0), (-1e-35, 1e-35)))
+    return Feature(name)
+
+
+def random_threshold(rng):
+    if rng.random() < 0.1:
+        return rng.choice([0.0, 1.0, 1e-35, -1e-35, 1e30, -999.0, 2.5, np.inf])
+    return round(rng.normal() * 3, rng.choice([0, 2, 17]))
+
+
+def random_tree(rng, features, leaves, width=1, offset=0, shares=False):
+    """A tree grown at random leaves. Its tests are random too, so some nodes are unreachable."""
+    count = 2 * leaves - 1
+    values = rng.dirichlet(np.ones(width), count) if shares else rng.normal(size=(count, width))
+    draft = Draft(
+        left=np.full(count, -1),
+        right=np.full(count, -1),
+        feature=rng.integers(len(features), size=count),
+        threshold=np.array([random_threshold(rng) for _ in range(count)]),
+        missing_left=rng.random(count) < 0.5,
+        values=values,
+        categories={},
+        offsets=offset,
+        stats=Stats(rows=rng.integers(1, 50, count).astype(float)),
+    )
+    open_leaves, grown = [0], []
+    for child in range(1, count, 2):
+        node = open_leaves.pop(rng.integers(len(open_leaves)))
+        draft.left[node], draft.right[node] = child, child + 1
+        open_leaves += child, child + 1
+        grown.append(node)
+        feature = features[draft.feature[node]]
+        if feature.categories and (feature.kind is not Kind.NUMBER or rng.random() < 0.8):
+            draft.categories[node] = np.flatnonzero(rng.random(len(feature.categories)) < 0.5)
+    rows = draft.stats.rows
+    for node in reversed(grown):
+        rows[node] = rows[draft.left[node]] + rows[draft.right[node]]
+    return draft
+
+
+def random_model(
+    seed, trees=3, leaves=12, scores=1, classes=0, link=Link.IDENTITY, vector=False,
+    averaged=False, n_features=8, names=AWKWARD, numeric=False,
+):  # fmt: skip
+    """`vector` gives each leaf every score; otherwise the trees take the scores in turn."""
+    rng = np.random.default_rng(seed)
+    columns = rng.permutation(names).tolist() + [f"extra_{i}" for i in range(n_features)]
+    features = tuple(
+        Feature(name) if numeric else random_feature(rng, name, names)
+        for name in columns[:n_features]
+    )
+    shares = bool(classes) and vector and link is Link.IDENTITY
+    drafts = [
+        random_tree(rng, features, leaves, scores, 0, shares)
+        if vector
+        else random_tree(rng, features, leaves, 1, tree % scores)
+        for tree in range(trees)
+    ]
+    return Model(
+        features,
+        assemble(drafts),
+        base=(0.0,) * scores if shares else tuple(rng.normal(size=scores).tolist()),
+        classes=tuple(rng.choice(names, classes, replace=False).tolist()),
+        link=link,
+        divisor=trees if averaged else 1,
+    )
+
+
+def chain(depth, goes_on="right"):
+    """One tree with a leaf hanging off every level, all of them reachable."""
+    splits = np.arange(depth)
+    onward, leaves = np.append(splits[1:], 2 * depth), depth + splits
+    left, right = (leaves, onward) if goes_on == "right" else (onward, leaves)
+    pad = partial(np.pad, pad_width=(0, depth + 1), constant_values=-1)
+    draft = Draft(
+        left=pad(left),
+        right=pad(right),
+        feature=pad(splits % 2),
+        threshold=pad((splits + 0.1) * (1 if goes_on == "right" else -1)),
+        missing_left=pad(splits % 7) == 3,
+        values=np.arange(2 * depth + 1.0)[:, None] / 3,
+    )
+    return Model((Feature("x"), Feature("y")), assemble([draft]), base=(0.0,))
+
+
+def with_leaves(model, change, **changes):
+    forest = replace(model.forest, leaf_values=change(model.forest.leaf_values))
+    return replace(model, forest=forest, **changes)
+
+
+def _tied(**changes):
+    model = random_model(20, trees=4, classes=2, link=Link.SIGMOID)
+    return with_leaves(model, np.sign, base=(0.0,), **changes)
+
+
+def _tied_votes():
+    model = random_model(21, trees=4, scores=3, classes=3, vector=True, averaged=True)
+    return with_leaves(model, lambda shares: np.eye(3)[shares.argmax(axis=1)], classes=(30, 10, 20))
+
+
+_tree = partial(random_model, trees=1, leaves=40)
+
+_SHAPES = {
+    "one_leaf": partial(random_model, 1, trees=1, leaves=1),
+    "one_leaf_classifier": partial(_tree, 1, leaves=1, scores=2, classes=2, vector=True),
+    "only_one_leaf_trees": partial(random_model, 1, trees=3, leaves=1),
+    "regression_tree": partial(_tree, 2),
+    "classification_tree": partial(_tree, 3, scores=3, classes=3, vector=True),
+    "multi_output_tree": partial(_tree, 4, scores=2, vector=True),
+    "one_boosted_tree": partial(_tree, 5, classes=2, link=Link.SIGMOID),
+    "forest": partial(random_model, 6, 7, 30, scores=3, classes=3, vector=True, averaged=True),
+    "deep_forest": partial(random_model, 7, 3, 600, averaged=True),
+    "binary_boosting": partial(random_model, 8, 20, classes=2, link=Link.SIGMOID),
+    "multiclass_boosting": partial(random_model, 9, 12, scores=4, classes=4, link=Link.SOFTMAX),
+    "one_versus_all": partial(random_model, 10, 6, scores=3, classes=3, link=Link.SIGMOID),
+    "hinge": partial(random_model, 11, classes=2, link=Link.STEP),
+    "score_without_a_tree": partial(random_model, 12, trees=2, scores=3),
+    "poisson": partial(random_model, 13, link=Link.EXP),
+    "softplus": partial(random_model, 14, link=Link.SOFTPLUS),
+    "signed_square": partial(random_model, 15, link=Link.SIGNED_SQUARE),
+    "quantiles": partial(random_model, 16, 6, scores=3, link=Link.SORTED),
+    "expectiles": partial(random_model, 17, 6, scores=3, link=Link.EXPECTILES),
+    "mean_variance": partial(random_model, 18, scores=2, vector=True, link=Link.MEAN_VARIANCE),
+    "extreme_scores": lambda: with_leaves(shape("binary_boosting"), lambda values: values * 1e3),
+    "extreme_classes": lambda: with_leaves(shape("multiclass_boosting"), lambda v: v * 1e3),
+    "ties_to_first": partial(_tied, classes=(0, 1)),
+    "ties_to_second": partial(_tied, classes=(False, True), second_wins_tie=True),
+    "moved_cutoff": partial(_tied, classes=(0.5, 1.5), cutoff=2.0),
+    "tied_votes": _tied_votes,
+    "1000_deep": partial(chain, 1000),
+    "1000_deep_leftward": partial(chain, 1000, "left"),
+    "2000_trees": partial(random_model, 19, 2000, 2, n_features=4, numeric=True),
+}
+
+SHAPES = list(_SHAPES)
+
+
+@cache
+def shape(name):
+    return _SHAPES[name]()

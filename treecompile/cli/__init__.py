@@ -1,0 +1,88 @@
+"""The `treecompile` command: thin Typer commands over the public API. Only this package prints."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+
+import typer
+
+from ..model.errors import TreecompileError
+from .console import say
+
+_MODULE_OF = {
+    "train": "train",
+    "import": "import_",
+    "build": "build",
+    "verify": "verify",
+    "predict": "predict",
+    "evaluate": "evaluate",
+    "show": "show",
+    "explain": "explain",
+    "plot": "plot",
+    "report": "report",
+}
+
+
+def main() -> None:
+    # Leave by an exception, as Ctrl-C does, so that drafts and child processes are cleaned up.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    status = run(sys.argv[1:])
+    if status == _CLOSED_PIPE:
+        # Python flushes stdout once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line, and return its exit status."""
+    try:
+        _app(arguments[0] if arguments else None)(arguments, prog_name="treecompile")
+    except TreecompileError as error:
+        say(f"error: {error}")
+        return 2
+    except SystemExit as stop:
+        return (
+            _CLOSED_PIPE if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
+        )
+    return 0
+
+
+_CLOSED_PIPE = 141
+
+
+def _app(wanted: str | None) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_overview)
+    # Load only the command that runs: most of a short run is spent importing.
+    for name in [wanted] if wanted in _MODULE_OF else _MODULE_OF:
+        app.command(name)(import_module(f".{_MODULE_OF[name]}", __name__).command)
+    return app
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        typer.echo(f"treecompile {version('treecompile')}")
+        raise typer.Exit
+
+
+def _overview(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    """Compile decision trees to exact, dependency-free Python, SQL and C.
+
+    \b
+    Example:
+      treecompile train penguins.csv --label species
+      treecompile build model.json --target sql
+    """

@@ -1,0 +1,67 @@
+"""Where results, messages and progress go."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from ..model.errors import FileError, OptionError
+from ..model.files import replacing
+from ..model.wording import printable
+
+_QUIET_SECONDS = 1.0
+
+
+def say(message: str) -> None:
+    """Tell the user something, on stderr. Names from their data cannot steer the terminal."""
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+@contextmanager
+def result_stream(path: Path | None) -> Iterator[BinaryIO]:
+    """The file that `-o` names, written atomically, or else stdout."""
+    if path is not None and str(path) != "-":
+        with replacing(path) as stream:
+            yield stream
+        return
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot write to stdout: {error.strerror}") from error
+
+
+def write_result(text: str, path: Path | None = None) -> None:
+    with result_stream(path) as stream:
+        stream.write(text.encode())
+
+
+def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
+    if output is not None and output.is_file():
+        for path in inputs:
+            if path is not None and path.exists() and output.samefile(path):
+                raise OptionError(f"writing {output} would overwrite an input: choose another -o")
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """A callback that shows how long work is going. Short work stays silent."""
+    is_terminal = sys.stderr.isatty()
+    due = time.monotonic() + _QUIET_SECONDS
+
+    def show(status: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + (0.1 if is_terminal else 5)
+            line = f"\r\x1b[K{printable(status)}" if is_terminal else f"{printable(status)}\n"
+            print(line, end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if is_terminal:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,51 @@
+"""Exact boundaries among the doubles, for folding a source's casts and scalers into tests."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Bools, Floats, Ints
+
+_SIGN = np.iinfo(np.int64).min
+
+
+def last_true(holds: Callable[[Floats], Bools], count: int) -> Floats:
+    """For each of `count` tests that hold up to some double and never after, that double.
+
+    `holds` takes one value for each test. The result is NaN where a test fails even at -inf.
+    """
+    low, high = (_ordinals(np.full(count, end)) for end in (-np.inf, np.inf))
+    with np.errstate(all="ignore"):
+        ever_holds = holds(_doubles(low))
+        high += 1
+        for _ in range(64):
+            middle = (low >> 1) + (high >> 1) + (low & high & 1)  # their sum could overflow
+            passed = holds(_doubles(middle))
+            low, high = np.where(passed, middle, low), np.where(passed, high, middle)
+    return np.where(ever_holds, _doubles(low), np.nan)
+
+
+def through_float32(thresholds: ArrayLike) -> Floats:
+    """For each threshold, the largest double that is at most it once rounded to float32."""
+    wanted = np.asarray(thresholds, dtype=np.float64)
+    with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+        nearest = wanted.astype(np.float32)
+        below = np.where(nearest > wanted, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+        above = np.nextafter(below, np.float32(np.inf))
+        # Rounding treats infinity as the float32 that would follow the largest.
+        low, high = (end.astype(np.float64).clip(-(2.0**128), 2.0**128) for end in (below, above))
+        midpoint = (low + high) / 2
+        tie_goes_up = midpoint.astype(np.float32) > below
+        edge = np.where(tie_goes_up, np.nextafter(midpoint, -np.inf), midpoint)
+    return np.where(wanted == np.inf, np.inf, edge)
+
+
+def _ordinals(values: Floats) -> Ints:
+    """Integers in the order of the doubles, one apart for neighbours, and 0 for both zeros."""
+    bits = values.view(np.int64)
+    return np.where(bits < 0, _SIGN - bits, bits)
+
+
+def _doubles(ordinals: Ints) -> Floats:
+    return np.where(ordinals < 0, _SIGN - ordinals, ordinals).view(np.float64)

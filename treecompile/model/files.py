@@ -1,0 +1,52 @@
+"""Reading model files within the size limit, and writing any file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import FileError
+from .limits import MAX_FILE_BYTES, check_limit
+
+PathLike = str | os.PathLike[str]
+
+
+def read_file(path: PathLike) -> bytes:
+    try:
+        check_limit(Path(path).stat().st_size, MAX_FILE_BYTES, "bytes")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror}") from error
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` only if the block succeeds."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            # A device or a pipe can be written to, but must never be replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".treecompile-{secrets.token_hex(6)}")
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_file(path: PathLike, content: str | bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content.encode() if isinstance(content, str) else content)

@@ -1,0 +1,90 @@
+"""Writing model.json, as docs/model-format.md specifies. The same model gives the same bytes."""
+
+import json
+import math
+from dataclasses import asdict
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .features import Feature
+from .forest import NONE, Forest
+from .model import Model
+
+FORMAT = "treecompile"
+VERSION = 1
+
+_spaced = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+_compact = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
+
+
+def to_json(model: Model) -> str:
+    head = {
+        "format": FORMAT,
+        "version": VERSION,
+        "source": asdict(model.source),
+        "targets": model.targets,
+        "classes": model.classes,
+        "base": [float(value) for value in model.base],
+        "divisor": model.divisor,
+        "link": model.link,
+    }
+    if model.is_binary:
+        head |= {"cutoff": float(model.cutoff), "second_wins_tie": model.second_wins_tie}
+    entries = [f'  "{key}": {_spaced(value)}' for key, value in head.items()]
+    entries.append(_list("features", [_spaced(_feature(each)) for each in model.features]))
+    entries.append(_list("trees", _trees(model.forest)))
+    return "{\n" + ",\n".join(entries) + "\n}\n"
+
+
+def _list(key: str, items: list[str]) -> str:
+    return f'  "{key}": [\n    ' + ",\n    ".join(items) + "\n  ]"
+
+
+def _feature(feature: Feature) -> dict[str, Any]:
+    optional = {
+        "categories": feature.categories,
+        "spans": [list(map(_number, span)) for span in feature.spans],
+        "missing_spans": [list(map(_number, span)) for span in feature.missing_spans],
+        "missing_texts": feature.missing_texts,
+        "trim": feature.trim,
+    }
+    return {"name": feature.name, "kind": feature.kind} | {k: v for k, v in optional.items() if v}
+
+
+def _number(value: float) -> float | str:
+    """Strict JSON has no infinities, so they are written "inf" and "-inf"."""
+    return float(value) if math.isfinite(value) else str(float(value))
+
+
+def _trees(forest: Forest) -> list[str]:
+    thresholds, sets = forest.threshold[forest.splits], forest.category_set[forest.splits]
+    tests = thresholds.tolist()
+    for index in np.flatnonzero(~np.isfinite(thresholds)).tolist():
+        is_set = sets[index] != NONE
+        tests[index] = forest.category_sets[sets[index]] if is_set else _number(tests[index])
+
+    leaf_starts = np.append(forest.leaves_before[forest.roots], forest.n_leaves)
+    split_starts = forest.starts - leaf_starts
+    columns = {
+        "feature": (forest.feature.tolist(), forest.starts),
+        "test": (tests, split_starts),
+        "missing_left": (_briefly(forest.missing_left[forest.splits]), split_starts),
+        "leaves": (forest.leaf_values.ravel().tolist(), leaf_starts * forest.width),
+    }
+    for name, column in forest.stats.columns().items():
+        columns[name] = (_briefly(column), forest.starts)
+
+    trees = [[f'{{\n      "offset": {offset}'] for offset in forest.offsets.tolist()]
+    for name, (values, starts) in columns.items():
+        for lines, (start, end) in zip(trees, pairwise(starts.tolist()), strict=True):
+            lines.append(f'      "{name}": {_compact(values[start:end])}')
+    return [",\n".join(lines) + "\n    }" for lines in trees]
+
+
+def _briefly(column: NDArray[Any]) -> Any:
+    """A column as a list, of integers if it holds only flags or whole counts."""
+    is_whole = ((column % 1 == 0) & (np.abs(column) < 2**53)).all()
+    return (column.astype(np.int64) if is_whole else column).tolist()

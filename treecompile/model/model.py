@@ -1,0 +1,214 @@
+"""The IR that every producer ends in, and every consumer starts from."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Floats, Ints
+from .errors import ModelError, OptionError
+from .evaluate import add_leaves
+from .features import Feature, Kind, is_text
+from .files import PathLike, write_file
+from .forest import NONE, Forest
+from .inputs import Data, encode
+from .limits import MAX_FEATURES, MAX_SCORES, check_limit
+from .links import Link, apply_link
+from .wording import counted
+
+Label = str | int | float | bool
+
+
+class Task(StrEnum):
+    CLASSIFICATION = "classification"
+    REGRESSION = "regression"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a model came from. No prediction depends on it."""
+
+    name: str = "treecompile"
+    """For people, such as "XGBoost 3.2.0" or "treecompile CART"."""
+    float32_inputs: bool = False
+    """The source rounds inputs to float32, so single-precision code can be exact."""
+    float32_sums: bool = False
+    """The source adds leaves in float32, so its scores agree with ours only that far."""
+    notes: tuple[str, ...] = ()
+    """Choices that the producer made and the user should hear of."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Trees over named columns.
+
+    A row's *scores* are `base`, plus one leaf of each tree added in tree order, over `divisor`.
+    Its *outputs* are the link of the scores: predicted values, or one probability a class.
+    """
+
+    features: tuple[Feature, ...]
+    forest: Forest
+    base: tuple[float, ...]
+    """One number a score. Two classes may share one score, which is then the second class's."""
+    classes: tuple[Label, ...] = ()
+    """Empty for regression."""
+    link: Link = Link.IDENTITY
+    divisor: int = 1
+    """More than 1 where trees are averaged."""
+    cutoff: float = 0.0
+    """Where two classes share a score, the second wins above this."""
+    second_wins_tie: bool = False
+    """Whether it also wins at the cutoff. With a score a class, the first highest always wins."""
+    targets: tuple[str, ...] = ()
+    """The columns that the model predicts, if known: the label, or one name a score."""
+    source: Source = field(default_factory=Source)
+
+    def __post_init__(self) -> None:
+        check_limit(len(self.features), MAX_FEATURES, "features")
+        check_limit(max(self.n_scores, len(self.classes)), MAX_SCORES, "classes or outputs")
+        if fault := self._input_fault() or self._output_fault():
+            raise ModelError(fault)
+
+    def _input_fault(self) -> str | None:
+        forest = self.forest
+        if not self.features:
+            return "the model has no features"
+        name, count = Counter(self.feature_names).most_common(1)[0]
+        if count > 1:
+            return f"two features are named {name!r}"
+        if forest.feature.max() >= len(self.features):
+            return "a split tests a feature that the model does not have"
+        tested, sets = forest.feature[forest.splits], forest.category_set[forest.splits]
+        is_number = np.array([feature.kind is Kind.NUMBER for feature in self.features])
+        if (wrong := tested[(sets == NONE) & ~is_number[tested]]).size:
+            return f"a split compares text feature {self.features[wrong[0]].name!r} with a number"
+        if any(codes and codes[0] < 0 for codes in forest.category_sets):
+            return "a split lists a negative category code"
+        needed = np.array([codes[-1] + 1 if codes else 0 for codes in forest.category_sets] + [0])
+        known = np.array([len(feature.categories) for feature in self.features])
+        if (wrong := tested[needed[sets] > known[tested]]).size:
+            return f"a split lists a category that {self.features[wrong[0]].name!r} does not have"
+        return None
+
+    def _output_fault(self) -> str | None:
+        forest = self.forest
+        if forest.width < 1 or forest.offsets.min() < 0:
+            return "a leaf is empty, or its offset is negative"
+        if forest.offsets.max() > self.n_scores - forest.width:
+            return "a tree adds to a score that the model does not have"
+        if not all(map(math.isfinite, (*self.base, self.cutoff))) or self.divisor < 1:
+            return "the base, cutoff or divisor is out of range"
+        if self.classes and len(self.classes) != self.n_scores and not self.is_binary:
+            return f"the model has {len(self.classes)} classes but {self.n_scores} scores"
+        if len(set(self.classes)) < len(self.classes) or len(set(map(type, self.classes))) > 1:
+            return "the classes are not distinct values of one type"
+        if not all(map(_is_label, self.classes)):
+            return "a class is not valid text, a finite number or a boolean"
+        if self.classes and self.link not in _CLASS_LINKS:
+            return f"a classifier cannot have the {self.link} link"
+        if self.n_scores < 2 and self.link in _VECTOR_LINKS:
+            return f"the {self.link} link needs several scores"
+        if len(set(self.targets)) not in (0, 1 if self.classes else self.n_scores):
+            return "the model does not have one distinct target name an output"
+        if not all(map(is_text, (*self.targets, self.source.name, *self.source.notes))):
+            return "a target's name or the source is not valid text"
+        return None
+
+    @property
+    def task(self) -> Task:
+        return Task.CLASSIFICATION if self.classes else Task.REGRESSION
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.base)
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.classes) or self.n_scores
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether two classes share one score, so that the outputs are 1 - p and p."""
+        return len(self.classes) == 2 and self.n_scores == 1
+
+    @property
+    def output_names(self) -> list[str]:
+        """The column for each output. A classifier's label goes in `prediction`, before them."""
+        if self.classes:
+            return [f"probability_{label}" for label in self.classes]
+        if self.n_scores == 1:
+            return ["prediction"]
+        return [f"prediction_{name}" for name in self.targets or range(self.n_scores)]
+
+    def scores(self, encoded: Floats) -> Floats:
+        """The scores of encoded rows."""
+        return add_leaves(self.forest, self.features, encoded, self.base) / self.divisor
+
+    def leaf_scores(self) -> Floats:
+        """The scores of each leaf as if its tree stood alone, as the only tree of a model does."""
+        forest = self.forest
+        columns = forest.offsets[forest.tree_of[forest.is_leaf], None] + np.arange(forest.width)
+        scores = np.tile(np.array(self.base, dtype=np.float64), (forest.n_leaves, 1))
+        scores[np.arange(forest.n_leaves)[:, None], columns] += forest.leaf_values
+        return scores / self.divisor
+
+    def outputs(self, scores: Floats) -> Floats:
+        linked = apply_link(self.link, scores)
+        return np.hstack([1 - linked, linked]) if self.is_binary else linked
+
+    def class_indices(self, scores: Floats) -> Ints:
+        if not self.is_binary:
+            return np.asarray(scores.argmax(axis=1))
+        wins = np.greater_equal if self.second_wins_tie else np.greater
+        return np.where(wins(scores[:, 0], self.cutoff), 1, 0)
+
+    def labels(self, class_indices: Ints) -> NDArray[Any]:
+        is_named = isinstance(self.classes[0], str)
+        return np.array(self.classes, dtype=object if is_named else None)[class_indices]
+
+    def predict(self, data: Data) -> NDArray[Any]:
+        """A label or a value for each row, or a row of values if there are several outputs."""
+        scores = self.scores(encode(self.features, data, self.forest.used_features))
+        if self.classes:
+            return self.labels(self.class_indices(scores))
+        return self.outputs(scores)[:, 0] if self.n_scores == 1 else self.outputs(scores)
+
+    def predict_proba(self, data: Data) -> Floats:
+        """For each row, the probability of each of `classes`."""
+        if not self.classes:
+            raise OptionError("a regression model has no probabilities: call predict")
+        return self.outputs(self.scores(encode(self.features, data, self.forest.used_features)))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as model.json."""
+        from .json_writer import to_json  # imports this module
+
+        write_file(path, to_json(self))
+
+    def __repr__(self) -> str:
+        forest = self.forest
+        kind = f"classifier of {counted(len(self.classes), 'class', 'classes')}"
+        return (
+            f"<Model: {kind if self.classes else 'regressor'} on "
+            f"{counted(len(self.features), 'feature')}; {counted(forest.n_trees, 'tree')}, "
+            f"{counted(forest.n_leaves, 'leaf', 'leaves')}, depth {forest.depths.max()}; "
+            f"from {self.source.name}>"
+        )
+
+
+_CLASS_LINKS = (Link.IDENTITY, Link.SIGMOID, Link.SOFTMAX, Link.STEP)
+_VECTOR_LINKS = (Link.SOFTMAX, Link.SORTED, Link.EXPECTILES, Link.MEAN_VARIANCE)
+
+
+def _is_label(label: object) -> bool:
+    if isinstance(label, float):
+        return math.isfinite(label)
+    return isinstance(label, int) or is_text(label)

@@ -1,0 +1,1 @@
+"""Lowering a Model to each language, and spelling it."""

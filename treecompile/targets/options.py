@@ -1,0 +1,117 @@
+"""What a build can be asked for, and what it gives back."""
+
+import re
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from ..model.errors import OptionError, suggestion
+
+
+class Target(StrEnum):
+    PYTHON = "python"
+    SQL = "sql"
+    C = "c"
+
+
+class Optimize(StrEnum):
+    AUTO = "auto"
+    READABLE = "readable"
+    SPEED = "speed"
+    SIZE = "size"
+
+
+class Form(StrEnum):
+    QUERY = "query"
+    VIEW = "view"
+    FUNCTION = "function"
+    EXPRESSION = "expression"
+
+
+class Precision(StrEnum):
+    DOUBLE = "double"
+    SINGLE = "single"
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `build`. Make them with `Options.parse`."""
+
+    target: Target
+    name: str = "model"
+    optimize: Optimize = Optimize.AUTO
+    reasons: bool = False
+
+    dialect: str = "standard"
+    table: str = "data"
+    keep: tuple[str, ...] | None = None
+    """None keeps the columns that the rules read."""
+    form: Form = Form.QUERY
+    """Spelled `--as` in the command."""
+
+    precision: Precision | None = None
+    """None leaves it to `optimize`: see `is_single`."""
+    leaf_bits: int | None = None
+    max_flash: int | None = None
+    self_test: bool = False
+
+    @classmethod
+    def parse(cls, target: str, **given: Any) -> "Options":
+        """Options from keywords as users give them, where None means the default."""
+        defaults = {each.name: each.default for each in fields(cls) if each.name != "target"}
+        values = {key: value for key, value in given.items() if value is not None}
+        chosen = _choice("target", target, Target)
+        for key, value in values.items():
+            if key not in defaults:
+                raise OptionError(f"unknown option {key!r}: {suggestion(key, defaults)}")
+            if value != defaults[key] and _ONLY_FOR.get(key, chosen) is not chosen:
+                flag = "--as" if key == "form" else "--" + key.replace("_", "-")
+                raise OptionError(f"{flag} is for --target {_ONLY_FOR[key]}, not {chosen}")
+        for key, choices in ("optimize", Optimize), ("form", Form), ("precision", Precision):
+            if key in values:
+                values[key] = _choice(key, values[key], choices)
+        if "keep" in values:
+            keep = values["keep"]
+            values["keep"] = (keep,) if isinstance(keep, str) else tuple(keep)
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,47}", str(values.get("name", cls.name))):
+            raise OptionError(
+                f"--name {values['name']!r} cannot be an identifier: use up to 48 ASCII letters, "
+                "digits and underscores, starting with a letter"
+            )
+        return cls(chosen, **values)
+
+    @property
+    def is_single(self) -> bool:
+        if self.precision is None:
+            return self.target is Target.C and self.optimize is Optimize.SIZE
+        return self.precision is Precision.SINGLE
+
+    def layout(self, n_trees: int) -> Optimize:
+        """`optimize`, with AUTO decided."""
+        if self.optimize is Optimize.AUTO:
+            return Optimize.READABLE if n_trees == 1 else Optimize.SPEED
+        return self.optimize
+
+
+@dataclass(frozen=True)
+class Generated:
+    source: str
+    """Self-contained, unless a header was asked for."""
+    header: str | None = None
+    """The C header that `source` includes."""
+    notes: tuple[str, ...] = ()
+    """What the user should hear about this code, such as its size or what can differ."""
+
+
+_ONLY_FOR = dict.fromkeys(("dialect", "table", "keep", "form"), Target.SQL) | dict.fromkeys(
+    ("precision", "leaf_bits", "max_flash", "self_test"), Target.C
+)
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def _choice(option: str, value: object, choices: type[Choice]) -> Choice:
+    known = [choice.value for choice in choices]
+    if value not in known:
+        raise OptionError(f"unknown {option} {value!r}: {suggestion(str(value), known)}")
+    return choices(str(value))

@@ -1,0 +1,1 @@
+"""Runners really execute generated code. Each has `run(job) -> list[Outcome]`."""
