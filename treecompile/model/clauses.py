@@ -1,0 +1,178 @@
+"""What the tests on a path ask of one column, merged and put into words."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from .features import Feature, Kind
+from .model import Model
+from .rules import Condition, Operator
+from .wording import plain_number, printable
+
+
+class Clause(NamedTuple):
+    """The values of one feature that a path allows. The default allows all."""
+
+    above: float | None = None
+    at_most: float = math.inf
+    among: frozenset[int] | None = None
+    """The only categories allowed. None allows unseen ones, and all that are not `excluded`."""
+    excluded: frozenset[int] = frozenset()
+    missing: bool = True
+
+    def narrowed(self, condition: Condition) -> "Clause":
+        above, at_most, among, excluded, missing = self
+        if condition.operator is Operator.AT_MOST:
+            at_most = min(at_most, condition.threshold)
+        elif condition.operator is Operator.ABOVE:
+            above = condition.threshold if above is None else max(above, condition.threshold)
+        elif condition.operator is Operator.IN:
+            among = frozenset(condition.codes) if among is None else among & set(condition.codes)
+        else:
+            excluded = excluded.union(condition.codes)
+        return Clause(above, at_most, among, excluded, missing and condition.or_missing)
+
+
+class Phrase(NamedTuple):
+    """A clause in words: `before`, the column's name, `after`, and what else it lets through."""
+
+    before: str
+    after: str
+    also: tuple[str, ...] = ()
+
+    def about(self, name: str) -> str:
+        also = f" (or {' or '.join(self.also)})" if self.also else ""
+        return f"{self.before}{name} {self.after}{also}"
+
+
+class Phrasing:
+    """Puts the clauses of one model into words."""
+
+    def __init__(self, model: Model, digits: int | None = None, listed: int | None = None) -> None:
+        """For tight spaces, `digits` rounds long thresholds and `listed` cuts long sets short."""
+        self._features = model.features
+        self._is_float32 = model.source.float32_inputs
+        self._digits = digits
+        self._listed = listed
+        self._cuts: dict[float, tuple[str, bool]] = {}
+        self.names = [column_name(feature.name) for feature in model.features]
+
+    def text(self, feature: int, clause: Clause) -> str:
+        """Empty if the clause allows everything."""
+        phrase = self.phrase(feature, clause)
+        return "" if phrase is ANYTHING else phrase.about(self.names[feature])
+
+    def phrase(self, feature: int, clause: Clause) -> Phrase:
+        present = self._present(self._features[feature], clause)
+        if present is None:
+            return Phrase("", "is missing" if clause.missing else "is impossible")
+        if present is ANYTHING:
+            return ANYTHING if clause.missing else Phrase("", "is present")
+        before, after, also = present
+        return Phrase(before, after, (*also, "missing")) if clause.missing else present
+
+    def _present(self, feature: Feature, clause: Clause) -> Phrase | None:
+        """The values allowed other than a missing one, or None if there are none."""
+        if clause.above is not None and clause.above >= clause.at_most:
+            return None
+        if clause.among is not None:
+            allowed = _within(feature, clause, clause.among - clause.excluded)
+            return Phrase("", self._membership(feature, allowed, "=", "in")) if allowed else None
+        bounds = self._bounds(clause)
+        if not clause.excluded or not (excluded := _within(feature, clause, clause.excluded)):
+            return bounds
+        if bounds is not ANYTHING:
+            return bounds._replace(after=f"{bounds.after} except {self._set(feature, excluded)}")
+        left_over = len(feature.categories) - len(excluded)
+        if not left_over:
+            return Phrase("", "is unseen")
+        if left_over < len(excluded) or feature.kind is Kind.BOOLEAN:
+            allowed = sorted(set(range(len(feature.categories))) - clause.excluded)
+            return Phrase("", self._membership(feature, allowed, "=", "in"), ("unseen",))
+        return Phrase("", self._membership(feature, excluded, "!=", "not in"))
+
+    def _bounds(self, clause: Clause) -> Phrase:
+        upper = ""
+        if clause.at_most < math.inf:
+            number, goes_left = self._cut(clause.at_most)
+            upper = f"<= {number}" if goes_left else f"< {number}"
+        if clause.above is None:
+            return Phrase("", upper) if upper else ANYTHING
+        number, goes_left = self._cut(clause.above)
+        if upper:
+            return Phrase(f"{number} < " if goes_left else f"{number} <= ", upper)
+        return Phrase("", f"> {number}" if goes_left else f">= {number}")
+
+    def _cut(self, threshold: float) -> tuple[str, bool]:
+        """The shorter of the numbers either side of a cut, and whether it is the lower one."""
+        if threshold not in self._cuts:
+            lower, upper = _neighbours(threshold, self._is_float32)
+            goes_left = len(lower) <= len(upper) or "inf" in upper
+            number = lower if goes_left else upper
+            if self._digits is not None and 0 < abs(value := float(number)) < math.inf:
+                decimals = max(self._digits - 1 - math.floor(math.log10(abs(value))), 1)
+                number = plain_number(round(value, decimals))
+            self._cuts[threshold] = number, goes_left
+        return self._cuts[threshold]
+
+    def _membership(self, feature: Feature, codes: list[int], one: str, several: str) -> str:
+        if len(codes) == 1:
+            return f"{one} {category_name(feature.categories[codes[0]])}"
+        return f"{several} {self._set(feature, codes)}"
+
+    def _set(self, feature: Feature, codes: list[int]) -> str:
+        is_cut = self._listed is not None and len(codes) > self._listed + 1
+        shown = codes[: self._listed] if is_cut else codes
+        names = ", ".join(category_name(feature.categories[code]) for code in shown)
+        return f"{{{names} and {len(codes) - len(shown):,} more}}" if is_cut else f"{{{names}}}"
+
+
+ANYTHING = Phrase("", "is anything")
+
+
+def conjunction(clause_texts: Mapping[int, str]) -> str:
+    """The rule that these clauses, one a feature, make together."""
+    return " AND ".join(filter(None, clause_texts.values())) or "always"
+
+
+def column_name(name: str) -> str:
+    is_clear = name and name == name.strip() and name.isprintable()
+    return name if is_clear and not re.search(r'["<>={}]| AND ', name) else _quoted(name)
+
+
+def category_name(category: str | float) -> str:
+    if not isinstance(category, str):
+        return plain_number(category)
+    is_clear = re.fullmatch(r"\w([\w .+/&'-]*[\w.+])?", category) and " AND " not in category
+    return category if is_clear else _quoted(category)
+
+
+def _quoted(text: str) -> str:
+    return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+
+
+def _within(feature: Feature, clause: Clause, codes: Iterable[int]) -> list[int]:
+    """Those of these categories that the clause's thresholds allow, in order."""
+    value, above = feature.category_values.item, clause.above
+    return sorted(
+        code
+        for code in codes
+        if value(code) <= clause.at_most and (above is None or value(code) > above)
+    )
+
+
+def _neighbours(threshold: float, is_float32: bool) -> tuple[str, str]:
+    """The last value that goes left and the first that goes right, in the source's precision."""
+    if not is_float32 or abs(threshold) >= _LARGEST_FLOAT32:
+        return plain_number(threshold), plain_number(math.nextafter(threshold, math.inf))
+    lower = np.float32(threshold)
+    if float(lower) > threshold:
+        lower = np.nextafter(lower, np.float32(-np.inf))
+    upper = np.nextafter(lower, np.float32(np.inf))
+    return plain_number(float(str(lower))), plain_number(float(str(upper)))
+
+
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)

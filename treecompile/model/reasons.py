@@ -1,0 +1,99 @@
+"""Why a row scores as it does: the rule that fires, and what each feature adds along its paths."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .arrays import Floats
+from .clauses import Clause, Phrasing, conjunction
+from .errors import UnsupportedError
+from .evaluate import walk
+from .forest import NONE
+from .model import Model
+from .rules import branch_condition
+
+
+def rule_texts(model: Model) -> list[str]:
+    """The conditions that lead to each leaf, in leaf order. A rule's id is its leaf's row + 1."""
+    phrasing = Phrasing(model)
+    return [
+        text
+        for tree in range(model.forest.n_trees)
+        for _, text in tree_rules(model, tree, phrasing)
+    ]
+
+
+def tree_rules(
+    model: Model, tree: int, phrasing: Phrasing, max_depth: int | None = None
+) -> Iterator[tuple[int, str]]:
+    """Each leaf of one tree with its conditions; or each node, where `max_depth` cuts it short."""
+    forest = model.forest
+    pending: list[tuple[int, dict[int, Clause], dict[int, str]]]
+    pending = [(forest.starts.item(tree), {}, {})]
+    while pending:
+        node, clauses, texts = pending.pop()
+        feature = forest.feature.item(node)
+        if feature == NONE or (max_depth is not None and forest.depths[node] >= max_depth):
+            yield node, conjunction(texts)
+            continue
+        so_far = clauses.get(feature, _EVERYTHING)
+        for child, goes_left in (forest.right.item(node), False), (node + 1, True):
+            clause = so_far.narrowed(branch_condition(forest, node, goes_left))
+            text = phrasing.text(feature, clause)
+            pending.append((child, {**clauses, feature: clause}, {**texts, feature: text}))
+
+
+_EVERYTHING = Clause()
+
+
+def node_scores(model: Model) -> Floats:
+    """What each node adds to the scores on average, shaped (nodes, width).
+
+    That is the mean of the leaves below it, weighted by their cover, over the divisor.
+    """
+    forest = model.forest
+    if forest.stats.cover is None:
+        raise UnsupportedError(
+            f"contributions need the training rows or cover of each node, which this model from "
+            f"{model.source.name} does not record: use a form of it that keeps node statistics"
+        )
+    cover = forest.stats.cover.clip(min=0)
+    means = np.zeros((forest.n_nodes, forest.width))
+    means[forest.is_leaf] = forest.leaf_values / model.divisor
+    for splits in reversed(forest.levels):
+        left, right = splits + 1, forest.right[splits]
+        cover[splits] = total = cover[left] + cover[right]
+        share = np.divide(cover[left], total, out=np.full(len(splits), 0.5), where=total > 0)
+        means[splits] = share[:, None] * means[left] + (1 - share[:, None]) * means[right]
+    return means
+
+
+def baseline(model: Model) -> Floats:
+    """The scores before any feature is looked at: those of the average training row."""
+    forest = model.forest
+    scores = np.array(model.base, dtype=np.float64) / model.divisor
+    columns = forest.offsets[:, None] + np.arange(forest.width)
+    np.add.at(scores, columns, node_scores(model)[forest.roots])
+    return scores
+
+
+def contributions(model: Model, encoded: Floats) -> Floats:
+    """What each feature adds to the baseline, shaped (rows, features, scores).
+
+    Each step down a tree changes the node's score, and the feature tested gets the difference.
+    """
+    forest = model.forest
+    means = node_scores(model)
+    totals = np.zeros((len(encoded), len(model.features), model.n_scores))
+    for rows, trees, leaves in walk(forest, model.features, encoded):
+        block = totals[rows].reshape(-1)
+        row_starts = np.arange(leaves.shape[1]) * totals[0].size
+        node, start = leaves.ravel(), (forest.offsets[trees, None] + row_starts).ravel()
+        while (below_root := np.flatnonzero(forest.parent[node] != NONE)).size:
+            node, start = node[below_root], start[below_root]
+            parent = forest.parent[node]
+            first = start + forest.feature[parent] * model.n_scores
+            cells = first[:, None] + np.arange(forest.width)
+            np.add.at(block, cells.ravel(), (means[node] - means[parent]).ravel())
+            node = parent
+    return totals
