@@ -1,0 +1,138 @@
+"""The model that single-precision C really computes."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...model import Feature, Kind, Model, Span
+from ...model.arrays import Floats
+from ...model.errors import OptionError, UnsupportedError
+from ...model.wording import plain_number
+from ..options import Optimize, Options
+
+_LEAF_BITS = (8, 16)
+_STEP_BITS = 20  # few enough that sums of whole steps are exact in a double
+
+
+def as_compiled(model: Model, options: Options) -> Model:
+    """The same nodes, with every boundary moved to a float32 and leaves cut to `leaf_bits`.
+
+    On rows rounded by `to_float32`, the result reaches exactly the leaves that the C code does.
+    """
+    if options.leaf_bits is not None:
+        if options.leaf_bits not in _LEAF_BITS:
+            raise OptionError(f"--leaf-bits is 8 or 16, not {options.leaf_bits!r}")
+        if options.optimize is not Optimize.SIZE:
+            raise OptionError("--leaf-bits needs --optimize size")
+        model = _with_whole_steps(model, leaf_step(model, options.leaf_bits))
+    if not options.is_single:
+        return model
+
+    forest = model.forest
+    if np.isinf(to_float32([np.abs(forest.leaf_values).max(), *model.base])).any():
+        raise UnsupportedError("a leaf is too large for single precision: use --precision double")
+    used = set(forest.used_features)
+    features = tuple(
+        _rounded_feature(feature) if index in used and feature.kind is Kind.NUMBER else feature
+        for index, feature in enumerate(model.features)
+    )
+    move = _floor if model.source.float32_inputs else _upper_edge
+    forest = replace(forest, threshold=move(forest.threshold))
+    return replace(model, features=features, forest=forest)
+
+
+def to_float32(values: ArrayLike) -> Floats:
+    """The nearest float32 to each value, as a double."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.asarray(values, dtype=np.float64).astype(np.float32).astype(np.float64)
+
+
+def leaf_step(model: Model, bits: int) -> float:
+    """The finest step at which the leaves of any one tree lie within 2**bits - 1 steps."""
+    forest = model.forest
+    firsts = forest.leaves_before[forest.roots]
+    values = forest.leaf_values
+    spread = np.maximum.reduceat(values, firsts) - np.minimum.reduceat(values, firsts)
+    fraction, exponent = math.frexp((spread.max() or np.abs(values).max() or 1) / (2**bits - 1))
+    return math.ldexp(math.floor(fraction * 2**_STEP_BITS), exponent - _STEP_BITS)
+
+
+def _with_whole_steps(model: Model, step: float) -> Model:
+    forest = model.forest
+    firsts, tree = forest.leaves_before[forest.roots], forest.tree_of[forest.is_leaf]
+    lowest = np.minimum.reduceat(forest.leaf_values, firsts)[tree]
+    # Rounded apart, so that a tree's leaves are no more steps apart than `leaf_step` allows.
+    steps = np.rint(lowest / step) + np.rint((forest.leaf_values - lowest) / step)
+    return replace(
+        model,
+        forest=replace(forest, leaf_values=steps * step),
+        base=tuple((np.rint(np.array(model.base) / step) * step).tolist()),
+    )
+
+
+def _below(values: Floats) -> Floats:
+    with np.errstate(over="ignore", under="ignore"):
+        return np.nextafter(values.astype(np.float32), np.float32(-np.inf)).astype(np.float64)
+
+
+def _floor(values: Floats) -> Floats:
+    nearest = to_float32(values)
+    return np.where(nearest > values, _below(nearest), nearest)
+
+
+def _upper_edge(edges: Floats) -> Floats:
+    """The float32 that each `x <= edge` ends at: the edge's own, so that it stays on its side.
+
+    The last double below a float32 is how `x < 3` is written, and there it is 3 that must stay.
+    So must zero, beside an edge too small for a float32.
+    """
+    nearest = to_float32(edges)
+    with np.errstate(over="ignore", under="ignore"):
+        must_stay = (np.nextafter(edges, np.inf) == nearest) | (nearest == 0)
+    return np.where(must_stay, _floor(edges), nearest)
+
+
+def _rounded_feature(feature: Feature) -> Feature:
+    values = to_float32(feature.category_values)
+    lows, highs = _rounded_ends(feature.spans) if feature.spans else (values, values)
+    lows, highs = np.minimum(lows, values), np.maximum(highs, values)
+    highs[:-1] = np.minimum(highs[:-1], _below(lows[1:]))
+    _refuse_lost(feature, np.isinf(values) | (highs < values))
+    rounded = replace(
+        feature,
+        categories=tuple(
+            category if category == value else value
+            for category, value in zip(feature.categories, values.tolist(), strict=True)
+        ),  # type: ignore[arg-type]
+        spans=tuple(zip(lows.tolist(), highs.tolist(), strict=True)) if feature.spans else (),
+        missing_spans=_merged(*_rounded_ends(feature.missing_spans)),
+    )
+    was_missing = np.isnan(feature.read(feature.category_values))
+    _refuse_lost(feature, np.isnan(rounded.read(values)) & ~was_missing)
+    return rounded
+
+
+def _rounded_ends(spans: tuple[Span, ...]) -> tuple[Floats, Floats]:
+    lows, highs = np.array(spans, dtype=np.float64).reshape(-1, 2).T
+    return 0.0 - _upper_edge(-lows), _upper_edge(highs)
+
+
+def _merged(lows: Floats, highs: Floats) -> tuple[Span, ...]:
+    spans: list[Span] = []
+    for low, high in zip(lows.tolist(), highs.tolist(), strict=True):
+        if spans and low <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(high, spans[-1][1])
+        elif low <= high:
+            spans.append((low, high))
+    return tuple(spans)
+
+
+def _refuse_lost(feature: Feature, is_lost: ArrayLike) -> None:
+    if (lost := np.flatnonzero(is_lost)).size:
+        raise UnsupportedError(
+            f"single precision cannot tell category {plain_number(feature.category_values[lost[0]])}"
+            f" of {feature.name!r} from its neighbours: use --precision double, or train with "
+            "the column as text"
+        )
