@@ -75,17 +75,22 @@ def decode_column(feature: Feature, encoded: Floats) -> NDArray[Any]:
     return cells[np.where(np.isnan(encoded), len(feature.categories), feature.codes(encoded))]
 
 
+def cell_text(cell: object) -> str:
+    """The text by which a cell of any type is matched with categories."""
+    if isinstance(cell, Real) and not isinstance(cell, bool | int):
+        # pandas turns whole numbers into floats as soon as one of them is missing.
+        return plain_number(float(cell))
+    return str(cell)
+
+
 def _encode_cell(feature: Feature, codes: Mapping[Any, int], cell: object) -> float | None:
     """The encoding of a cell that is not null, or None if a number is needed and it is none."""
     if isinstance(cell, str):
         text = cell.strip(" ") if feature.trim or feature.kind is not Kind.TEXT else cell
     elif feature.kind is Kind.NUMBER:
         return _as_number(cell)
-    elif isinstance(cell, Real) and not isinstance(cell, bool | int):
-        # pandas turns whole numbers into floats as soon as one of them is missing.
-        text = plain_number(float(cell))
     else:
-        text = str(cell)
+        text = cell_text(cell)
 
     if text in feature.missing_texts or (not text and text not in codes):
         return math.nan
