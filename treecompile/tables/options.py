@@ -1,0 +1,45 @@
+"""What a user can say about a table that its contents leave open."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from ..model.errors import OptionError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a table. Whatever is None is worked out from the table itself."""
+
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+    decimal: str | None = None
+    """The decimal mark, "." or ",". The other one may then group thousands."""
+    missing: Sequence[str] = ()
+    """Further marks that mean "missing", in every column."""
+    header: bool = True
+    columns: Sequence[str] = ()
+    """Names for the columns, in place of the header's."""
+    skip_rows: int | None = None
+    """The number of lines above the table."""
+    sheet: str | None = None
+    """The sheet of a workbook; by default its first."""
+    notify: Callable[[str], None] = field(default=lambda note: None, compare=False, repr=False)
+    """Is told, in a line, of each choice that the reader made and the user should hear of."""
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding)
+        except (LookupError, ValueError) as error:
+            raise OptionError(f"--encoding {self.encoding!r} is not a text encoding") from error
+        if self.delimiter is not None and not _can_delimit(self.delimiter):
+            raise OptionError(f"--delimiter must be one ASCII character, not {self.delimiter!r}")
+        if self.decimal not in (None, ".", ","):
+            raise OptionError(f"--decimal must be '.' or ',', not {self.decimal!r}")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise OptionError("--skip-rows cannot be negative")
+        if isinstance(self.missing, str) or isinstance(self.columns, str):
+            raise OptionError("`missing` and `columns` each take a list of texts")
+
+
+def _can_delimit(text: str) -> bool:
+    return len(text) == 1 and text.isascii() and text not in '"\r\n\0'

@@ -1,0 +1,30 @@
+"""What reading did to each column, carried in `DataFrame.attrs` as far as the column's Feature."""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import pandas as pd
+
+_KEY = "treecompile"
+
+
+class Cleaning(NamedTuple):
+    trim: bool = False
+    missing_texts: tuple[str, ...] = ()
+
+
+def record(frame: pd.DataFrame, cleanings: Mapping[str, Cleaning]) -> None:
+    # One string, as pandas deep-copies attrs on every operation, and saves them as JSON.
+    if done := {name: each for name, each in cleanings.items() if each != Cleaning()}:
+        frame.attrs[_KEY] = json.dumps(done)
+
+
+def recall(name: str, cells: pd.Series) -> Cleaning:
+    return _parse(cells.attrs.get(_KEY, "{}")).get(name, Cleaning())
+
+
+@lru_cache(maxsize=1)
+def _parse(text: str) -> dict[str, Cleaning]:
+    return {name: Cleaning(trim, tuple(marks)) for name, (trim, marks) in json.loads(text).items()}

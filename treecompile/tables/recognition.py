@@ -1,0 +1,93 @@
+"""Telling row ids, dates, free text and codes from the columns that a tree can learn from."""
+
+import re
+
+import numpy as np
+
+from ..model.arrays import Floats
+
+_ID_NAME = re.compile(
+    r"(.* )?(id|uuid|guid|key)|id .*|(unnamed( \d+)?|index|idx|row ?(names?|id)?|#|)"
+    r"|((row|record|case|serial|sample|order|line|customer|account|s|sl|sr) )?(no|nr|num|number)"
+)
+_AXIS_NAME = re.compile(r"[a-z] ?\d*|(.* )?(age|year|month|week|day|hour|time|step|value)s?( .*)?")
+_DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha)( .*)?|.*ed (at|on)")
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"([0-2]?\d|3[01])(st|nd|rd|th)?"
+_YEAR = r"(1[6-9]|2[01])\d\d"
+_CLOCK = r"\d\d?:\d\d(:\d\d([.,]\d+)?)?(\s?[ap]\.?m\.?)?( ?(z|utc|gmt|[a-z]{1,3}t))?( ?[+-][\d:]+)?"
+_DATE = re.compile(
+    rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?("
+    rf"{_YEAR}[-/.]\d\d?[-/.]{_DAY}|{_YEAR}[-/](0\d|1[0-2])|{_YEAR}年\d\d?月{_DAY}日"
+    rf"|{_DAY}[-/.] ?{_DAY}[-/.] ?{_YEAR}|{_DAY}[-/]{_DAY}[-/]\d\d|\d\d\.\d\d\.\d\d|\d\d?/{_YEAR}"
+    rf"|{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?(\d\d|{_YEAR})|{_DAY}\.? (de )?[^\W\d]{{3,}}\.? (de )?{_YEAR}"
+    rf"|{_MONTH}[- ]({_DAY},?[- ])?{_YEAR}|{_YEAR}[- ]{_MONTH}[- ]{_DAY}"
+    rf")((t|,? | at ){_CLOCK})?|{_YEAR}\d{{4}}t\d{{4,6}}z?|\d\d?:\d\d:\d\d([.,]\d+)?",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"^0\d+$", re.MULTILINE)
+_SAMPLE = 200
+
+
+def are_row_numbers(name: str, values: Floats) -> bool:
+    """Whole numbers that count the rows, or that are all different and are named as an id."""
+    count = len(values)
+    if count < 3 or not float(values[0]).is_integer():
+        return False
+    if _ID_NAME.fullmatch(_words(name)):
+        return bool((values == np.floor(values)).all()) and len(np.unique(values)) >= 0.95 * count
+    return (
+        count >= (20 if values[0] in (0, 1) else 200)
+        and float(values[-1]) - float(values[0]) == count - 1
+        and not _AXIS_NAME.fullmatch(_words(name))
+        and bool((np.diff(values) == 1).all())
+    )
+
+
+def are_day_numbers(name: str, values: Floats) -> bool:
+    """Dates saved as numbers: 20240131 or, under a date's name, a spreadsheet's or Unix's count."""
+    first = next((value for value in values[:_SAMPLE].tolist() if value == value), 0)
+    if first < 10_000:
+        return False
+    if _DATE_NAME.fullmatch(_words(name)):
+        return True
+    if not 1900_00_00 < first < 2100_00_00:
+        return False
+    present = values[np.isfinite(values)]
+    year, month, day = present // 10_000, present // 100 % 100, present % 100
+    is_day = np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+    return bool((is_day & (year >= 1900) & (year < 2100)).all())
+
+
+def are_dates(words: list[str]) -> bool:
+    sample = _sample(words)
+    return sum(bool(_DATE.fullmatch(word.strip())) for word in sample) >= 0.8 * len(sample)
+
+
+def is_prose(words: list[str], rows: int) -> bool:
+    """Phrases of which few come twice. A category may have long names, but they repeat."""
+    if len(words) < 8 or len(words) < 0.5 * rows:
+        return False
+    length = np.mean([len(word.split()) for word in _sample(words)])
+    return bool(length >= (3 if len(words) >= 0.9 * rows else 5))
+
+
+def are_ids(name: str, words: list[str], rows: int) -> bool:
+    """Texts that are nearly all different, so that a split on them could only memorise rows."""
+    return len(words) >= 0.9 * rows and rows >= (3 if _ID_NAME.fullmatch(_words(name)) else 10)
+
+
+def are_codes(texts: list[str]) -> bool:
+    """Whether digits are padded with zeros, as in 007, which reading a number would lose."""
+    joined = "\n".join(texts)
+    return "." not in joined and "," not in joined and bool(_CODE.search(joined))
+
+
+def _words(name: str) -> str:
+    """ "PassengerId" and "passenger_id" as "passenger id"."""
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def _sample(words: list[str]) -> list[str]:
+    return words[:: max(1, len(words) // _SAMPLE)]
