@@ -1,0 +1,192 @@
+"""scikit-learn's tree estimators, as models over the numbers that their trees read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sklearn
+
+from ...model import Draft, Feature, Label, Link, Model, Source, assemble
+from ...model.errors import ModelError, UnsupportedError
+from .kinds import is_own, kind_of, name_of, require_fitted
+from .nodes import draft_histogram_tree, draft_tree
+
+_TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor")
+_LINKS = {
+    "IdentityLink": Link.IDENTITY,
+    "LogLink": Link.EXP,
+    "LogitLink": Link.SIGMOID,
+    "MultinomialLogit": Link.SOFTMAX,
+}
+
+
+def convert_estimator(estimator: Any) -> Model | None:
+    """The model, if this is a tree estimator. It takes a native category as its encoder's code."""
+    kind = kind_of(estimator, _CONVERTERS)
+    if kind is None:
+        return None
+    require_fitted(estimator)
+    return _CONVERTERS[kind](estimator)
+
+
+def native_encoder(estimator: Any) -> Any:
+    """The OrdinalEncoder that the estimator runs on the columns in `is_categorical_`, or None."""
+    preprocessor = getattr(estimator, "_preprocessor", None)
+    return None if preprocessor is None else preprocessor.transformers_[0][1]
+
+
+def input_names(first_step: Any) -> list[str]:
+    require_fitted(first_step)
+    if hasattr(first_step, "feature_names_in_"):
+        return [str(name) for name in first_step.feature_names_in_]
+    return [f"x{index}" for index in range(first_step.n_features_in_)]
+
+
+def _single_tree(estimator: Any) -> Model:
+    require_fitted(estimator, "tree_")
+    return _averaged(estimator, [estimator])
+
+
+def _forest(estimator: Any) -> Model:
+    require_fitted(estimator, "estimators_")
+    return _averaged(estimator, estimator.estimators_)
+
+
+def _averaged(estimator: Any, trees: Sequence[Any]) -> Model:
+    features, classes = _features(estimator), _classes(estimator)
+    drafts = _drafts(trees, features)
+    if classes and not np.allclose([draft.values[0].sum() for draft in drafts], 1):
+        raise ModelError(
+            f"the leaves of this {name_of(estimator)} do not hold shares of the classes, as in "
+            "a file from before scikit-learn 1.4: fit it again"
+        )
+    forest = assemble(drafts)
+    return Model(
+        features,
+        forest,
+        base=(0.0,) * forest.width,
+        classes=classes,
+        divisor=len(trees),
+        source=_source(estimator, float32_inputs=True),
+    )
+
+
+def _gradient_boosting(estimator: Any) -> Model:
+    require_fitted(estimator, "estimators_")
+    features, classes = _features(estimator), _classes(estimator)
+    base = _initial_scores(estimator)
+    # The exponential loss gives sigmoid(2 * score), and doubling every term is exact.
+    stretch = 2 if estimator.loss == "exponential" else 1
+    drafts = _drafts(estimator.estimators_.ravel(), features)
+    weights = [tree.tree_.weighted_n_node_samples[0] for tree in estimator.estimators_.flat]
+    for index, (draft, weight) in enumerate(zip(drafts, weights, strict=True)):
+        draft.values = draft.values * estimator.learning_rate * stretch
+        draft.offsets = index % len(base)
+        if draft.stats.gain is not None:
+            # The library's importances count every tree alike, whatever its subsample weighs.
+            draft.stats = replace(draft.stats, gain=draft.stats.gain * (weights[0] / weight))
+    return Model(
+        features,
+        assemble(drafts),
+        base=tuple(stretch * score for score in base),
+        classes=classes,
+        link=Link.SOFTMAX if len(base) > 1 else Link.SIGMOID if classes else Link.IDENTITY,
+        second_wins_tie=len(classes) == 2,
+        source=_source(estimator, float32_inputs=True),
+    )
+
+
+def _initial_scores(estimator: Any) -> list[float]:
+    start = estimator.init_
+    is_constant = isinstance(start, str) or (
+        kind_of(start, ("DummyClassifier", "DummyRegressor")) and start.strategy != "stratified"
+    )
+    if not is_constant:
+        raise UnsupportedError(
+            f"{name_of(estimator)} starts from the predictions of a {name_of(start)}, which are "
+            "not constant: fit it with the default init"
+        )
+    any_row = np.zeros((1, estimator.n_features_in_), dtype=np.float32)
+    return [float(score) for score in estimator._raw_predict_init(any_row)[0]]
+
+
+def _histogram_boosting(estimator: Any) -> Model:
+    require_fitted(estimator, "_predictors")
+    features, classes, loss = _features(estimator), _classes(estimator), estimator._loss
+    if not is_own(type(loss)) or name_of(loss.link) not in _LINKS:
+        raise UnsupportedError(
+            f"the loss {name_of(loss)} is not supported: use one that {name_of(estimator)} names"
+        )
+    if len(classes) == 1:
+        raise UnsupportedError(f"{name_of(estimator)} was fitted on one class: it needs two")
+    # The trees number the categorical columns first.
+    is_categorical = estimator.is_categorical_
+    order = np.arange(len(features))
+    if is_categorical is not None:
+        order = np.argsort(~is_categorical, kind="stable")
+    drafts = [
+        draft_histogram_tree(predictor, order, offset)
+        for predictors in estimator._predictors
+        for offset, predictor in enumerate(predictors)
+    ]
+    return Model(
+        features,
+        assemble(drafts),
+        base=tuple(map(float, np.ravel(estimator._baseline_prediction))),
+        classes=classes,
+        link=_LINKS[name_of(loss.link)],
+        source=_source(estimator, float32_inputs=False),
+    )
+
+
+def _drafts(trees: Sequence[Any], features: Sequence[Feature]) -> list[Draft]:
+    for tree in trees:
+        if not kind_of(tree, _TREES):
+            raise UnsupportedError(f"a {name_of(tree)} stands where a decision tree should")
+    return [draft_tree(tree.tree_, features) for tree in trees]
+
+
+def _features(estimator: Any) -> tuple[Feature, ...]:
+    features = [Feature(name) for name in input_names(estimator)]
+    if (encoder := native_encoder(estimator)) is not None:
+        positions = np.flatnonzero(estimator.is_categorical_).tolist()
+        for index, categories in zip(positions, encoder.categories_, strict=True):
+            codes = tuple(map(float, range(len(categories))))
+            features[index] = replace(features[index], categories=codes)
+    return tuple(features)
+
+
+def _classes(estimator: Any) -> tuple[Label, ...]:
+    if not hasattr(estimator, "classes_"):
+        return ()
+    if getattr(estimator, "n_outputs_", 1) > 1:
+        raise UnsupportedError(
+            f"this {name_of(estimator)} predicts {estimator.n_outputs_} labels at once, and a "
+            "model has one: fit a classifier for each"
+        )
+    if estimator.classes_.dtype.kind not in "biufUO":
+        raise UnsupportedError(
+            f"class labels of type {estimator.classes_.dtype} are not supported: use text, "
+            "numbers or booleans"
+        )
+    return tuple(
+        label.item() if isinstance(label, np.generic) else label for label in estimator.classes_
+    )
+
+
+def _source(estimator: Any, float32_inputs: bool) -> Source:
+    return Source(f"scikit-learn {sklearn.__version__} {name_of(estimator)}", float32_inputs)
+
+
+_CONVERTERS: dict[str, Callable[[Any], Model]] = {
+    **dict.fromkeys(_TREES, _single_tree),
+    "RandomForestClassifier": _forest,
+    "RandomForestRegressor": _forest,
+    "ExtraTreesClassifier": _forest,
+    "ExtraTreesRegressor": _forest,
+    "GradientBoostingClassifier": _gradient_boosting,
+    "GradientBoostingRegressor": _gradient_boosting,
+    "HistGradientBoostingClassifier": _histogram_boosting,
+    "HistGradientBoostingRegressor": _histogram_boosting,
+}

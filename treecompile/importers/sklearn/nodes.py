@@ -1,0 +1,106 @@
+"""Reading the node arrays of scikit-learn's two kinds of tree, trusting no index in them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...model import NONE, Draft, Feature, Stats
+from ...model.arrays import Bools, Ints
+from ...model.doubles import through_float32
+from ...model.errors import ModelError, UnsupportedError
+
+_NUMERIC, _BITSET, _HASH = range(3)
+
+
+def draft_tree(tree: Any, features: Sequence[Feature]) -> Draft:
+    """A `tree_`, which rounds its inputs to float32."""
+    # The library makes its array views `node_count` long, whatever memory it holds.
+    if not 0 < tree.node_count <= tree.capacity:
+        raise ModelError("a tree does not hold as many nodes as it says")
+    state = tree.__getstate__()
+    nodes = state["nodes"]
+    left, right = nodes["left_child"], nodes["right_child"]
+    is_split = left != NONE
+    _check_range(left[is_split], len(nodes), "a child that is not in its tree")
+    _check_range(right[is_split], len(nodes), "a child that is not in its tree")
+    _check_range(nodes["feature"][is_split], len(features), "a feature that the model lacks")
+    return Draft(
+        left=left,
+        right=right,
+        feature=nodes["feature"],
+        threshold=through_float32(nodes["threshold"]),
+        missing_left=nodes["missing_go_to_left"] != 0,
+        values=state["values"].reshape(len(nodes), -1),
+        categories=_category_sets(nodes, is_split, features),
+        stats=_stats(nodes, is_split),
+    )
+
+
+def draft_histogram_tree(predictor: Any, order: Ints, offset: int) -> Draft:
+    """A HistGradientBoosting tree. `order` gives the model's feature for each of the tree's."""
+    nodes, bitsets = predictor.nodes, predictor.raw_left_cat_bitsets
+    is_split = nodes["is_leaf"] == 0
+    at_set = np.flatnonzero(is_split & (nodes["is_categorical"] != 0))
+    _check_range(nodes["feature_idx"][is_split], len(order), "a feature that the model lacks")
+    _check_range(nodes["bitset_idx"][at_set], len(bitsets), "a category set that its tree lacks")
+    return Draft(
+        left=np.where(is_split, nodes["left"].astype(np.int64), NONE),
+        right=nodes["right"].astype(np.int64),
+        feature=order[np.where(is_split, nodes["feature_idx"], 0)],
+        threshold=nodes["num_threshold"],
+        missing_left=nodes["missing_go_to_left"] != 0,
+        values=nodes["value"][:, None],
+        categories={node: _members(bitsets[nodes["bitset_idx"][node]]) for node in at_set.tolist()},
+        offsets=offset,
+        stats=Stats(rows=nodes["count"], gain=nodes["gain"]),
+    )
+
+
+def _check_range(indices: Ints, count: int, what: str) -> None:
+    if indices.size and not 0 <= indices.min() <= indices.max() < count:
+        raise ModelError(f"a split has {what}")
+
+
+def _category_sets(
+    nodes: NDArray[Any], is_split: Bools, features: Sequence[Feature]
+) -> dict[int, list[int]]:
+    if "split_kind" not in (nodes.dtype.names or ()):  # native categories came in 1.10
+        return {}
+    sets = {}
+    kinds, bitsets = nodes["split_kind"], nodes["left_cat_bitset"]
+    for node in np.flatnonzero(is_split & (kinds != _NUMERIC)).tolist():
+        count = len(features[nodes["feature"][node]].categories)
+        if kinds[node] not in (_BITSET, _HASH) or not count:
+            raise UnsupportedError(
+                f"a tree has a split of kind {kinds[node]} that is not supported here: convert "
+                "the whole estimator, or fit it without categorical_features"
+            )
+        if kinds[node] == _BITSET:
+            sets[node] = [code for code in _members(bitsets[node]) if code < count]
+        else:
+            sets[node] = _odd_hashes(bitsets[node, 0], count)
+    return sets
+
+
+def _members(bitset: NDArray[np.uint32]) -> list[int]:
+    bits = np.unpackbits(bitset.astype("<u4").view(np.uint8), bitorder="little")
+    return np.flatnonzero(bits).tolist()
+
+
+def _odd_hashes(seed: np.uint32, count: int) -> list[int]:
+    """The codes that a random splitter sends left: those whose lowbias32 hash is odd."""
+    mixed = np.arange(count, dtype=np.uint32) ^ seed
+    mixed = (mixed ^ mixed >> 16) * np.uint32(0x7FEB352D)
+    mixed = (mixed ^ mixed >> 15) * np.uint32(0x846CA68B)
+    return np.flatnonzero((mixed ^ mixed >> 16) & 1).tolist()
+
+
+def _stats(nodes: NDArray[Any], is_split: Bools) -> Stats:
+    rows, weight = nodes["n_node_samples"], nodes["weighted_n_node_samples"]
+    if not np.isfinite(nodes["impurity"]).all():
+        return Stats(rows=rows, weight=weight)
+    total = weight * nodes["impurity"]
+    below = total[nodes["left_child"] * is_split] + total[nodes["right_child"] * is_split]
+    return Stats(rows=rows, weight=weight, impurity=nodes["impurity"], gain=total - below)
