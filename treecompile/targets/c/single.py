@@ -131,8 +131,8 @@ def _merged(lows: Floats, highs: Floats) -> tuple[Span, ...]:
 
 def _refuse_lost(feature: Feature, is_lost: ArrayLike) -> None:
     if (lost := np.flatnonzero(is_lost)).size:
+        category = plain_number(feature.category_values[lost[0]])
         raise UnsupportedError(
-            f"single precision cannot tell category {plain_number(feature.category_values[lost[0]])}"
-            f" of {feature.name!r} from its neighbours: use --precision double, or train with "
-            "the column as text"
+            f"single precision cannot tell category {category} of {feature.name!r} from its "
+            "neighbours: use --precision double, or train with the column as text"
         )
