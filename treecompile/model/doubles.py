@@ -41,6 +41,14 @@ def through_float32(thresholds: ArrayLike) -> Floats:
     return np.where(wanted == np.inf, np.inf, edge)
 
 
+def with_neighbours(values: Floats, single: bool = False) -> Floats:
+    """The values, and the next one below and above each; all as float32 holds them if `single`."""
+    with np.errstate(over="ignore", under="ignore"):
+        held = values.astype(np.float32 if single else np.float64)
+        around = [np.nextafter(held, -np.inf), held, np.nextafter(held, np.inf)]
+    return np.concatenate(around, dtype=np.float64)
+
+
 def _ordinals(values: Floats) -> Ints:
     """Integers in the order of the doubles, one apart for neighbours, and 0 for both zeros."""
     bits = values.view(np.int64)

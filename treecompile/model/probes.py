@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .arrays import Floats, Ints
+from .doubles import with_neighbours
 from .features import Kind
 from .forest import NONE
 from .regions import Regions
@@ -33,8 +34,7 @@ def _sweep(regions: Regions, rng: np.random.Generator, limit: int) -> Floats:
     for feature in regions.features:
         ends = np.ravel(feature.category_spans + feature.missing_spans)
         if feature.kind is Kind.NUMBER:
-            with np.errstate(over="ignore", under="ignore"):
-                ends = np.hstack([ends, np.nextafter(ends, -np.inf), np.nextafter(ends, np.inf)])
+            ends = with_neighbours(ends, regions.single)
         specials.append(rng.permutation(np.union1d(ends, feature.category_values)))
     count = max(min(max(map(len, specials)) + _SWEEP_ROWS, limit), 1)
     rows = _random_rows(regions, rng, count)

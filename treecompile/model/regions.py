@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
+from .doubles import with_neighbours
 from .features import UNSEEN, Feature, Kind
 from .forest import NONE, Forest
 
@@ -20,8 +21,10 @@ class Regions:
     tests, those whose bits are set in `masks[node]`; and a missing value if `allows_missing`.
     """
 
-    def __init__(self, forest: Forest, features: Sequence[Feature]) -> None:
+    def __init__(self, forest: Forest, features: Sequence[Feature], single: bool = False) -> None:
+        """With `single`, only the values that a float32 can hold are considered."""
         self.forest = forest
+        self.single = single
         self.features = features
         self.cut = np.zeros(forest.n_nodes, dtype=np.int64)
         """For a threshold test, the first candidate that goes right."""
@@ -51,7 +54,7 @@ class Regions:
         lists, starts = [], [0]
         for index, feature in enumerate(self.features):
             nodes = tests[bounds[index] : bounds[index + 1]]
-            lists.append(values := _candidates(feature, forest.threshold[nodes]))
+            lists.append(values := _candidates(feature, forest.threshold[nodes], self.single))
             cuts = np.searchsorted(feature.read(values), forest.threshold[nodes], side="right")
             self.cut[nodes] = starts[-1] + cuts
             starts.append(starts[-1] + len(values))
@@ -100,15 +103,13 @@ class Regions:
         return masks
 
 
-def _candidates(feature: Feature, thresholds: Floats) -> Floats:
-    """Present values that stand for all: every boundary, and the double on each side of it."""
+def _candidates(feature: Feature, thresholds: Floats, single: bool) -> Floats:
+    """Present values that stand for all: every boundary, and the value on each side of it."""
     if feature.kind is not Kind.NUMBER:
         return np.concatenate([[UNSEEN], feature.category_values])
     spans = np.ravel(feature.category_spans + feature.missing_spans)
     edges = np.unique(np.concatenate([thresholds, spans, feature.category_values]))
-    with np.errstate(over="ignore", under="ignore"):
-        around = [np.nextafter(edges, -np.inf), edges, np.nextafter(edges, np.inf)]
-    values = np.unique(np.concatenate([*around, [0.0]]))
+    values = np.union1d(with_neighbours(edges, single), [0.0])
     return values[~np.isnan(feature.read(values))]
 
 

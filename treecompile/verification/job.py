@@ -1,6 +1,7 @@
 """What a runner or a reference is asked to score, and what it answers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ class Job:
     """Where the code is deployed, if it came from a file. A C header lies beside it."""
     url: str | None = None
     device: str | None = None
+    texts: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """By name, how the cells of a text or boolean feature are spelled, if not the plainest way."""
 
     @cached_property
     def cells(self) -> dict[str, NDArray[Any]]:
@@ -31,7 +34,7 @@ class Job:
         return {
             feature.name: decode_column(feature, column)
             for feature, column in zip(self.model.features, self.rows.T, strict=True)
-        }
+        } | dict(self.texts)
 
 
 @dataclass(frozen=True, eq=False)

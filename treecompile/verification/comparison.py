@@ -1,0 +1,151 @@
+"""What counts as the same answer."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..model import Link, Model
+from ..model.arrays import Bools, Floats
+from ..model.errors import ExecutionError
+from ..model.evaluate import find_leaves
+from .job import Outcome
+
+_RELATIVE = 1e-9
+_EPSILON = {False: float(np.finfo(np.float64).eps), True: float(np.finfo(np.float32).eps)}
+_TINY = {False: 1e-300, True: 1e-37}
+
+
+@dataclass(frozen=True, eq=False)
+class Expectation:
+    """The evaluator's answers for some rows, and how far rounding alone can move them."""
+
+    model: Model
+    rows: Floats
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.model.scores(self.rows)
+
+    def outcome(self, reasons: bool) -> Outcome:
+        model = self.model
+        outcome = Outcome(
+            "the model",
+            outputs=model.outputs(self.scores),
+            class_indices=model.class_indices(self.scores) if model.classes else None,
+        )
+        if not reasons:
+            return outcome
+        from ..model.reasons import contributions, rule_texts
+
+        if model.forest.n_trees > 1:
+            return replace(outcome, contributions=contributions(model, self.rows))
+        nodes = find_leaves(model.forest, model.features, self.rows)[:, 0]
+        leaves, texts = model.forest.leaves_before[nodes], rule_texts(model)
+        return replace(outcome, rule_ids=leaves + 1, rule_texts=[texts[leaf] for leaf in leaves])
+
+    def differs(self, got: Outcome, wanted: Outcome, single: bool, same_sums: bool) -> Bools:
+        """The rows that both answered, and not alike.
+
+        `single` is whether either side adds in float32. `same_sums` is whether both should add
+        the very same doubles, which leaves no excuse for a label.
+        """
+        wrong = np.zeros(len(self.rows), dtype=bool)
+        slack = self._score_slack(single)
+        if got.outputs is not None and wanted.outputs is not None:
+            wrong |= _apart(got, got.outputs, wanted.outputs, self._output_slack(slack, single))
+        if got.class_indices is not None and wanted.class_indices is not None:
+            relabelled = _apart(got, got.class_indices, wanted.class_indices, 0)
+            if relabelled.any() and (single or not same_sums):
+                relabelled &= ~self._is_near_tie(got, wanted, slack, single)
+            wrong |= relabelled
+        if got.rule_ids is not None and wanted.rule_ids is not None:
+            wrong |= _apart(got, got.rule_ids, wanted.rule_ids, 0)
+        if got.rule_texts is not None and wanted.rule_texts is not None:
+            wrong |= [a != b for a, b in zip(got.rule_texts, wanted.rule_texts, strict=True)]
+        if got.contributions is not None and wanted.contributions is not None:
+            steps = self.model.forest.n_trees + len(self.model.forest.levels)
+            allowed = max(_RELATIVE, 4 * steps * _EPSILON[single]) * self._largest_sums
+            wrong |= _apart(got, got.contributions, wanted.contributions, allowed)
+        for answered in got.answered, wanted.answered:
+            if answered is not None:
+                wrong &= answered
+        return wrong
+
+    @cached_property
+    def _largest_sums(self) -> Floats:
+        """For each score, a bound on every partial sum of every row."""
+        forest = self.model.forest
+        largest = np.maximum.reduceat(
+            np.abs(forest.leaf_values), forest.leaves_before[forest.roots]
+        )
+        bound = np.abs(np.array(self.model.base, dtype=np.float64))
+        np.add.at(bound, forest.offsets[:, None] + np.arange(forest.width), largest)
+        return bound / self.model.divisor
+
+    @cached_property
+    def _magnitudes(self) -> Floats:
+        """The same bound row by row: tighter, but it takes another walk."""
+        model = self.model
+        forest = replace(model.forest, leaf_values=np.abs(model.forest.leaf_values))
+        return replace(model, forest=forest, base=tuple(map(abs, model.base))).scores(self.rows)
+
+    def _score_slack(self, single: bool) -> Floats:
+        additions = np.bincount(self.model.forest.offsets).max() + 4
+        sums = self._magnitudes if single else self._largest_sums
+        return np.asarray(_RELATIVE * np.abs(self.scores) + additions * _EPSILON[single] * sums)
+
+    def _output_slack(self, slack: Floats, single: bool) -> Floats:
+        model, outputs = self.model, self.model.outputs(self.scores)
+        with np.errstate(invalid="ignore", over="ignore"):
+            if model.link is Link.SOFTMAX:
+                moved = outputs * np.expm1(2 * slack.max(axis=1, keepdims=True))
+            else:  # Every other link is monotone in each score.
+                ends = model.outputs(self.scores + slack), model.outputs(self.scores - slack)
+                moved = np.abs(ends[0] - ends[1]) * (0.5 if model.link is Link.IDENTITY else 1)
+            rounding = 8 * _EPSILON[single]
+            # 1 - p keeps no more of a small probability than 1 does.
+            floor = rounding if model.classes else _TINY[single]
+            allowed = moved + max(rounding, _RELATIVE) * np.abs(outputs) + floor
+        return np.where(np.isfinite(allowed), allowed, 0)
+
+    def _is_near_tie(self, got: Outcome, wanted: Outcome, slack: Floats, single: bool) -> Bools:
+        """Whether rounding could pick either label. An exact tie in doubles has one answer."""
+        assert got.class_indices is not None and wanted.class_indices is not None
+        model, scores = self.model, self.scores
+        if model.is_binary:
+            scores = np.hstack([np.full_like(scores, model.cutoff), scores])
+        pair = np.column_stack([got.class_indices, wanted.class_indices])
+        is_class = ((pair >= 0) & (pair < len(model.classes))).all(axis=1)
+        pair = pair.clip(0, len(model.classes) - 1)
+        gap = np.ptp(np.take_along_axis(scores, pair, axis=1), axis=1)
+        is_near = gap <= 2 * slack.max(axis=1)
+        if model.link in (Link.SIGMOID, Link.SOFTMAX):
+            # Libraries label by probability, and two scores can round to the same one.
+            chances = np.take_along_axis(model.outputs(self.scores), pair, axis=1)
+            is_near |= np.ptp(chances, axis=1) <= _EPSILON[single] * chances.max(axis=1) * 2
+        return np.asarray(is_class & is_near & (single | (gap > 0)))
+
+
+def _apart(owner: Outcome, got: np.ndarray, wanted: np.ndarray, allowed: Floats | float) -> Bools:
+    if got.shape != wanted.shape:
+        raise ExecutionError(f"{owner.name} gave answers of shape {got.shape}, not {wanted.shape}")
+    with np.errstate(invalid="ignore"):
+        is_close = (got == wanted) | (np.abs(got - wanted) <= allowed)
+    return np.asarray(~is_close.reshape(len(got), -1).all(axis=1))
+
+
+def describe_answer(model: Model, outcome: Outcome, row: int) -> str:
+    parts = []
+    if outcome.class_indices is not None:
+        index = outcome.class_indices[row]
+        parts.append(repr(model.classes[index]) if 0 <= index < len(model.classes) else "no class")
+    if outcome.outputs is not None:
+        parts.append(str(outcome.outputs[row].tolist()))
+    if outcome.rule_ids is not None:
+        parts.append(f"rule {outcome.rule_ids[row]}")
+    if outcome.rule_texts is not None:
+        parts.append(repr(outcome.rule_texts[row]))
+    if outcome.contributions is not None:
+        parts.append(f"contributions {outcome.contributions[row].tolist()}")
+    return f"{outcome.name}: {' '.join(parts)}"

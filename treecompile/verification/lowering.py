@@ -1,0 +1,60 @@
+"""What single precision and narrow leaves change, which `verify` counts and `build` reports."""
+
+import numpy as np
+
+from ..model import Model
+from ..model.arrays import Bools, Floats
+from ..model.evaluate import walk
+from ..model.wording import counted
+from ..targets.options import Options
+
+
+class Lowering:
+    def __init__(self, original: Model, options: Options) -> None:
+        self.original = self.model = original
+        """`model` is what the code computes: the original, unless it is in single precision."""
+        self.options = options
+        if options.is_single or options.leaf_bits is not None:
+            from ..targets.c.single import as_compiled
+
+            self.model = as_compiled(original, options)
+
+    def rows(self, rows: Floats) -> Floats:
+        """Encoded rows as the code receives them."""
+        if not self.options.is_single:
+            return rows
+        with np.errstate(over="ignore", under="ignore"):
+            return rows.astype(np.float32).astype(np.float64)
+
+    def is_promised(self, count: int, data_rows: int) -> Bools:
+        """The rows that must reach the original's leaves. Probes sit where float32 cannot."""
+        return np.arange(count) < (count if self.original.source.float32_inputs else data_rows)
+
+    def losses(self, rows: Floats, data_rows: int) -> tuple[Bools, list[str]]:
+        """Which rows reach another leaf than in the original, and what that does to the data."""
+        strayed = np.zeros(len(rows), dtype=bool)
+        if self.model is self.original:
+            return strayed, []
+        original, model, lowered_rows = self.original, self.model, self.rows(rows)
+        for (block, _, before), (_, _, after) in zip(
+            walk(original.forest, original.features, rows),
+            walk(model.forest, model.features, lowered_rows),
+            strict=True,
+        ):
+            strayed[block] |= (before != after).any(axis=0)
+        if not data_rows:
+            return strayed, []
+
+        of_the_data = f"of the data's {counted(data_rows, 'row')}"
+        notes = [
+            f"single precision sends {strayed[:data_rows].sum():,} {of_the_data} to another leaf"
+        ]
+        exact, rounded = original.scores(rows[:data_rows]), model.scores(lowered_rows[:data_rows])
+        if self.options.leaf_bits is not None:
+            notes.append(
+                f"the worst score error on the data is {np.abs(exact - rounded).max():.3g}"
+            )
+        if model.classes:
+            changed = (original.class_indices(exact) != model.class_indices(rounded)).sum()
+            notes.append(f"the label changes on {changed:,} {of_the_data}")
+        return strayed, notes
