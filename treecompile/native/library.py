@@ -1,0 +1,49 @@
+"""A compiled model's functions, called on NumPy arrays."""
+
+import ctypes
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model.errors import ExecutionError
+
+_LENGTH = ctypes.c_size_t
+
+
+class Library:
+    """A shared library, loaded into this process."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._handle = ctypes.CDLL(str(path))
+        except OSError as error:
+            raise ExecutionError(f"the compiled C code does not load: {error}") from error
+
+    def function(self, name: str, result: Any = None, *parameters: Any) -> Callable[..., Any]:
+        """A function of the library, given its ctypes signature. Calling it releases the GIL."""
+        try:
+            function = self._handle[name]
+        except AttributeError as error:
+            raise ExecutionError(f"the C code does not define {name}") from error
+        function.restype, function.argtypes = result, parameters
+        return function
+
+    def over_rows(self, name: str) -> Callable[[NDArray[Any], NDArray[Any]], None]:
+        """A function of (rows, n, out), to be called with two C-contiguous arrays."""
+        function = self.function(name, None, ctypes.c_void_p, _LENGTH, ctypes.c_void_p)
+
+        def call(rows: NDArray[Any], out: NDArray[Any]) -> None:
+            function(_address(rows), len(rows), _address(out))
+
+        return call
+
+
+def _address(array: NDArray[np.generic]) -> int:
+    try:
+        # A third of the time of `array.ctypes`, but only for arrays that are writable and not empty.
+        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    except (TypeError, ValueError):
+        return array.ctypes.data

@@ -1,0 +1,40 @@
+"""Dependency-free C: if-else rules to read, binned tables for speed, packed nodes for size."""
+
+from ...model import Model
+from ...model.errors import OptionError
+from ..options import Generated, Optimize, Options
+from .interface import Interface
+from .readable import RuleWriter
+
+
+def generate_c(model: Model, options: Options, header_name: str | None = None) -> Generated:
+    """With `header_name`, a header and a source that includes it; else one whole file."""
+    if header_name is not None and not _is_includable(header_name):
+        raise OptionError(f"C cannot include a header named {header_name!r}: choose a plainer name")
+    layout = options.layout(model.forest.n_trees)
+    if layout is Optimize.SIZE:
+        from .packed import generate_packed
+
+        return generate_packed(model, options, header_name)
+    _refuse_size_options(options)
+    if options.is_single:
+        from .single import as_compiled
+
+        model = as_compiled(model, options)
+    api = Interface(model, options)
+    return api.render("c/readable.c.j2", header_name, rules=RuleWriter(api))
+
+
+def _is_includable(name: str) -> bool:
+    return name.isprintable() and not any(mark in name for mark in ('"', "\\", "??"))
+
+
+def _refuse_size_options(options: Options) -> None:
+    given = {
+        "--leaf-bits": options.leaf_bits is not None,
+        "--max-flash": options.max_flash is not None,
+        "--self-test": options.self_test,
+    }
+    for flag, is_given in given.items():
+        if is_given:
+            raise OptionError(f"{flag} is for the packed layout: add --optimize size")

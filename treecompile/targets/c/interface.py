@@ -1,0 +1,138 @@
+"""What every layout shares: the header, `model_encode`, the link and the public functions.
+
+A layout's template extends c/source.c.j2, and its `scoring` block defines
+
+    static void NAME_scores(const NAME_value *x, SCORE *scores)
+
+which writes the model's scores: the base plus the leaves, over the divisor.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ...model import Feature, Kind, Model
+from ...model.features import FALSE_WORDS, TRUE_WORDS
+from ...model.links import EXPECTILE_GAP
+from ...model.wording import counted
+from ..options import Generated, Options
+from ..rendering import render
+from .spelling import DOUBLE, FLOAT, Real, comment, identifiers, quoted, string
+
+_LISTED = 6
+_MISSING_CODE = -2
+_LONGEST_PORTABLE_STRING = 4095
+
+
+class Constant(NamedTuple):
+    """An enumerator of the header."""
+
+    name: str
+    remark: str
+
+
+class Word(NamedTuple):
+    """A text that `model_encode` matches exactly."""
+
+    feature: str
+    text: str
+    code: int
+
+
+@dataclass(frozen=True, eq=False)
+class Interface:
+    """A model's public face in C, already spelled. Templates know it as `api`."""
+
+    model: Model
+    options: Options
+    score: Real = DOUBLE
+    """The type of the scores, and of the link's arithmetic."""
+
+    expectile_gap = EXPECTILE_GAP
+    missing_code = _MISSING_CODE
+    boolean_words = (FALSE_WORDS, TRUE_WORDS)
+
+    def render(self, template: str, header_name: str | None, **context: object) -> Generated:
+        """Render a template that extends c/source.c.j2, and the header if it has a name."""
+        name = self.options.name
+        shared = {"api": self, "model": self.model, "name": name, "NAME": name.upper()}
+        source = render(template, header_name=header_name, **shared, **context)
+        if header_name is None:
+            return Generated(source)
+        return Generated(source, render("c/header.h.j2", **shared, **context))
+
+    @property
+    def value(self) -> Real:
+        """The type of inputs and outputs."""
+        return FLOAT if self.options.is_single else DOUBLE
+
+    @property
+    def summary(self) -> str:
+        model, forest = self.model, self.model.forest
+        subject = " of " + _listing(model.targets) if model.targets else ""
+        return (
+            f"{'Classifier' if model.classes else 'Regressor'}{subject}: "
+            f"{counted(forest.n_trees, 'tree')}, {counted(forest.n_leaves, 'leaf', 'leaves')}, "
+            f"from {comment(model.source.name)}."
+        )
+
+    @cached_property
+    def features(self) -> list[Constant]:
+        features = self.model.features
+        names = self._constants("FEATURE", self.model.feature_names)
+        return [Constant(name, _remark(each)) for name, each in zip(names, features, strict=True)]
+
+    @cached_property
+    def outputs(self) -> list[Constant]:
+        """A constant for each class, or for each of several named outputs."""
+        model = self.model
+        labels = list(map(str, model.classes or (model.targets if model.n_scores > 1 else ())))
+        names = self._constants("CLASS" if model.classes else "OUTPUT", labels)
+        return [Constant(name, quoted(label)) for name, label in zip(names, labels, strict=True)]
+
+    @cached_property
+    def words(self) -> list[Word]:
+        """In the order of a binary search: by feature, then by bytes."""
+        words = []
+        for constant, feature in zip(self.features, self.model.features, strict=True):
+            codes = dict.fromkeys(feature.missing_texts, _MISSING_CODE)
+            if feature.kind is Kind.TEXT:
+                codes |= {str(text): code for code, text in enumerate(feature.categories)}
+            words += [Word(constant.name, string(text), codes[text]) for text in sorted(codes)]
+        return words
+
+    @property
+    def has_long_words(self) -> bool:
+        return any(len(word.text) > _LONGEST_PORTABLE_STRING for word in self.words)
+
+    def features_of(self, kind: str) -> list[str]:
+        pairs = zip(self.features, self.model.features, strict=True)
+        return [constant.name for constant, feature in pairs if feature.kind == kind]
+
+    @property
+    def untrimmed_features(self) -> list[str]:
+        pairs = zip(self.features, self.model.features, strict=True)
+        return [name for (name, _), each in pairs if each.kind is Kind.TEXT and not each.trim]
+
+    def _constants(self, group: str, names: list[str]) -> list[str]:
+        return [f"{self.options.name.upper()}_{group}_{each}" for each in identifiers(names)]
+
+
+def _remark(feature: Feature) -> str:
+    if feature.kind is Kind.NUMBER:
+        return quoted(feature.name)
+    if feature.kind is Kind.BOOLEAN:
+        return f"{quoted(feature.name)}: 0 false, 1 true"
+    shown = [
+        f"{code} {quoted(str(text))}" for code, text in enumerate(feature.categories[:_LISTED])
+    ]
+    return f"{quoted(feature.name)}: {abridged(shown, len(feature.categories))}"
+
+
+def _listing(names: tuple[str, ...]) -> str:
+    return abridged([quoted(name) for name in names[:_LISTED]], len(names))
+
+
+def abridged(shown: list[str], total: int) -> str:
+    """The first few of a list, and how many are left out."""
+    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")

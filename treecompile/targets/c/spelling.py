@@ -1,0 +1,114 @@
+"""How numbers, text, names and tables are written in C."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...model.wording import printable
+
+_LINE = 96
+_NAME_LENGTH = 40
+_BYTES = [
+    "\\" + chr(byte) if byte in b'"\\?' else chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}"
+    for byte in range(256)
+]  # "?" is escaped because two of them can start a trigraph
+
+
+@dataclass(frozen=True)
+class Real:
+    """One of C's floating types."""
+
+    type: str
+    suffix: str
+    """Of its literals and of its functions in math.h."""
+
+    def literal(self, value: float) -> str:
+        return self.literals([value])[0]
+
+    def literals(self, values: ArrayLike) -> list[str]:
+        """The shortest spelling that reads back as the nearest number of this type."""
+        numbers = self.nearest(values).ravel()
+        if self.suffix:
+            spelled = [text + self.suffix for text in numbers.astype(str).tolist()]
+        else:
+            spelled = list(map(repr, numbers.tolist()))
+        for index in np.flatnonzero(np.isinf(numbers)).tolist():
+            spelled[index] = "INFINITY" if numbers[index] > 0 else "-INFINITY"
+        return spelled
+
+    def nearest(self, values: ArrayLike) -> NDArray[Any]:
+        with np.errstate(over="ignore", under="ignore"):
+            return np.asarray(values, dtype=np.float32 if self.suffix else np.float64)
+
+
+DOUBLE = Real("double", "")
+FLOAT = Real("float", "f")
+
+
+@dataclass(frozen=True)
+class Array:
+    """A constant array, for the `array` macro of c/macros.j2."""
+
+    type: str
+    length: int
+    body: str
+
+    @classmethod
+    def of(cls, element_type: str, items: Sequence[str]) -> "Array":
+        """C has no empty arrays, so one with no items holds a zero."""
+        items = items or ["0"]
+        sample = items[:: len(items) // 500 + 1]
+        per_line = max(_LINE // (max(map(len, sample)) + 2), 1)
+        lines = map(", ".join, (items[i : i + per_line] for i in range(0, len(items), per_line)))
+        return cls(element_type, len(items), "    " + ",\n    ".join(lines))
+
+    @classmethod
+    def of_unsigned(cls, values: ArrayLike, element_type: str | None = None) -> "Array":
+        """In the narrowest type that holds the values, unless one is given."""
+        numbers = np.ravel(values)
+        chosen = element_type or unsigned_type(int(numbers.max(initial=0)))
+        return cls.of(chosen, list(map(str, numbers.tolist())))
+
+    @classmethod
+    def of_reals(cls, values: ArrayLike, real: Real) -> "Array":
+        return cls.of(real.type, real.literals(values))
+
+
+def unsigned_bits(largest: int) -> int:
+    """The width of the narrowest integer type that holds 0 to `largest`."""
+    return next(bits for bits in (8, 16, 32, 64) if largest < 1 << bits)
+
+
+def unsigned_type(largest: int) -> str:
+    return f"uint{unsigned_bits(largest)}_t"
+
+
+def string(text: str) -> str:
+    """A literal of the text's UTF-8 bytes, itself in ASCII."""
+    return '"' + "".join(map(_BYTES.__getitem__, text.encode())) + '"'
+
+
+def comment(text: str) -> str:
+    """Text that can stand within one line of a block comment, and cannot end or nest it."""
+    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", r"\\", printable(text))
+
+
+def quoted(text: str) -> str:
+    """A user's name for something, as a comment shows it."""
+    return f'"{comment(text)}"'
+
+
+def identifiers(names: Iterable[str]) -> list[str]:
+    """A distinct upper-case ending of an identifier for each name. Each needs a prefix."""
+    taken: dict[str, None] = {}
+    for position, name in enumerate(names):
+        stem = "_".join(re.findall("[A-Za-z0-9]+", name))[:_NAME_LENGTH].strip("_").upper()
+        candidate = stem or str(position)
+        while candidate in taken:
+            candidate += f"_{position}"
+        taken[candidate] = None
+    return list(taken)
