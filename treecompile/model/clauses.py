@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -110,7 +110,7 @@ class Phrasing:
         """The shorter of the numbers either side of a cut, and whether it is the lower one."""
         if threshold not in self._cuts:
             lower, upper = _neighbours(threshold, self._is_float32)
-            goes_left = len(lower) <= len(upper) or "inf" in upper
+            goes_left = len(lower) <= len(upper) + 1 or "inf" in upper
             number = lower if goes_left else upper
             if self._digits is not None and 0 < abs(value := float(number)) < math.inf:
                 decimals = max(self._digits - 1 - math.floor(math.log10(abs(value))), 1)
@@ -131,11 +131,6 @@ class Phrasing:
 
 
 ANYTHING = Phrase("", "is anything")
-
-
-def conjunction(clause_texts: Mapping[int, str]) -> str:
-    """The rule that these clauses, one a feature, make together."""
-    return " AND ".join(filter(None, clause_texts.values())) or "always"
 
 
 def column_name(name: str) -> str:
@@ -166,13 +161,14 @@ def _within(feature: Feature, clause: Clause, codes: Iterable[int]) -> list[int]
 
 def _neighbours(threshold: float, is_float32: bool) -> tuple[str, str]:
     """The last value that goes left and the first that goes right, in the source's precision."""
-    if not is_float32 or abs(threshold) >= _LARGEST_FLOAT32:
-        return plain_number(threshold), plain_number(math.nextafter(threshold, math.inf))
-    lower = np.float32(threshold)
-    if float(lower) > threshold:
-        lower = np.nextafter(lower, np.float32(-np.inf))
-    upper = np.nextafter(lower, np.float32(np.inf))
-    return plain_number(float(str(lower))), plain_number(float(str(upper)))
+    lower, upper = threshold, math.nextafter(threshold, math.inf)
+    if is_float32 and abs(threshold) < _LARGEST_FLOAT32:
+        with np.errstate(under="ignore"):
+            last = np.float32(threshold)
+            if float(last) > threshold:
+                last = np.nextafter(last, np.float32(-np.inf))
+            lower, upper = float(str(last)), float(str(np.nextafter(last, np.float32(np.inf))))
+    return plain_number(lower + 0.0), plain_number(upper + 0.0)  # no "-0"
 
 
 _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)

@@ -1,11 +1,9 @@
 """Why a row scores as it does: the rule that fires, and what each feature adds along its paths."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from .arrays import Floats
-from .clauses import Clause, Phrasing, conjunction
+from .arrays import Floats, Ints
+from .clauses import Clause, Phrasing
 from .errors import UnsupportedError
 from .evaluate import walk
 from .forest import NONE
@@ -15,35 +13,35 @@ from .rules import branch_condition
 
 def rule_texts(model: Model) -> list[str]:
     """The conditions that lead to each leaf, in leaf order. A rule's id is its leaf's row + 1."""
-    phrasing = Phrasing(model)
-    return [
-        text
-        for tree in range(model.forest.n_trees)
-        for _, text in tree_rules(model, tree, phrasing)
-    ]
+    return rules_at(model, np.flatnonzero(model.forest.is_leaf))
 
 
-def tree_rules(
-    model: Model, tree: int, phrasing: Phrasing, max_depth: int | None = None
-) -> Iterator[tuple[int, str]]:
-    """Each leaf of one tree with its conditions; or each node, where `max_depth` cuts it short."""
-    forest = model.forest
+def rules_at(model: Model, nodes: Ints) -> list[str]:
+    """The conditions that lead to each of these nodes, which must be in ascending order."""
+    forest, phrasing = model.forest, Phrasing(model)
+    wanted: list[int] = nodes.tolist()
+    rules: list[str] = []
     pending: list[tuple[int, dict[int, Clause], dict[int, str]]]
-    pending = [(forest.starts.item(tree), {}, {})]
-    while pending:
+    pending = [(root, {}, {}) for root in np.unique(forest.roots[forest.tree_of[nodes]]).tolist()]
+    pending.reverse()
+    while len(rules) < len(wanted):
         node, clauses, texts = pending.pop()
-        feature = forest.feature.item(node)
-        if feature == NONE or (max_depth is not None and forest.depths[node] >= max_depth):
-            yield node, conjunction(texts)
+        feature, next_wanted = forest.feature.item(node), wanted[len(rules)]
+        if next_wanted >= node + 2 * forest.leaf_counts.item(node) - 1:
             continue
-        so_far = clauses.get(feature, _EVERYTHING)
-        for child, goes_left in (forest.right.item(node), False), (node + 1, True):
-            clause = so_far.narrowed(branch_condition(forest, node, goes_left))
-            text = phrasing.text(feature, clause)
-            pending.append((child, {**clauses, feature: clause}, {**texts, feature: text}))
-
-
-_EVERYTHING = Clause()
+        # A clause is worded only once the next test does not narrow it again.
+        if (above := forest.parent.item(node)) != NONE:
+            tested = forest.feature.item(above)
+            if tested != feature or node == next_wanted:
+                texts = {**texts, tested: phrasing.text(tested, clauses[tested])}
+        if node == next_wanted:
+            rules.append(" AND ".join(filter(None, texts.values())) or "always")
+        if feature != NONE:
+            so_far = clauses.get(feature, Clause())
+            for child, goes_left in (forest.right.item(node), False), (node + 1, True):
+                clause = so_far.narrowed(branch_condition(forest, node, goes_left))
+                pending.append((child, {**clauses, feature: clause}, texts))
+    return rules
 
 
 def node_scores(model: Model) -> Floats:
