@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -24,12 +24,12 @@ def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
         ]
 
         @wraps(command)
-        def run(**arguments: Any) -> None:
+        def run(**arguments: Any) -> Any:
             results = {
                 name: group(**{member: arguments.pop(member) for member in members[name]})
                 for name, group in groups.items()
             }
-            command(**arguments, **results)
+            return command(**arguments, **results)
 
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
