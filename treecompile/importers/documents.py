@@ -1,0 +1,102 @@
+"""Taking values out of a library's file, which may be damaged in any way."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model.arrays import Floats, Ints
+from ..model.errors import ModelError
+from ..model.limits import MAX_NODES, check_limit
+
+Document = Mapping[str, Any]
+Value = TypeVar("Value")
+
+# The list with an entry a node, in our trees and in XGBoost's.
+_NODE_LISTS = re.compile(rb'"(?:feature|left_children)"\s*:\s*\[')
+
+
+def parse_json(content: bytes) -> Any:
+    # Parsing takes several times the size of the file, so too many nodes are refused before it.
+    if len(content) > 2 * MAX_NODES:
+        check_limit(_count_nodes(content), MAX_NODES, "nodes")
+    try:
+        return json.loads(content)
+    except RecursionError as error:
+        raise ModelError("the JSON is nested too deeply to be a model") from error
+    except ValueError as error:
+        raise ModelError(f"the JSON is cut short or damaged: {_brief(error)}") from error
+
+
+def _count_nodes(content: bytes) -> int:
+    count = end = 0
+    while opening := _NODE_LISTS.search(content, end):
+        if (end := content.find(b"]", opening.end())) < 0:
+            break
+        count += content.count(b",", opening.end(), end) + 1
+    return count
+
+
+@contextmanager
+def refusing_damage(library: str) -> Iterator[None]:
+    """Turn what an absent or mistyped entry raises into a refusal."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except KeyError as error:
+        raise ModelError(f"the {library} model lacks {_brief(error)}") from error
+    except (ArithmeticError, AttributeError, IndexError, RecursionError, TypeError) as error:
+        raise ModelError(f"the {library} model has an entry of the wrong type or size") from error
+    except ValueError as error:
+        raise ModelError(f"the {library} model is damaged: {_brief(error)}") from error
+
+
+def _brief(error: Exception) -> str:
+    return str(error).partition("\n")[0][:120]
+
+
+def entry(document: Document, key: str, kind: type[Value], default: Value | None = None) -> Value:
+    value = document[key] if default is None else document.get(key, default)
+    if not isinstance(value, kind):
+        raise ModelError(f"{key!r} holds a value of the wrong type")
+    return value
+
+
+def count_of(document: Document, key: str, limit: int, what: str, default: int = 0) -> int:
+    """A count that the file declares as text, checked before anything is sized by it."""
+    count = int(entry(document, key, str, str(default)))
+    if count < 0:
+        raise ModelError(f"{key!r} is negative")
+    check_limit(count, limit, what)
+    return count
+
+
+def integers(parts: Sequence[Document], key: str, lengths: Ints | None = None) -> Ints:
+    """One list of every part, joined, once each is known to be as long as `lengths` says."""
+    return _joined(parts, key, lengths, "biu").astype(np.int64, copy=False)
+
+
+def floats(parts: Sequence[Document], key: str, lengths: Ints | None = None) -> Floats:
+    return _joined(parts, key, lengths, "iuf").astype(np.float64, copy=False)
+
+
+def singles(parts: Sequence[Document], key: str, lengths: Ints | None = None) -> Floats:
+    """As `floats`, for numbers that the library keeps in float32 and prints only that far."""
+    return _joined(parts, key, lengths, "iuf").astype(np.float32, copy=False).astype(np.float64)
+
+
+def lengths_of(parts: Sequence[Document], key: str) -> Ints:
+    return np.array([len(part[key]) for part in parts], dtype=np.int64)
+
+
+def _joined(parts: Sequence[Document], key: str, lengths: Ints | None, kinds: str) -> NDArray[Any]:
+    if lengths is not None and not np.array_equal(lengths_of(parts, key), lengths):
+        raise ModelError(f"{key!r} has too many or too few entries")
+    arrays = [np.asarray(part[key]) for part in parts if len(part[key])]
+    if any(array.ndim != 1 or array.dtype.kind not in kinds for array in arrays):
+        raise ModelError(f"{key!r} must hold {'numbers' if 'f' in kinds else 'whole numbers'}")
+    return np.concatenate(arrays) if arrays else np.empty(0)

@@ -1,0 +1,109 @@
+"""LightGBM: text files, Boosters, and the scikit-learn wrappers."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...model import Link, Model, Source, assemble
+from ...model.errors import ModelError, UnsupportedError
+from ...model.limits import MAX_FEATURES, MAX_SCORES
+from ..documents import count_of, refusing_damage
+from ..names import renamed, restore_names
+from ..options import ImportOptions
+from ..outputs import as_classifier, with_notes
+from .columns import find_category_columns
+from .text import ModelText
+from .trees import draft_trees
+
+_VERSIONS = ("v2", "v3", "v4")
+
+_OBJECTIVES = {
+    Link.IDENTITY: (
+        "regression", "regression_l1", "huber", "fair", "quantile", "mape", "lambdarank",
+        "rank_xendcg", "custom",
+    ),
+    Link.SIGMOID: ("binary", "multiclassova", "cross_entropy", "xentropy"),
+    Link.SOFTMAX: ("multiclass",),
+    Link.SOFTPLUS: ("cross_entropy_lambda", "xentlambda"),
+    Link.EXP: ("poisson", "gamma", "tweedie"),
+}  # fmt: skip
+_LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names}
+_CLASSIFYING = ("binary", "multiclass", "multiclassova")
+
+
+def read(content: bytes, options: ImportOptions) -> Model:
+    model, objective = _import(content, options)
+    return as_classifier(model) if objective in _CLASSIFYING else model
+
+
+def convert(fitted: Any, options: ImportOptions) -> Model:
+    is_wrapper = hasattr(fitted, "fit")
+    if is_wrapper and not hasattr(fitted, "booster_"):
+        raise ModelError(f"the {type(fitted).__name__} is not fitted")
+    booster = fitted.booster_ if is_wrapper else fitted
+    if not hasattr(booster, "num_trees") or hasattr(booster, "boosters"):
+        raise UnsupportedError(f"LightGBM's {type(fitted).__name__} is not one model")
+    with refusing_damage("LightGBM"):
+        model, objective = _import(booster.model_to_string().encode(), options)
+    model = renamed(model, restore_names(model.feature_names, _remembered_columns(fitted)))
+    if not is_wrapper:
+        return as_classifier(model) if objective in _CLASSIFYING else model
+    if not hasattr(fitted, "predict_proba"):
+        return model
+    if objective == "custom":
+        return with_notes(model, "with a custom objective, LightGBM predicts scores, not classes")
+    return as_classifier(model, list(fitted.classes_))
+
+
+def _remembered_columns(fitted: Any) -> list[str]:
+    """The training columns with their spaces, if the object has kept them."""
+    names = getattr(getattr(fitted, "train_set", None), "feature_name", None)
+    return names if isinstance(names, list) else list(getattr(fitted, "feature_names_in_", ()))
+
+
+def _import(content: bytes, options: ImportOptions) -> tuple[Model, str]:
+    """The model as one of values, and the name of its objective."""
+    text = ModelText.parse(content)
+    header = text.header
+    if header["version"] not in _VERSIONS:
+        raise ModelError(
+            f"the model has LightGBM's format {header['version'][:20]!r}, and this treecompile "
+            f"reads {_VERSIONS[0]} to {_VERSIONS[-1]}: upgrade treecompile"
+        )
+    n_features = count_of(header, "max_feature_idx", MAX_FEATURES, "features") + 1
+    n_scores = count_of(header, "num_tree_per_iteration", MAX_SCORES, "classes")
+    names = header["feature_names"].split(" ")
+    if len(names) != n_features:
+        raise ModelError("the model does not have as many features as it declares")
+    if not n_scores or int(header["num_class"]) != n_scores or len(text.trees) % n_scores:
+        raise ModelError("the model does not have a tree for each class in every round")
+    objective, *settings = header.get("objective", "custom").split(" ")
+    link, scale = _link(objective, settings)
+
+    named = find_category_columns(text, names, options)
+    draft, features = draft_trees(text, names, named)
+    offsets = np.arange(len(text.trees)) % n_scores
+    model = Model(
+        features,
+        assemble([replace(draft, values=draft.values * scale, offsets=offsets)]),
+        base=(0.0,) * n_scores,
+        link=link,
+        divisor=len(text.trees) // n_scores if "average_output" in header else 1,
+        source=Source("LightGBM"),
+    )
+    return model, objective
+
+
+def _link(objective: str, settings: list[str]) -> tuple[Link, float]:
+    """The link, and what the scores are multiplied by before it."""
+    if objective not in _LINKS:
+        raise UnsupportedError(
+            f"the LightGBM objective {objective[:60]!r} is unknown: upgrade treecompile, "
+            "or train with another"
+        )
+    link = _LINKS[objective]
+    values = dict(setting.partition(":")[::2] for setting in settings)
+    if objective in ("binary", "multiclassova"):
+        return link, float(values["sigmoid"])
+    return Link.SIGNED_SQUARE if "sqrt" in values and link is Link.IDENTITY else link, 1.0

@@ -1,0 +1,145 @@
+"""Which columns LightGBM's lists of pandas categories belong to. The file gives only their order.
+
+The evidence is what training saw of each column: its codes if it was categorical, its range if it
+was numeric (as an ordered category is), or "none" if it was of no use.
+"""
+
+from collections.abc import Callable, Sequence
+
+from ...model.errors import ModelError, OptionError, UnsupportedError, suggestion
+from ..names import restore_names
+from ..options import ImportOptions
+from ..outputs import listed
+from ..splits import Vocabulary
+from .text import ModelText
+
+Fit = Callable[[int, int], bool]
+"""Whether a list, by its number, could belong to a column."""
+
+
+def find_category_columns(
+    text: ModelText, names: Sequence[str], options: ImportOptions
+) -> dict[int, Vocabulary]:
+    lists = text.category_lists
+    if not lists and not options.category_columns:
+        return {}
+    evidence = _Evidence(text)
+    if len(evidence.infos) != len(names):
+        raise ModelError("the model does not have as many features as it declares")
+    if options.category_columns is None:
+        owners = _infer(evidence, names, _known_from_data(names, options))
+    else:
+        owners = _given(evidence, names, options)
+    return {
+        column: Vocabulary.of(names[column], lists[number]) for column, number in owners.items()
+    }
+
+
+class _Evidence:
+    def __init__(self, text: ModelText) -> None:
+        self.sizes = [len(labels) for labels in text.category_lists]
+        self.infos = text.header["feature_infos"].split(" ")
+        self.highest = list(map(_highest_code, self.infos))
+        self.categorical = set(text.declared_categorical) | {
+            column for column, info in enumerate(self.infos) if info != "none" and info[:1] != "["
+        }
+
+    def fits(self, number: int, column: int) -> bool:
+        return self.highest[column] < self.sizes[number]
+
+    def fills(self, number: int, column: int) -> bool:
+        """Whether the column also reaches the list's last category, or shows nothing."""
+        return self.highest[column] in (-1, self.sizes[number] - 1)
+
+
+def _highest_code(info: str) -> float:
+    """-1 if nothing is known, and infinity if the column cannot have held codes."""
+    if info == "none":
+        return -1
+    values = [float(value) for value in info.strip("[]").split(":")]
+    is_range = info.startswith("[")
+    if is_range and not all(value >= 0 and value.is_integer() for value in values):
+        return float("inf")
+    return max(values)
+
+
+def _given(evidence: _Evidence, names: Sequence[str], options: ImportOptions) -> dict[int, int]:
+    spelled = [name.replace(" ", "_") for name in options.feature_names or names]
+    columns = []
+    for name in options.category_columns or ():
+        if name.replace(" ", "_") not in spelled:
+            raise OptionError(f"the model has no feature {name!r}: {suggestion(name, spelled)}")
+        columns.append(spelled.index(name.replace(" ", "_")))
+    owners = {column: number for number, column in enumerate(sorted(set(columns)))}
+    if len(owners) != len(evidence.sizes) or not all(
+        evidence.fits(number, column) for column, number in owners.items()
+    ):
+        raise OptionError(
+            f"--category-columns does not fit the model's {len(evidence.sizes)} lists of categories"
+        )
+    return owners
+
+
+def _known_from_data(names: Sequence[str], options: ImportOptions) -> set[int]:
+    """The columns that hold categories or text in the user's table."""
+    if options.data is None:
+        return set()
+    kinds = {str(name): dtype.kind for name, dtype in options.data.dtypes.items()}
+    kinds.pop(str(options.label), None)
+    real = options.feature_names or restore_names(names, kinds)
+    return {column for column, name in enumerate(real) if kinds.get(name) == "O"}
+
+
+def _infer(evidence: _Evidence, names: Sequence[str], known: set[int]) -> dict[int, int]:
+    """Take the first reading that is possible, from the usual to the odd, if it is the only one."""
+    usual = known | evidence.categorical
+    readings = [
+        (known if len(known) == len(evidence.sizes) else usual, evidence.fills),
+        (usual, evidence.fits),
+        (known, evidence.fills),
+        (known, evidence.fits),
+    ]
+    for required, fit in readings:
+        if places := _possible_places(len(evidence.sizes), len(names), required, fit):
+            break
+    else:
+        raise ModelError("'pandas_categorical' does not fit the model's columns")
+    owners, doubtful = {}, []
+    for column, numbers in enumerate(places):
+        if len(numbers) == 1 and None not in numbers:
+            owners[column] = min(number for number in numbers if number is not None)
+        elif len(numbers) > 1 and evidence.infos[column] != "none":
+            doubtful.append(names[column])
+    if doubtful:
+        raise UnsupportedError(
+            f"LightGBM does not record which of {listed(doubtful)} held pandas categories: "
+            "name every such column with --category-columns, or give the training table"
+        )
+    return owners
+
+
+def _possible_places(
+    n_lists: int, n_columns: int, required: set[int], fit: Fit
+) -> list[set[int | None]]:
+    """For each column, the lists that it has in some placing of them all in order, or None.
+
+    Every column in `required` must get one. The result is empty if there is no such placing.
+    """
+
+    def steps(column: int, placed: int) -> list[int]:
+        skip = [] if column in required else [placed]
+        return [*skip, placed + 1] if placed < n_lists and fit(placed, column) else skip
+
+    reached = [{0}]
+    for column in range(n_columns):
+        needed = n_lists - (n_columns - column - 1)
+        after = (step for placed in reached[-1] for step in steps(column, placed))
+        reached.append({placed for placed in after if placed >= needed})
+    if n_lists not in reached[-1]:
+        return []
+    places, useful = [], {n_lists}
+    for column in reversed(range(n_columns)):
+        moves = [(a, b) for a in reached[column] for b in steps(column, a) if b in useful]
+        places.append({None if before == after else before for before, after in moves})
+        useful = {before for before, _ in moves}
+    return places[::-1]

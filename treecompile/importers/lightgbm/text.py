@@ -1,0 +1,85 @@
+"""LightGBM's text format: blocks of `key=value` lines, where a value may be a row of numbers."""
+
+import json
+import re
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...model.arrays import Ints
+from ...model.errors import ModelError
+from ...model.limits import MAX_NODES, check_limit
+
+_LEAF_COUNTS = re.compile(rb"\nnum_leaves=(\d{1,18})\b")
+_DECLARED = re.compile(rb"\n\[categorical_feature: ([\d,]+)\]")
+
+
+@dataclass(frozen=True, eq=False)
+class ModelText:
+    header: dict[str, str]
+    trees: list[dict[bytes, bytes]]
+    declared_categorical: list[int]
+    """The columns that training was told are categorical, where the file records them."""
+    category_lists: list[list[Any]]
+    """The categories of each pandas category column, in column order."""
+
+    @classmethod
+    def parse(cls, content: bytes) -> "ModelText":
+        check_limit(sum(2 * int(n) - 1 for n in _LEAF_COUNTS.findall(content)), MAX_NODES, "nodes")
+        if b"\r\n" in content[:16]:
+            content = content.replace(b"\r\n", b"\n")
+        end = content.find(b"\nend of trees")
+        if end < 0:
+            raise ModelError("the LightGBM model is cut short: it lacks 'end of trees'")
+        head, *blocks = content[:end].split(b"\nTree=")
+        header = {key.decode(): value.decode() for key, value in _entries(head).items()}
+        if "tree_sizes" in header and len(header["tree_sizes"].split()) != len(blocks):
+            raise ModelError("the model does not have as many trees as it declares")
+        declared = _DECLARED.search(content, end)
+        columns = list(map(int, declared[1].split(b","))) if declared else []
+        return cls(header, list(map(_entries, blocks)), columns, _category_lists(content[end:]))
+
+    def has(self, key: str) -> bool:
+        return all(key.encode() in tree for tree in self.trees)
+
+    def column(self, key: str, lengths: Ints | int, dtype: type = np.float64) -> NDArray[Any]:
+        """One line of every tree, joined. A tree that should have no entries is not looked at."""
+        name, wanted = key.encode(), np.broadcast_to(lengths, len(self.trees)).tolist()
+        lines = []
+        for number, (tree, length) in enumerate(zip(self.trees, wanted, strict=True)):
+            if length:
+                lines.append(line := tree.get(name, b"").strip())
+                if not line or line.count(b" ") + 1 != length:
+                    raise ModelError(f"tree {number} has too many or too few entries in {key!r}")
+        with warnings.catch_warnings(action="error"):
+            try:
+                numbers: NDArray[Any] = np.fromstring(b" ".join(lines), dtype, sep=" ")
+            except (DeprecationWarning, ValueError) as error:
+                raise ModelError(f"{key!r} holds something that is not a number") from error
+        if len(numbers) != sum(wanted):
+            raise ModelError(f"{key!r} has too many or too few entries")
+        return numbers
+
+
+def _entries(block: bytes) -> dict[bytes, bytes]:
+    """A flag such as `average_output` has no "=", and gets an empty value."""
+    parts = (line.partition(b"=") for line in block.split(b"\n"))
+    return {key: value for key, _, value in parts}
+
+
+def _category_lists(tail: bytes) -> list[list[Any]]:
+    _, found, line = tail.rpartition(b"\npandas_categorical:")
+    if not found:
+        # Only the Python package writes that line, but every writer closes the parameters.
+        _, opened, parameters = tail.partition(b"\nparameters:")
+        _, closed, rest = parameters.partition(b"\nend of parameters")
+        if (opened and not closed) or rest.strip():
+            raise ModelError("the LightGBM model is cut short after its trees")
+        return []
+    lists = json.loads(line.partition(b"\n")[0]) or []
+    if not isinstance(lists, list) or not all(isinstance(each, list) for each in lists):
+        raise ModelError("'pandas_categorical' must hold a list for each column")
+    return lists

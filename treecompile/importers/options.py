@@ -1,0 +1,81 @@
+"""What the user can tell an importer that the model itself does not record."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..model import Label
+from ..model.errors import OptionError, suggestion
+from .formats import Format
+
+
+class Rounds(StrEnum):
+    BEST = "best"
+    ALL = "all"
+
+
+@dataclass(frozen=True, eq=False)
+class ImportOptions:
+    """The keywords of `load` and `convert`. Make them with `ImportOptions.parse`."""
+
+    feature_names: tuple[str, ...] | None = None
+    """A name for each of the model's columns, in its order."""
+    classes: tuple[Label, ...] | None = None
+    """A label for each class, in the model's order."""
+    data: Any = None
+    """The training table, as a DataFrame: it knows the real names of columns and categories."""
+    label: str | None = None
+    """The column that the model predicts, which is no feature of `data`."""
+    category_columns: tuple[str, ...] | None = None
+    """LightGBM: the columns that had the pandas category type in training."""
+    missing_value: float | None = None
+    """XGBoost: a number that counts as missing, as its `missing=` does."""
+    rounds: Rounds | None = None
+    """XGBoost, after early stopping. None does as the object, or whatever wrote the file, does."""
+    trust_pickle: bool = False
+    """Load a pickle or joblib file, though that runs whatever code it holds."""
+
+    @classmethod
+    def parse(cls, **given: Any) -> "ImportOptions":
+        """Options from keywords as users give them, where None means the default."""
+        known = [each.name for each in fields(cls)]
+        values = {key: value for key, value in given.items() if value is not None}
+        for key in values.keys() - known:
+            raise OptionError(f"unknown option {key!r}: {suggestion(key, known)}")
+        for key in values.keys() & {"feature_names", "category_columns"}:
+            values[key] = tuple(map(str, _items(key, values[key])))
+        if "classes" in values:
+            values["classes"] = _items("classes", values["classes"])
+        if "rounds" in values:
+            if values["rounds"] not in list(Rounds):
+                raise OptionError(f"rounds must be 'best' or 'all', not {values['rounds']!r}")
+            values["rounds"] = Rounds(values["rounds"])
+        if not isinstance(values.get("missing_value", 0), Real):
+            raise OptionError("missing_value must be a number")
+        if not isinstance(values.get("trust_pickle", False), bool):
+            raise OptionError("trust_pickle must be True or False")
+        if "data" in values and not hasattr(values["data"], "columns"):
+            raise OptionError("data must be a DataFrame")
+        return cls(**values)
+
+    def check_for(self, form: Format) -> None:
+        """Refuse an option that would have no effect on a model of this kind."""
+        for key, library in _ONLY_FOR.items():
+            if getattr(self, key) is not None and form is not library:
+                raise OptionError(f"--{key.replace('_', '-')} is only for importing from {library}")
+
+
+_ONLY_FOR = {
+    "category_columns": Format.LIGHTGBM,
+    "missing_value": Format.XGBOOST,
+    "rounds": Format.XGBOOST,
+}
+
+
+def _items(key: str, values: Any) -> tuple[Any, ...]:
+    if isinstance(values, str) or not hasattr(values, "__iter__"):
+        raise OptionError(f"{key} must be a list")
+    return tuple(each.item() if isinstance(each, np.generic) else each for each in values)

@@ -1,0 +1,90 @@
+"""Recasting a library's tests as the IR's two: `x <= t`, and `category in set`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..model import NONE, Draft, Feature, Kind
+from ..model.arrays import Bools, Floats, Ints
+from ..model.doubles import through_float32
+from ..model.errors import ModelError, UnsupportedError
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """A categorical feature, and the library's own key (a code or a hash) for each category."""
+
+    feature: Feature
+    keys: Sequence[int]
+
+    @classmethod
+    def of(
+        cls, name: str, labels: Sequence[Any], keys: Sequence[int] | None = None
+    ) -> "Vocabulary":
+        """From the categories as the user's table holds them. Keys default to their positions."""
+        keys = range(len(labels)) if keys is None else keys
+        types = set(map(type, labels))
+        if types <= {str}:
+            return cls(Feature(name, Kind.TEXT, tuple(labels)), keys)
+        if types == {bool}:
+            key_of = dict(zip(labels, keys, strict=True))
+            both = [key_of.get(False, NONE), key_of.get(True, NONE)]
+            return cls(Feature(name, Kind.BOOLEAN, ("False", "True")), both)
+        if not types <= {int, float}:
+            raise UnsupportedError(
+                f"the categories of {name!r} are not all text or all numbers: make them so"
+            )
+        if any(float(label) != label for label in labels):
+            raise UnsupportedError(
+                f"a category of {name!r} is a number that a double cannot hold: train on it as text"
+            )
+        pairs = sorted(zip(labels, keys, strict=True))
+        numbers = tuple(label for label, _ in pairs)
+        return cls(Feature(name, categories=numbers), [key for _, key in pairs])
+
+    @cached_property
+    def _code_of(self) -> dict[int, int]:
+        return {key: code for code, key in enumerate(self.keys)}
+
+    def codes(self, keys: Iterable[int]) -> list[int]:
+        """Our codes for those of the library's keys that stand for a category."""
+        code_of = self._code_of
+        return [code_of[key] for key in keys if key in code_of]
+
+    def others(self, codes: Iterable[int]) -> list[int]:
+        return sorted(set(range(len(self.keys))).difference(codes))
+
+
+def join_children(children: Ints, sizes: Ints) -> Ints:
+    """Children numbered within each tree as numbers among all nodes; negative ones as NONE."""
+    if not sizes.size or not sizes.all():
+        raise ModelError("the model has no trees, or an empty one")
+    if (children >= np.repeat(sizes, sizes)).any():
+        raise ModelError("a split has a child that is not in its tree")
+    return np.where(children < 0, NONE, children + np.repeat(starts_of(sizes), sizes))
+
+
+def starts_of(sizes: Ints) -> Ints:
+    return np.cumsum(sizes) - sizes
+
+
+def last_below_float32(limits: ArrayLike) -> Floats:
+    """The largest double that rounds to a float32 below each limit; NaN if there is none."""
+    single = np.asarray(limits, dtype=np.float32)
+    below = through_float32(np.nextafter(single, np.float32(-np.inf)))
+    return np.where(single == -np.inf, np.nan, below)
+
+
+def first_from_float32(limits: ArrayLike) -> Floats:
+    """The least double that rounds to a float32 of at least each limit."""
+    return -through_float32(-np.asarray(limits, dtype=np.float32))
+
+
+def send_present_right(draft: Draft, nodes: Bools) -> None:
+    """Make splits that no number passes, which `x <= t` cannot say, as even -inf is at most t."""
+    draft.threshold[nodes] = np.inf
+    draft.swap_children(nodes)

@@ -1,0 +1,155 @@
+"""XGBoost 1.4 to 3.4: JSON and UBJSON files, Boosters, and the scikit-learn wrappers."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...model import Label, Model, Source, assemble
+from ...model.arrays import Floats
+from ...model.errors import ModelError, UnsupportedError
+from ...model.limits import MAX_SCORES
+from ...model.wording import counted
+from ..documents import Document, count_of, entry, integers, refusing_damage, singles
+from ..options import ImportOptions, Rounds
+from ..outputs import as_classifier, with_notes
+from ..ubjson import parse_ubjson
+from .categories import read_features
+from .objectives import CLASSIFYING, base_margins, link_of
+from .trees import draft_trees
+
+_NEWEST = (3, 4)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The object that predicts with the trees: a wrapper and its Booster can disagree."""
+
+    is_wrapper: bool = False
+    is_classifier: bool = False
+    missing: float = math.nan
+    classes: list[Label] | None = None
+
+    @classmethod
+    def of_object(cls, fitted: Any) -> "Caller":
+        if not hasattr(fitted, "get_booster"):
+            return cls()
+        missing = math.nan if fitted.missing is None else float(fitted.missing)
+        classes = list(fitted.classes_) if hasattr(fitted, "classes_") else None
+        return cls(True, hasattr(fitted, "predict_proba"), missing, classes)
+
+    @classmethod
+    def of_file(cls, attributes: Document) -> "Caller":
+        """What wrote a file. Only wrappers before 2.0 saved their marker and labels."""
+        if "scikit_learn" not in attributes:
+            return cls()
+        saved = json.loads(attributes["scikit_learn"])
+        kind = saved.get("_estimator_type") or saved.get("type", "")
+        missing = math.nan if saved.get("missing") is None else float(saved["missing"])
+        return cls(True, "classifier" in kind.lower(), missing, saved.get("classes_"))
+
+    def stops_early(self, options: ImportOptions) -> bool:
+        return self.is_wrapper if options.rounds is None else options.rounds is Rounds.BEST
+
+    def marker(self, options: ImportOptions) -> float:
+        return self.missing if options.missing_value is None else options.missing_value
+
+
+def read(document: Document, options: ImportOptions) -> Model:
+    caller = Caller.of_file(entry(document["learner"], "attributes", dict, {}))
+    return _import(document, caller, options)
+
+
+def convert(fitted: Any, options: ImportOptions) -> Model:
+    is_wrapper = hasattr(fitted, "get_booster")
+    if not is_wrapper and not hasattr(fitted, "save_raw"):
+        raise UnsupportedError(f"XGBoost's {type(fitted).__name__} is not a model")
+    try:
+        content = (fitted.get_booster() if is_wrapper else fitted).save_raw("ubj")
+    except ValueError as error:
+        raise ModelError(f"the {type(fitted).__name__} is not fitted") from error
+    with refusing_damage("XGBoost"):
+        return _import(parse_ubjson(bytes(content)), Caller.of_object(fitted), options)
+
+
+def _import(document: Document, caller: Caller, options: ImportOptions) -> Model:
+    learner = document["learner"]
+    version = tuple(integers([document], "version", np.array([3])).tolist())
+    name = "XGBoost " + ".".join(map(str, version))
+    if version[0] > _NEWEST[0]:
+        raise ModelError(f"the model is from {name}, which is too new: upgrade treecompile")
+    parameters = learner["learner_model_param"]
+    n_targets = count_of(parameters, "num_target", MAX_SCORES, "outputs", default=1)
+    n_scores = max(count_of(parameters, "num_class", MAX_SCORES, "classes"), n_targets, 1)
+    objective = entry(learner["objective"], "name", str)
+    link = link_of(objective, n_scores, version)
+
+    booster, weights = _open_booster(learner["gradient_booster"])
+    count, notes = _count_trees(learner, booster, n_scores, caller, options)
+    trees = booster["trees"][:count]
+    draft = draft_trees(trees, weights[:count])
+    draft.offsets = integers([booster], "tree_info", np.array([len(weights)]))[:count]
+    features, remarks = read_features(learner, booster, trees, draft, caller.marker(options))
+    model = Model(
+        features,
+        assemble([draft]),
+        base_margins(objective, entry(parameters, "base_score", str), n_scores),
+        link=link,
+        source=Source(name, float32_inputs=True, float32_sums=True, notes=(*notes, *remarks)),
+    )
+    if version[:2] > _NEWEST:
+        model = with_notes(model, f"{name} is newer than treecompile knows: run verify on the file")
+    has_classes = caller.is_classifier if caller.is_wrapper else objective in CLASSIFYING
+    if has_classes and n_targets > 1:
+        return with_notes(model, "the model is multi-label: each output is one label's probability")
+    return as_classifier(model, caller.classes) if has_classes else model
+
+
+def _open_booster(outer: Document) -> tuple[Document, Floats]:
+    """The entry that holds the trees, and dart's weight for each, which has had three homes."""
+    name = entry(outer, "name", str)
+    if name not in ("gbtree", "dart"):
+        raise UnsupportedError(
+            f"the booster {name!r} is not made of trees: train with booster='gbtree'"
+        )
+    booster = outer.get("gbtree", outer)["model"]
+    count = len(entry(booster, "trees", list))
+    if int(booster["gbtree_model_param"]["num_trees"]) != count:
+        raise ModelError("the model does not have as many trees as it declares")
+    holder = booster if "weight_drop" in booster else outer
+    if name == "dart" or len(holder.get("weight_drop", ())):
+        return booster, singles([holder], "weight_drop", np.array([count]))
+    return booster, np.ones(count)
+
+
+def _count_trees(
+    learner: Document, booster: Document, n_scores: int, caller: Caller, options: ImportOptions
+) -> tuple[int, list[str]]:
+    """How many trees to keep, and a note if early stopping left a choice."""
+    attributes, total = learner.get("attributes", {}), len(booster["trees"])
+    if "best_iteration" not in attributes:
+        return total, []
+    rounds = int(attributes["best_iteration"]) + 1
+    if "iteration_indptr" in booster:
+        ends = integers([booster], "iteration_indptr")
+        best = int(ends[min(rounds, len(ends) - 1)])
+    elif "num_parallel_tree" in booster["gbtree_model_param"]:
+        best = rounds * n_scores * int(booster["gbtree_model_param"]["num_parallel_tree"])
+    else:
+        best = int(attributes.get("best_ntree_limit", rounds)) * n_scores
+    if min(rounds, best) < 1:
+        raise ModelError("the best iteration is out of range")
+    is_cut = caller.stops_early(options)
+    if best >= total or options.rounds is not None:
+        return (min(best, total) if is_cut else total), []
+    if is_cut:
+        return best, [
+            f"kept the {counted(rounds, 'round')} up to the best iteration, as XGBoost's "
+            "scikit-learn wrapper does; --rounds all keeps every round, as a Booster does"
+        ]
+    return total, [
+        "kept every round, as an XGBoost Booster does; --rounds best stops at the best "
+        f"iteration, after {counted(rounds, 'round')}, as the scikit-learn wrapper does"
+    ]
