@@ -76,6 +76,8 @@ def _gradient_boosting(estimator: Any) -> Model:
     require_fitted(estimator, "estimators_")
     features, classes = _features(estimator), _classes(estimator)
     base = _initial_scores(estimator)
+    if estimator.estimators_.shape[1] != len(base):
+        raise ModelError("a round of boosting does not have one tree for each score")
     # The exponential loss gives sigmoid(2 * score), and doubling every term is exact.
     stretch = 2 if estimator.loss == "exponential" else 1
     drafts = _drafts(estimator.estimators_.ravel(), features)
@@ -121,12 +123,12 @@ def _histogram_boosting(estimator: Any) -> Model:
     if len(classes) == 1:
         raise UnsupportedError(f"{name_of(estimator)} was fitted on one class: it needs two")
     # The trees number the categorical columns first.
-    is_categorical = estimator.is_categorical_
-    order = np.arange(len(features))
-    if is_categorical is not None:
-        order = np.argsort(~is_categorical, kind="stable")
+    is_categorical = np.array([bool(feature.categories) for feature in features])
+    order = np.argsort(~is_categorical, kind="stable")
+    if not np.array_equal(estimator._bin_mapper.is_categorical_, is_categorical[order]):
+        raise ModelError("the trees and their encoder disagree on which columns are categorical")
     drafts = [
-        draft_histogram_tree(predictor, order, offset)
+        draft_histogram_tree(predictor, order, int(is_categorical.sum()), offset)
         for predictors in estimator._predictors
         for offset, predictor in enumerate(predictors)
     ]

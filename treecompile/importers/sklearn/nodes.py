@@ -12,6 +12,7 @@ from ...model.doubles import through_float32
 from ...model.errors import ModelError, UnsupportedError
 
 _NUMERIC, _BITSET, _HASH = range(3)
+_BITSET_WORDS = 8
 
 
 def draft_tree(tree: Any, features: Sequence[Feature]) -> Draft:
@@ -38,12 +39,15 @@ def draft_tree(tree: Any, features: Sequence[Feature]) -> Draft:
     )
 
 
-def draft_histogram_tree(predictor: Any, order: Ints, offset: int) -> Draft:
+def draft_histogram_tree(predictor: Any, order: Ints, n_categorical: int, offset: int) -> Draft:
     """A HistGradientBoosting tree. `order` gives the model's feature for each of the tree's."""
     nodes, bitsets = predictor.nodes, predictor.raw_left_cat_bitsets
+    if bitsets.shape[1:] != (_BITSET_WORDS,):
+        raise ModelError("a tree's category sets are not 256 bits long")
     is_split = nodes["is_leaf"] == 0
     at_set = np.flatnonzero(is_split & (nodes["is_categorical"] != 0))
     _check_range(nodes["feature_idx"][is_split], len(order), "a feature that the model lacks")
+    _check_range(nodes["feature_idx"][at_set], n_categorical, "a set test of a numeric feature")
     _check_range(nodes["bitset_idx"][at_set], len(bitsets), "a category set that its tree lacks")
     return Draft(
         left=np.where(is_split, nodes["left"].astype(np.int64), NONE),

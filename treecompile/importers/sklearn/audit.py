@@ -1,0 +1,110 @@
+"""Checking a .skops file before any object in it is built.
+
+skops trusts scikit-learn's estimators, but not the trees inside them, since the library follows
+their indices unchecked. We admit those and a few inert helpers, and check the indices ourselves.
+"""
+
+import json
+from collections.abc import Collection, Iterator
+from inspect import isfunction
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+from sklearn import feature_selection, metrics, model_selection
+
+from ...model.errors import ModelError, UnsupportedError
+from ...model.limits import MAX_FILE_BYTES, check_limit
+from ...model.wording import printable
+from ..documents import Document, parse_json
+
+_OBJECTS = (
+    "catboost.core.CatBoostClassifier",
+    "catboost.core.CatBoostRegressor",
+    "lightgbm.basic.Booster",
+    "lightgbm.sklearn.LGBMClassifier",
+    "lightgbm.sklearn.LGBMRegressor",
+    "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.metrics._scorer._MultimetricScorer",
+    "sklearn.metrics._scorer._PassthroughScorer",
+    "sklearn.metrics._scorer._Scorer",
+    "xgboost.core.Booster",
+    "xgboost.sklearn.XGBClassifier",
+    "xgboost.sklearn.XGBRegressor",
+    "xgboost.sklearn.XGBRFClassifier",
+    "xgboost.sklearn.XGBRFRegressor",
+)
+
+
+def read_schema(archive: ZipFile) -> Any:
+    if "schema.json" not in archive.namelist():
+        raise ModelError("this zip archive is not a .skops file")
+    check_limit(sum(each.file_size for each in archive.infolist()), MAX_FILE_BYTES, "bytes")
+    return parse_json(archive.read("schema.json"))
+
+
+def audit(archive: ZipFile, schema: Document, doubtful: Collection[str]) -> None:
+    """Refuse the file unless each type that skops doubts is one of ours, built in the usual way."""
+    loaders = _admitted_loaders()
+    refused = set(doubtful) - loaders.keys()
+    nodes = list(_nodes(schema))
+    for node in nodes:
+        name = f"{node.get('__module__')}.{node.get('__class__')}"
+        if name in doubtful and node["__loader__"] not in (loaders.get(name), "CachedNode"):
+            refused.add(name)
+    if refused:
+        raise UnsupportedError(
+            f"the file holds {printable(', '.join(sorted(refused)[:5]))}, and loading that could "
+            "run any code: pass --trust-pickle if you trust where it came from"
+        )
+    arguments = [node["__reduce__"]["args"] for node in nodes if node["__loader__"] == "TreeNode"]
+    for each in arguments:
+        _check_shape(archive, each)
+    # skops builds an id once, from its first node: that must be the node that was checked.
+    checked = [node for each in arguments for node in (each, *each["content"])]
+    by_id = {node["__id__"]: node for node in checked}
+    if any(by_id.get(node.get("__id__"), node) != node for node in nodes):
+        raise ModelError("two different objects in the file have one id")
+
+
+def _admitted_loaders() -> dict[str, str]:
+    """By the name of a type or a function, the skops loader that may build it."""
+    loaders = dict.fromkeys(_OBJECTS, "ObjectNode") | {
+        "sklearn.tree._tree.Tree": "TreeNode",
+        "collections.OrderedDict": "TypeNode",
+        "functools.partial": "PartialNode",
+        "numpy.dtype": "DTypeNode",
+        "sklearn.utils.validation.check_array": "FunctionNode",
+    }
+    # What a search or a selector keeps from fitting: its splitter, and its scoring function.
+    for thing in vars(model_selection).values():
+        if hasattr(thing, "get_n_splits"):
+            loaders[f"{thing.__module__}.{thing.__name__}"] = "ObjectNode"
+    for thing in (*vars(metrics).values(), *vars(feature_selection).values()):
+        if isfunction(thing) and not thing.__name__.startswith("_"):
+            loaders[f"{thing.__module__}.{thing.__name__}"] = "FunctionNode"
+    return loaders
+
+
+def _nodes(schema: Document) -> Iterator[Document]:
+    pending: list[Any] = [schema]
+    while pending:
+        if isinstance(value := pending.pop(), list):
+            pending += value
+        elif isinstance(value, dict):
+            if isinstance(value.get("__loader__"), str):
+                yield value
+            pending += value.values()
+
+
+def _check_shape(archive: ZipFile, arguments: Document) -> None:
+    """A Tree reads one class count for each output, whether or not the array has that many."""
+    _, counts, outputs = arguments["content"]
+    loaders = [each["__loader__"] for each in (arguments, counts, outputs)]
+    if loaders == ["TupleNode", "NdArrayNode", "JsonNode"] and counts["type"] == "numpy":
+        with archive.open(counts["file"]) as stream:
+            array = np.load(stream, allow_pickle=False)
+        if array.shape == (json.loads(outputs["content"]),) and array.size and array.min() > 0:
+            return
+    raise ModelError("a tree does not have a count of classes for each of its outputs")

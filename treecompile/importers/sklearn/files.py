@@ -1,0 +1,65 @@
+"""Opening saved Python objects: .skops files, and pickle or joblib files that the user trusts."""
+
+import io
+import warnings
+import zipfile
+from typing import Any
+
+from ...model.errors import (
+    ModelError,
+    ToolError,
+    TreecompileError,
+    UnsupportedError,
+    import_extra,
+)
+from ...model.wording import printable
+
+
+def open_sklearn(content: bytes, trust_pickle: bool) -> Any:
+    """The fitted object in a file. With `trust_pickle`, the file may run whatever code it holds."""
+    is_skops = content.startswith(b"PK")
+    if not (is_skops or trust_pickle):
+        raise UnsupportedError(
+            "this looks like a pickle or joblib file, and loading one runs whatever code it holds: "
+            "pass --trust-pickle if you trust where it came from, or save the model with skops"
+        )
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        try:
+            return _open_skops(content, trust_pickle) if is_skops else _open_pickle(content)
+        except TreecompileError:
+            raise
+        except ImportError as error:
+            raise ToolError(
+                f"the saved model needs {printable(str(error.name))}, which is not installed"
+            ) from error
+        except Exception as error:  # rebuilding an object can fail in any way at all
+            raise ModelError(_explain(error, heard)) from error
+
+
+def _open_pickle(content: bytes) -> Any:
+    # joblib reads plain pickles too, and undoes its own compression.
+    return import_extra("joblib", "sklearn", "reading a pickle").load(io.BytesIO(content))
+
+
+def _open_skops(content: bytes, trust_all: bool) -> Any:
+    skops = import_extra("skops.io", "sklearn", "reading a .skops file")
+    from .audit import audit, read_schema
+
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        schema = read_schema(archive)
+        doubtful = skops.get_untrusted_types(data=content)
+        if not trust_all:
+            audit(archive, schema, doubtful)
+    return skops.loads(content, trusted=doubtful)
+
+
+def _explain(error: Exception, heard: list[warnings.WarningMessage]) -> str:
+    for warning in heard:
+        if version := getattr(warning.message, "original_sklearn_version", None):
+            return (
+                f"the model was saved by scikit-learn {printable(str(version))}, and the installed "
+                "one cannot load it: import it where that version is installed"
+            )
+    reason = printable(str(error).partition("\n")[0][:120]) or type(error).__name__
+    return f"the saved model is damaged, or needs other versions of its libraries: {reason}"

@@ -1,0 +1,172 @@
+"""Rewriting the final model's tests as tests of the raw columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...model import NONE, UNSEEN, Draft, Feature, Forest, Kind, Model, assemble
+from ...model.arrays import Bools, Floats, Ints
+from ...model.errors import ModelError, UnsupportedError
+from .columns import Arithmetic, Cells, Lookup, Operation
+from .guards import Guard, add_guards
+from .inverse import descends, last_below
+from .raw import Raw, Use
+from .steps import Trace
+
+
+def raw_columns(found: Trace, features: Sequence[Feature]) -> list[Raw]:
+    """The raw columns, given the final model's features."""
+    if len(features) != len(found.columns):
+        raise ModelError(
+            f"the last step was fitted on {len(features)} columns, but is given "
+            f"{len(found.columns)}"
+        )
+    raws = [Raw(name) for name in found.names]
+    for column in found.made:
+        raws[column.source].made.append(column)
+    for column, feature in zip(found.columns, features, strict=True):
+        raws[column.source].uses.append(Use(column, feature))
+    return raws
+
+
+def fold(model: Model, found: Trace) -> Model:
+    """The model that takes the raw table, and reaches the leaves that the pipeline does."""
+    forest = model.forest
+    raws = raw_columns(found, model.features)
+    splits = forest.splits[np.argsort(forest.feature[forest.splits], kind="stable")]
+    bounds = np.searchsorted(forest.feature[splits], np.arange(1, len(model.features)))
+    tests: list[list[_Tests]] = [[] for _ in raws]
+    for column, feature, nodes in zip(
+        found.columns, model.features, np.split(splits, bounds), strict=True
+    ):
+        if nodes.size:
+            tests[column.source].append(_Tests.of(forest, Use(column, feature), nodes))
+
+    folder = _Folder(forest)
+    features = tuple(folder.fold(raw, each) for raw, each in zip(raws, tests, strict=True))
+    draft = add_guards(folder.draft, folder.guards, features) if folder.guards else folder.draft
+    is_rounded_first = not any(
+        column.has(Arithmetic, Lookup) and features[column.source].kind is Kind.NUMBER
+        for column in found.columns
+    )
+    source = replace(model.source, float32_inputs=model.source.float32_inputs and is_rounded_first)
+    return replace(model, features=features, forest=assemble([draft]), source=source)
+
+
+@dataclass(frozen=True, eq=False)
+class _Tests:
+    """The splits on one input of the final model."""
+
+    use: Use
+    nodes: Ints
+    cut: Floats
+    """The raw threshold that parts the ordinary cells; infinity where all go the same way."""
+    low_goes_left: Bools
+    """The way of the ordinary cells up to the cut."""
+
+    @classmethod
+    def of(cls, forest: Forest, use: Use, nodes: Ints) -> "_Tests":
+        column = use.column
+        cut = np.full(len(nodes), np.inf)
+        if column.is_discrete:
+            ordinary = use.read_output(column.evaluate_ordinary(np.zeros(1)))
+            return cls(use, nodes, cut, _goes_left(forest, use.feature, nodes, ordinary)[:, 0])
+
+        # An ordinary cell is in no set, so set tests keep the default: all go right.
+        compares = forest.category_set[nodes] == NONE
+        thresholds, which = np.unique(forest.threshold[nodes[compares]], return_inverse=True)
+        is_reversed = descends(column)
+        if is_reversed:
+            # The cells that go right come first: value > t, or -value <= the double below -t.
+            edges = last_below(column, np.nextafter(-thresholds, -np.inf), sign=-1)
+            edges[thresholds == np.inf] = np.nan
+        else:
+            edges = last_below(column, thresholds)
+        cut[compares] = np.where(np.isnan(edges), np.inf, edges)[which]
+        low_goes_left = np.zeros(len(nodes), dtype=bool)
+        low_goes_left[compares] = (np.isnan(edges) == is_reversed)[which]
+        return cls(use, nodes, cut, low_goes_left)
+
+
+class _Folder:
+    def __init__(self, forest: Forest) -> None:
+        self.forest = forest
+        self.draft = Draft.of(forest)
+        self.draft.categories = self.categories = dict[int, tuple[int, ...]]()
+        self.guards: dict[int, Guard] = {}
+
+    def fold(self, raw: Raw, all_tests: Sequence[_Tests]) -> Feature:
+        """Rewrite every split on one raw column, and describe the column."""
+        feature, cells = raw.describe(np.concatenate([[], *(tests.cut for tests in all_tests)]))
+        memo: dict[Operation, Cells] = {}
+        for tests in all_tests:
+            nodes = tests.nodes
+            self.draft.feature[nodes] = tests.use.column.source
+            self.draft.threshold[nodes] = tests.cut
+            self.draft.missing_left[nodes] = self._missing_left(raw, tests)
+            if cells.size or feature.kind is not Kind.NUMBER:
+                self._fold_categories(feature, tests, tests.use.read(cells, memo))
+            else:
+                self.draft.swap_children(nodes[~tests.low_goes_left])
+        return feature
+
+    def _missing_left(self, raw: Raw, tests: _Tests) -> Bools:
+        ways = _goes_left(self.forest, tests.use.feature, tests.nodes, tests.use.read(raw.gaps))
+        if (ways[:, 0] != ways[:, -1]).any():
+            raise UnsupportedError(
+                f"the pipeline tells None from NaN in column {raw.name!r}, and generated code "
+                "takes both as missing: write every gap as NaN, and fit it again"
+            )
+        return ways[:, 0]
+
+    def _fold_categories(self, feature: Feature, tests: _Tests, values: Floats) -> None:
+        """Set tests for splits that part only categories, and guards for those that part both."""
+        forest, nodes = self.forest, tests.nodes
+        # Splits that part the categories and the ordinary cells alike share one answer.
+        keys = [
+            forest.category_set[nodes],
+            np.searchsorted(np.sort(values), forest.threshold[nodes], side="right"),
+            np.searchsorted(feature.category_values, tests.cut, side="right"),
+            forest.missing_left[nodes],
+            tests.low_goes_left,
+            tests.cut == np.inf,
+        ]
+        order = np.lexsort(keys)
+        changes = np.diff(np.array(keys)[:, order], axis=1).any(axis=0)
+        for group in np.split(order, np.flatnonzero(changes) + 1):
+            alike, cut, low_goes_left = (
+                nodes[group],
+                tests.cut[group[0]],
+                tests.low_goes_left[group[0]],
+            )
+            goes_left = _goes_left(forest, tests.use.feature, alike[:1], values)[0]
+            if cut == np.inf and (
+                feature.kind is not Kind.NUMBER or (goes_left != low_goes_left).any()
+            ):
+                # An unseen category goes right, so the set holds those that go the other way.
+                members = tuple(np.flatnonzero(goes_left != low_goes_left).tolist())
+                self.categories |= dict.fromkeys(alike.tolist(), members)
+                is_swapped = low_goes_left
+            else:
+                is_low = goes_left == low_goes_left
+                is_stray = is_low != (feature.category_values <= cut)
+                if is_stray.any():
+                    guard = Guard.of(is_stray & is_low, is_stray & ~is_low)
+                    self.guards |= dict.fromkeys(alike.tolist(), guard)
+                is_swapped = not low_goes_left
+            if is_swapped:
+                self.draft.swap_children(alike)
+
+
+def _goes_left(forest: Forest, feature: Feature, nodes: Ints, values: Floats) -> Bools:
+    """For each of the splits on a feature, which of the values go left."""
+    goes_left = values <= forest.threshold[nodes, None]
+    is_missing = np.isnan(values)
+    at_set = np.flatnonzero(forest.category_set[nodes] != NONE)
+    if at_set.size and (codes := feature.codes(values)).max(initial=UNSEEN) != UNSEEN:
+        for row, number in zip(at_set.tolist(), forest.category_set[nodes[at_set]], strict=True):
+            is_member = np.zeros(len(feature.categories) + 1, dtype=bool)
+            is_member[list(forest.category_sets[number])] = True
+            goes_left[row] = is_member[codes]
+    return np.where(is_missing, forest.missing_left[nodes, None], goes_left)

@@ -1,0 +1,201 @@
+"""Describing a raw column, from what the pipeline and its final model do with it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...model import Feature, Kind, Span
+from ...model.arrays import Bools, Floats
+from ...model.errors import UnsupportedError
+from ...model.inputs import encode_column
+from .columns import NAN, Arithmetic, Cells, Column, Fill, Flag, Lookup, Operation, is_nan
+from .inverse import pull_back
+
+
+class Use(NamedTuple):
+    """An input of the final model: the column that it is, and how the model reads it."""
+
+    column: Column
+    feature: Feature
+
+    def read(self, cells: Cells, memo: dict[Operation, Cells] | None = None) -> Floats:
+        """Raw cells as the final model's tests see them."""
+        return self.read_output(self.column.evaluate(cells, memo))
+
+    def read_output(self, values: Cells) -> Floats:
+        return self.feature.read(encode_column(self.feature, values))
+
+
+class Special(NamedTuple):
+    """Values that some step or the final model singles out, once `before` has made them."""
+
+    before: Column
+    values: Sequence[Any]
+    are_categories: bool
+    """As against marks of a missing cell."""
+
+
+@dataclass(eq=False)
+class Raw:
+    name: str
+    made: list[Column] = field(default_factory=list)
+    """Everything that any step makes of this column."""
+    uses: list[Use] = field(default_factory=list)
+
+    @cached_property
+    def specials(self) -> list[Special]:
+        found: dict[Operation, Special] = {}
+        for column in (*self.made, *(use.column for use in self.uses)):
+            for index, operation in enumerate(column.operations):
+                if operation not in found and operation.specials:
+                    before = Column(column.source, column.operations[:index])
+                    is_lookup = isinstance(operation, Lookup)
+                    found[operation] = Special(before, operation.specials, is_lookup)
+                if isinstance(operation, Lookup | Flag):
+                    break
+        return [*found.values(), *self._final_specials()]
+
+    def _final_specials(self) -> Iterator[Special]:
+        for column, feature in self.uses:
+            if not column.is_discrete:
+                is_number = feature.kind is Kind.NUMBER
+                categories = feature.category_spans if is_number else feature.categories
+                yield Special(column, categories, True)
+                yield Special(column, feature.missing_spans + feature.missing_texts, False)
+
+    @cached_property
+    def gaps(self) -> Cells:
+        """How the pipeline expects a missing cell to be written: as NaN, as None, or as both."""
+        values = [value for special in self.specials for value in special.values]
+        if not any(value is None for value in values):
+            return np.array([NAN])
+        return np.array([None, NAN] if any(map(is_nan, values)) else [None], dtype=object)
+
+    @cached_property
+    def kind(self) -> Kind:
+        direct = [use for use in self.uses if not use.column.is_discrete]
+        values = [value for special in self.specials for value in special.values]
+        values += [each.value for each in self._leading_operations() if isinstance(each, Fill)]
+        if any(isinstance(value, str) for value in values) or any(
+            use.feature.kind is not Kind.NUMBER for use in direct
+        ):
+            self._check_text(direct)
+            is_boolean = direct and all(use.feature.kind is Kind.BOOLEAN for use in self.uses)
+            return Kind.BOOLEAN if is_boolean else Kind.TEXT
+        present = [value for value in values if value is not None and not is_nan(value)]
+        if present and not direct and all(isinstance(value, bool) for value in present):
+            return Kind.BOOLEAN
+        return Kind.NUMBER
+
+    def _leading_operations(self) -> set[Operation]:
+        """The operations that meet raw cells."""
+        return {each.operations[0] for each in self.made if each.operations}
+
+    def _check_text(self, direct: Sequence[Use]) -> None:
+        columns = [special.before for special in self.specials] + [use.column for use in direct]
+        if (
+            any(column.has(Arithmetic) for column in columns)
+            or any(use.feature.kind is Kind.NUMBER for use in direct)
+            or any(_is_number(value) for each in self.specials for value in each.values)
+        ):
+            raise UnsupportedError(
+                f"the pipeline reads column {self.name!r} both as text and as numbers: give it "
+                "one type before fitting"
+            )
+
+    def describe(self, thresholds: Floats) -> tuple[Feature, Cells]:
+        """The feature, and a cell of each of its categories. `thresholds` are those on it."""
+        if self.kind is Kind.BOOLEAN:
+            return Feature(self.name, self.kind, ("false", "true")), np.array([0.0, 1.0])
+        return (
+            self._describe_text() if self.kind is Kind.TEXT else self._describe_numbers(thresholds)
+        )
+
+    def _describe_text(self) -> tuple[Feature, Cells]:
+        named = {text for each in self.specials if each.are_categories for text in _texts(each)}
+        marks = np.array(
+            sorted({t for each in self.specials for t in _texts(each)} - named), object
+        )
+        is_missing = self._act_as_missing(marks)
+        categories = sorted(named.union(marks[~is_missing]))
+        missing_texts = tuple(filter(None, marks[is_missing]))
+        feature = Feature(self.name, Kind.TEXT, tuple(categories), missing_texts=missing_texts)
+        return feature, np.array(categories, dtype=object)
+
+    def _describe_numbers(self, thresholds: Floats) -> tuple[Feature, Cells]:
+        found = [(_raw_spans(each), each.are_categories) for each in self.specials if each.values]
+        spans = np.vstack([np.empty((0, 2)), *(spans for spans, _ in found)])
+        if not spans.size:
+            return Feature(self.name), np.empty(0)
+        pieces = _cut(spans, thresholds)
+        cells = np.array([_plainest(low, high) for low, high in pieces.tolist()])
+        named = np.vstack([np.empty((0, 2)), *(spans for spans, is_named in found if is_named)])
+        is_missing = self._act_as_missing(cells) & ~_covered(cells, named)
+        if not np.isfinite(cells[~is_missing]).all():
+            raise UnsupportedError(
+                f"the pipeline singles out infinity in column {self.name!r}: replace it with NaN "
+                "or a finite number before fitting"
+            )
+        kept = pieces[~is_missing]
+        feature = Feature(
+            self.name,
+            categories=tuple(cells[~is_missing].tolist()),
+            spans=_as_spans(kept) if (kept[:, 0] < kept[:, 1]).any() else (),
+            missing_spans=_as_spans(pieces[is_missing]),
+        )
+        return feature, cells[~is_missing]
+
+    def _act_as_missing(self, cells: Cells) -> Bools:
+        """Whether the final model cannot tell each of the cells from a missing one."""
+        same = np.ones(len(cells), dtype=bool)
+        memo: dict[Operation, Cells] = {}
+        for use in self.uses if len(cells) else ():
+            values, gap = use.read(cells, memo), use.read(self.gaps)[0]
+            same &= np.isnan(values) if np.isnan(gap) else values == gap
+        return same
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float | tuple) and not is_nan(value)
+
+
+def _texts(special: Special) -> list[str]:
+    return [value for value in special.values if isinstance(value, str)]
+
+
+def _raw_spans(special: Special) -> Floats:
+    numbers = filter(_is_number, special.values)
+    spans = [value if isinstance(value, tuple) else (value, value) for value in numbers]
+    return pull_back(special.before, np.array(spans, dtype=np.float64).reshape(-1, 2))
+
+
+def _cut(spans: Floats, thresholds: Floats) -> Floats:
+    """Disjoint pieces of the spans, in order, that no span's end and no threshold divides."""
+    with np.errstate(over="ignore", under="ignore"):
+        after = np.nextafter(np.concatenate([spans[:, 1], thresholds]), np.inf)
+        lows = np.unique(np.concatenate([spans[:, 0], after]))
+        highs = np.append(np.nextafter(lows[1:], -np.inf), np.inf)
+    return np.column_stack([lows, highs])[_covered(lows, spans)] + 0.0
+
+
+def _covered(values: Floats, spans: Floats) -> Bools:
+    begun = np.searchsorted(np.sort(spans[:, 0]), values, side="right")
+    return np.asarray(begun > np.searchsorted(np.sort(spans[:, 1]), values, side="left"))
+
+
+def _plainest(low: float, high: float) -> float:
+    """A number that stands for the span: one with few digits, near its end that is nearer 0."""
+    near = min(max(0.0, low), high)
+    if not math.isfinite(near):
+        return near
+    whole = float(math.ceil(near) if near > 0 else math.floor(near))
+    rounded = (float(f"{near:.{digits}g}") for digits in range(1, 17))
+    return next((each for each in (whole, *rounded) if low <= each <= high), near)
+
+
+def _as_spans(spans: Floats) -> tuple[Span, ...]:
+    return tuple((low, high) for low, high in spans.tolist())

@@ -1,0 +1,144 @@
+"""scikit-learn as the reference: the fitted estimator or Pipeline scores the raw rows itself."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sklearn
+
+from ...importers import convert
+from ...importers.sklearn.inputs import Input, describe_inputs
+from ...model import UNSEEN, Feature, Kind
+from ...model.arrays import Bools, Floats, Ints
+from ...model.errors import ModelError
+from ...model.inputs import decode_column, encode_column
+from ...model.wording import counted, printable
+from ..job import Job, Outcome
+
+_HUGE = 1e30  # may overflow float32, at once or after scaling
+
+
+def score(fitted: Any, job: Job) -> Outcome:
+    model = job.model
+    inputs = describe_inputs(fitted, convert)
+    if len(inputs) != len(model.features):
+        raise ModelError(
+            f"the model has {counted(len(model.features), 'feature')}, but the scikit-learn model "
+            f"to compare it with has {len(inputs)}"
+        )
+    order = list(range(len(inputs)))
+    if {each.key for each in inputs} == set(model.feature_names):
+        position = {name: index for index, name in enumerate(model.feature_names)}
+        order = [position[str(each.key)] for each in inputs]
+    library = _Library(fitted, inputs, [model.features[index] for index in order])
+    rows = job.rows[:, order]
+
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        library = library.working()
+        wanted = np.flatnonzero(~library.is_refused(rows))
+        answers = list(library.answer_by_halves(rows, wanted))
+    width = answers[0][1].shape[1] if answers else model.n_outputs
+    outputs = np.full((len(rows), width), np.nan)
+    class_indices = np.full(len(rows), -1)
+    answered = np.zeros(len(rows), dtype=bool)
+    for taken, values, labels in answers:
+        outputs[taken], class_indices[taken], answered[taken] = values, labels, True
+    name = f"scikit-learn {sklearn.__version__}"
+    return Outcome(name, outputs, class_indices if model.classes else None, answered)
+
+
+@dataclass(frozen=True, eq=False)
+class _Library:
+    fitted: Any
+    inputs: Sequence[Input]
+    features: Sequence[Feature]
+    has_category_numbers: bool = True
+    """Whether numbers that the last step takes as categories come in pandas' category type."""
+
+    def working(self) -> "_Library":
+        """The way of typing columns in which the library takes a plain row."""
+        for library in self, replace(self, has_category_numbers=False):
+            try:
+                library.answer(self.plain_rows(1))
+            except Exception as error:  # each library has error classes of its own
+                reason = printable(str(error).partition("\n")[0])
+            else:
+                return library
+        raise ModelError(f"scikit-learn cannot score a plain row with this model: {reason}")
+
+    def plain_rows(self, count: int) -> Floats:
+        pairs = zip(self.features, self.inputs, strict=True)
+        return np.tile(
+            [encode_column(feature, [each.example])[0] for feature, each in pairs], (count, 1)
+        )
+
+    def is_refused(self, rows: Floats) -> Bools:
+        """The rows with a kind of cell that the library raises on. Each kind is tried once."""
+        trials, holders = [], []
+        for index, (feature, column) in enumerate(zip(self.features, rows.T, strict=True)):
+            for holds in _doubtful_cells(feature, column):
+                if holds.any():
+                    trials.append((index, column[holds][np.abs(column[holds]).argmax()]))
+                    holders.append(holds)
+        trial_rows = self.plain_rows(len(trials))
+        for row, (index, value) in zip(trial_rows, trials, strict=True):
+            row[index] = value
+        is_taken = np.zeros(len(trials), dtype=bool)
+        for taken, _, _ in self.answer_by_halves(trial_rows, np.arange(len(trials))):
+            is_taken[taken] = True
+        is_refused = np.zeros(len(rows), dtype=bool)
+        for trial in np.flatnonzero(~is_taken):
+            is_refused |= holders[trial]
+        return is_refused
+
+    def answer_by_halves(self, rows: Floats, wanted: Ints) -> Iterator[tuple[Ints, Floats, Ints]]:
+        """Answers for runs of the wanted rows. One bad row fails a call, so failed runs split."""
+        pending = [wanted] if wanted.size else []
+        while pending:
+            run = pending.pop()
+            try:
+                outputs, class_indices = self.answer(rows[run])
+            except Exception:
+                pending += np.array_split(run, 2) if len(run) > 1 else []
+            else:
+                yield run, outputs, class_indices
+
+    def answer(self, rows: Floats) -> tuple[Floats, Ints]:
+        table = self._table(rows)
+        predicted = np.asarray(self.fitted.predict(table)).reshape(len(rows), -1)
+        if not hasattr(self.fitted, "predict_proba"):
+            return predicted.astype(np.float64), np.full(len(rows), -1)
+        class_indices = pd.Index(self.fitted.classes_).get_indexer(pd.Index(predicted[:, 0]))
+        return np.asarray(self.fitted.predict_proba(table), dtype=np.float64), class_indices
+
+    def _table(self, rows: Floats) -> pd.DataFrame:
+        columns = map(self._column, self.inputs, self.features, rows.T)
+        return pd.DataFrame(dict(zip((each.key for each in self.inputs), columns, strict=True)))
+
+    def _column(self, given: Input, feature: Feature, encoded: Floats) -> "pd.Series[Any]":
+        cells = decode_column(feature, encoded)
+        is_missing = np.isnan(encoded)
+        if feature.kind is Kind.BOOLEAN:
+            cells = np.array([False, True, 2], dtype=object)[feature.codes(encoded)]
+        if given.is_category and (self.has_category_numbers or feature.kind is not Kind.NUMBER):
+            present = cells[~is_missing].tolist()
+            if feature.kind is Kind.NUMBER and all(value.is_integer() for value in present):
+                return pd.Series(pd.Categorical(cells, sorted(set(map(int, present)))))
+            return pd.Series(pd.Categorical(np.where(is_missing, np.nan, cells)))
+        if feature.kind is Kind.NUMBER and given.gap is not None:
+            return pd.Series(cells, dtype=np.float32 if given.is_single else np.float64)
+        gap = next(iter(feature.missing_texts), given.gap)
+        return pd.Series(np.where(is_missing, np.array(gap, dtype=object), cells), dtype=object)
+
+
+def _doubtful_cells(feature: Feature, column: Floats) -> Iterator[Bools]:
+    """Where the column holds each kind of cell that some estimator or step raises on."""
+    yield np.isnan(column)
+    yield np.isinf(column)
+    yield np.isfinite(column) & (np.abs(column) > _HUGE)
+    if feature.categories:
+        is_unseen = feature.codes(values := feature.read(column)) == UNSEEN
+        yield is_unseen & (np.abs(values) <= _HUGE)
