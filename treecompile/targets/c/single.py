@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...model import Feature, Kind, Model, Span
+from ...model import Feature, Forest, Kind, Model, Span
 from ...model.arrays import Floats
 from ...model.errors import OptionError, UnsupportedError
 from ...model.wording import plain_number
@@ -21,6 +21,8 @@ def as_compiled(model: Model, options: Options) -> Model:
 
     On rows rounded by `to_float32`, the result reaches exactly the leaves that the C code does.
     """
+    if options.is_single and np.isinf(to_float32(largest_sum(model))):
+        raise UnsupportedError("the leaves add up past single precision: use --precision double")
     if options.leaf_bits is not None:
         if options.leaf_bits not in _LEAF_BITS:
             raise OptionError(f"--leaf-bits is 8 or 16, not {options.leaf_bits!r}")
@@ -31,8 +33,6 @@ def as_compiled(model: Model, options: Options) -> Model:
         return model
 
     forest = model.forest
-    if np.isinf(to_float32([np.abs(forest.leaf_values).max(), *model.base])).any():
-        raise UnsupportedError("a leaf is too large for single precision: use --precision double")
     used = set(forest.used_features)
     features = tuple(
         _rounded_feature(feature) if index in used and feature.kind is Kind.NUMBER else feature
@@ -50,19 +50,31 @@ def to_float32(values: ArrayLike) -> Floats:
 
 
 def leaf_step(model: Model, bits: int) -> float:
-    """The finest step at which the leaves of any one tree lie within 2**bits - 1 steps."""
-    forest = model.forest
-    firsts = forest.leaves_before[forest.roots]
-    values = forest.leaf_values
-    spread = np.maximum.reduceat(values, firsts) - np.minimum.reduceat(values, firsts)
-    fraction, exponent = math.frexp((spread.max() or np.abs(values).max() or 1) / (2**bits - 1))
+    """The finest step at which a tree's leaves differ by `bits` bits, and any sum fits in 31."""
+    lowest, highest = leaf_ranges(model.forest)
+    step = max((highest - lowest).max() / (2**bits - 1), largest_sum(model) / 2**30) or 1.0
+    fraction, exponent = math.frexp(max(step, float(np.finfo(np.float32).tiny)))
     return math.ldexp(math.floor(fraction * 2**_STEP_BITS), exponent - _STEP_BITS)
+
+
+def leaf_ranges(forest: Forest) -> tuple[Floats, Floats]:
+    """The lowest and the highest of each tree's leaf values, shaped (trees, width)."""
+    values, firsts = forest.leaf_values, forest.leaves_before[forest.roots]
+    return np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
+
+
+def largest_sum(model: Model) -> float:
+    """A bound on the size of the base plus one leaf from each of any of the trees."""
+    forest, sums = model.forest, np.abs(np.array(model.base, dtype=np.float64))
+    columns = forest.offsets[:, None] + np.arange(forest.width)
+    with np.errstate(over="ignore"):
+        np.add.at(sums, columns, np.abs(leaf_ranges(forest)).max(axis=0))
+    return float(sums.max())
 
 
 def _with_whole_steps(model: Model, step: float) -> Model:
     forest = model.forest
-    firsts, tree = forest.leaves_before[forest.roots], forest.tree_of[forest.is_leaf]
-    lowest = np.minimum.reduceat(forest.leaf_values, firsts)[tree]
+    lowest = leaf_ranges(forest)[0][forest.tree_of[forest.is_leaf]]
     # Rounded apart, so that a tree's leaves are no more steps apart than `leaf_step` allows.
     steps = np.rint(lowest / step) + np.rint((forest.leaf_values - lowest) / step)
     return replace(

@@ -1,0 +1,71 @@
+"""A few probe rows and their answers, for the device to check itself with."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....model import Model
+from ....model.arrays import Floats, Ints
+from ....model.evaluate import find_leaves
+from ....model.probes import probe_rows
+from ....model.regions import Regions
+from ..single import largest_sum, to_float32
+from .leaves import float_bits
+from .records import Records
+from .splits import keys_of
+
+_ROWS = 8
+_CANDIDATES = 256
+_EPSILON = float(np.finfo(np.float32).eps)
+
+
+@dataclass(frozen=True)
+class SelfTest:
+    n_rows: int
+    tables: list[Records]
+
+
+def pack_self_test(model: Model) -> SelfTest:
+    rows = to_float32(probe_rows(Regions(model.forest, model.features), _CANDIDATES))
+    rounding = (model.forest.n_trees + 4) * _EPSILON * largest_sum(model) / model.divisor
+    is_clear = _lead(model, model.scores(rows)) > 2 * rounding
+    rows = _most_varied(model, rows[is_clear] if is_clear.any() else rows)
+    scores = model.scores(rows)
+    lowest, highest = _output_range(model, scores, rounding)
+    tables = [
+        Records("probes", {"probe_value": float_bits(rows).ravel()}),
+        Records("answers", {"answer_lowest": lowest.ravel(), "answer_highest": highest.ravel()}),
+    ]
+    if model.classes:
+        tables.append(Records("answer_classes", {"answer_class": model.class_indices(scores)}))
+    return SelfTest(len(rows), tables)
+
+
+def _lead(model: Model, scores: Floats) -> Floats:
+    """How far each row is from a tie."""
+    if model.is_binary:
+        return np.abs(scores[:, 0] - model.cutoff)
+    if len(model.classes) < 2:
+        return np.full(len(scores), np.inf)
+    return np.diff(np.sort(scores, axis=1)[:, -2:])[:, 0]
+
+
+def _most_varied(model: Model, rows: Floats) -> Floats:
+    """Rows chosen one by one, each to reach the most leaves that the others did not."""
+    leaves = find_leaves(model.forest, model.features, rows)
+    is_new = np.ones(model.forest.n_nodes, dtype=bool)
+    chosen: list[int] = []
+    while len(chosen) < _ROWS and (gains := is_new[leaves].sum(axis=1)).any():
+        chosen.append(int(gains.argmax()))
+        is_new[leaves[chosen[-1]]] = False
+    return rows[chosen]
+
+
+def _output_range(model: Model, scores: Floats, rounding: float) -> tuple[Ints, Ints]:
+    """The keys between which each output must lie."""
+    ends = model.outputs(scores - rounding), model.outputs(scores + rounding)
+    lowest, highest = np.minimum(*ends), np.maximum(*ends)
+    slack = 2 * rounding + 8 * _EPSILON if model.classes else float(np.finfo(np.float32).tiny)
+    lowest = lowest * (1 - 16 * _EPSILON * np.sign(lowest)) - slack
+    highest = highest * (1 + 16 * _EPSILON * np.sign(highest)) + slack
+    return keys_of(to_float32(lowest)), keys_of(to_float32(highest))

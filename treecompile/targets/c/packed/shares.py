@@ -1,0 +1,79 @@
+"""A forest's class shares, stored without loss, so that a close vote can be recounted.
+
+C adds the shares roughly, as 32-bit integers. Where classes then lie within `margin` of the top,
+it repeats the source's double-precision arithmetic for them, rounding for rounding, in integers.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from ....model import Link, Model
+from ....model.arrays import Floats, Ints
+from .records import Records, distinct_rows
+from .vectors import Vectors, pack_vectors
+
+_MOST_ROWS = 2**22  # in one leaf
+_SMALLEST_SHARE = 2.0**-900  # keeps the recount clear of subnormal numbers
+
+
+@dataclass(frozen=True)
+class Shares:
+    vectors: Vectors
+    counts: Ints | None
+    """Each leaf's rows of each class. If None, `vectors` holds doubles, as two halves each."""
+    whole: int
+    """A share of 1 in the rough count."""
+    margin: int
+    """More than the rough count can be short by."""
+    recounts: bool = True
+    """False where it is proven that the first class within the margin always wins."""
+    kind = "shares"
+
+    @property
+    def tables(self) -> list[Records]:
+        return self.vectors.tables
+
+
+def is_soft_vote(model: Model) -> bool:
+    values = model.forest.leaf_values
+    return (
+        model.link is Link.IDENTITY
+        and model.forest.width == len(model.classes)
+        and model.divisor < 2**31
+        and not any(model.base)
+        and bool(((values == 0) | ((values >= _SMALLEST_SHARE) & (values < 2))).all())
+    )
+
+
+def pack_shares(model: Model) -> Shares:
+    forest = model.forest
+    counts = _counts(forest.leaf_values)
+    if counts is None:
+        bits = (forest.leaf_values + 0.0).view(np.int64)  # adding 0 clears the sign of -0
+        halves = np.stack([bits >> 32, bits & 0xFFFFFFFF], axis=2).reshape(len(bits), -1)
+        whole = 2**31 >> (forest.n_trees - 1).bit_length()
+        return Shares(pack_vectors("shares", halves), None, whole, forest.n_trees + 1)
+    totals = np.maximum.reduceat(counts.sum(axis=1), forest.leaves_before[forest.roots])
+    margin = min(int(totals.sum()) + 1, 2**32 - 1)
+    return Shares(pack_vectors("counts", counts), counts, (2**32 - 1) // forest.n_trees, margin)
+
+
+def _counts(shares: Floats) -> Ints | None:
+    """Whole numbers that give exactly these shares when divided by their row's total."""
+    distinct, which = distinct_rows(np.ascontiguousarray(shares).view(np.int64))
+    rows = distinct.view(np.float64)
+    totals = []
+    denominators: dict[float, int] = {}
+    for row in rows.tolist():
+        for share in row:
+            if share not in denominators:
+                denominators[share] = Fraction(share).limit_denominator(_MOST_ROWS).denominator
+        totals.append(math.lcm(*map(denominators.__getitem__, row)))
+        if totals[-1] > _MOST_ROWS:
+            return None
+    counts = np.rint(rows * np.array(totals)[:, None]).astype(np.int64)
+    sums = counts.sum(axis=1, keepdims=True)
+    return counts[which] if sums.all() and (counts / sums == rows).all() else None

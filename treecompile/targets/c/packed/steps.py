@@ -1,0 +1,87 @@
+"""Leaves as whole numbers of one step, which any core can add and compare."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ....model import Link, Model
+from ....model.arrays import Ints
+from ..single import leaf_step
+from .records import Records
+from .vectors import Vectors, pack_vectors
+
+_FLOAT_BITS = 24
+_FLOAT_STEP = 2.0**-22
+_LARGEST_SUM = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """A score is `step` times a 32-bit sum, over the model's divisor."""
+
+    name: str
+    model: Model
+    step: float
+    kind = "steps"
+
+    @property
+    def is_exact(self) -> bool:
+        return not (np.append(self.model.forest.leaf_values, self.model.base) % self.step).any()
+
+    @cached_property
+    def leaves(self) -> Ints:
+        return np.rint(self.model.forest.leaf_values / self.step).astype(np.int64)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """Each leaf less the lowest of its tree, which `starts` makes up for."""
+        forest = self.model.forest
+        return pack_vectors(self.name, self.leaves - self._lowest[forest.tree_of[forest.is_leaf]])
+
+    @cached_property
+    def starts(self) -> Records:
+        """What each sum starts from, plus 2**31: as unsigned numbers, sums keep their order."""
+        forest = self.model.forest
+        starts = np.rint(np.array(self.model.base) / self.step).astype(np.int64) + 2**31
+        np.add.at(starts, forest.offsets[:, None] + np.arange(forest.width), self._lowest)
+        return Records(f"{self.name}_starts", {f"{self.name}_start": starts})
+
+    @property
+    def tables(self) -> list[Records]:
+        return [*self.vectors.tables, self.starts]
+
+    @property
+    def first_wins_up_to(self) -> int:
+        """Where two classes share a score, the highest sum that gives the first."""
+        model = self.model
+        nearest = min(max(model.cutoff * model.divisor / self.step, -_LARGEST_SUM), _LARGEST_SUM)
+        sums = np.arange(-2, 3) + round(nearest)
+        classes = model.class_indices(sums[:, None] * self.step / model.divisor)
+        highest = int(sums[classes == 0].max(initial=-_LARGEST_SUM))
+        return min(highest, _LARGEST_SUM - 1) + 2**31
+
+    @cached_property
+    def _lowest(self) -> Ints:
+        forest = self.model.forest
+        return np.minimum.reduceat(self.leaves, forest.leaves_before[forest.roots])
+
+
+def as_fine_as_floats(model: Model) -> Steps | None:
+    """Steps that lose no more than adding floats would, if any such sum fits in 32 bits."""
+    forest = model.forest
+    least = np.abs(np.array(model.base, dtype=np.float64))
+    smallest = np.minimum.reduceat(np.abs(forest.leaf_values), forest.leaves_before[forest.roots])
+    np.add.at(least, forest.offsets[:, None] + np.arange(forest.width), smallest)
+    # A probability is as fine as a float even if its logit is no finer than a float near 1.
+    coarsest = _FLOAT_STEP * max(least.min(), model.link in (Link.SIGMOID, Link.SOFTMAX))
+    for bits in range(_FLOAT_BITS, 32):
+        # A power of two, so that leaves which are halves or whole numbers lose nothing.
+        step = 2.0 ** math.ceil(math.log2(leaf_step(model, bits) * (1 + 2**-16)))
+        numbers = np.rint(np.append(forest.leaf_values, model.base) / step).astype(np.int64)
+        common = int(np.bitwise_or.reduce(numbers))
+        steps = Steps("leaves", model, step * max(common & -common, 1))
+        if step <= coarsest or steps.is_exact:
+            return steps
+    return None

@@ -1,0 +1,89 @@
+"""A vector of unsigned numbers for each leaf, in whichever of several forms is smallest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....model.arrays import Ints
+from ..spelling import unsigned_bits
+from .records import Records, distinct_rows, total_size
+
+_GROUP = 4  # leaves to a pointer; more would save little, and each is decoded to pass it
+_STREAM_CODE_BYTES = 56
+_STREAM_HANDICAP = 1.05  # a stream is slower to read, so it must be clearly smaller
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """C reads a leaf's vector with `NAME_read_<name>(leaf, numbers)`."""
+
+    name: str
+    width: int
+    largest: int
+    tables: list[Records]
+    is_shared: bool = False
+    """Whether equal vectors are stored once."""
+    digit_bits: int = 0
+    """0 if all numbers have one width. Otherwise each is as many digits as it needs."""
+    group: int = 1
+
+    @property
+    def type(self) -> str:
+        return f"uint_fast{unsigned_bits(self.largest)}_t"
+
+    @property
+    def n_places(self) -> int:
+        """The numbers or digits that are stored."""
+        return self.tables[-1].length * (8 // self.digit_bits if self.digit_bits else 1)
+
+    @property
+    def cost(self) -> float:
+        size = total_size(self.tables)
+        return size * _STREAM_HANDICAP + _STREAM_CODE_BYTES if self.digit_bits else size
+
+
+def pack_vectors(name: str, numbers: Ints) -> Vectors:
+    """`numbers` has a row a leaf."""
+    return min(_forms(name, numbers), key=lambda vectors: vectors.cost)
+
+
+def _forms(name: str, numbers: Ints) -> Iterator[Vectors]:
+    shape = name, numbers.shape[1], int(numbers.max())
+    distinct, which = distinct_rows(numbers)
+
+    def table(values: Ints) -> Records:
+        return Records(name, {f"{name}_item": values.ravel()})
+
+    def pointers(places: Ints) -> Records:
+        return Records(f"{name}_places", {f"{name}_place": places})
+
+    yield Vectors(*shape, [table(numbers)])
+    yield Vectors(*shape, [pointers(which), table(distinct)], is_shared=True)
+    for bits in (2, 4, 8) if (numbers < 2**16).mean() > 0.5 else ():
+        stream, starts = _stream(distinct, bits)
+        yield Vectors(*shape, [pointers(starts[which]), table(stream)], True, bits)
+        stream, starts = _stream(numbers, bits)
+        yield Vectors(*shape, [pointers(starts[::_GROUP]), table(stream)], False, bits, _GROUP)
+
+
+def _stream(numbers: Ints, bits: int) -> tuple[Ints, Ints]:
+    """The numbers as bytes of digits, and the digit at which each row starts.
+
+    A digit's top bit says that another follows, and then adds one to the number so far: in that
+    way no number has two spellings.
+    """
+    more = 1 << bits - 1
+    rest = numbers.ravel()
+    places = [(np.arange(rest.size), rest % more)]
+    while (longer := np.flatnonzero(rest >= more)).size:
+        rest = rest[longer] // more - 1
+        places.append((places[-1][0][longer], rest % more + more))
+    lengths = np.bincount(np.concatenate([owners for owners, _ in places]))
+    ends = np.cumsum(lengths)
+    per_byte = 8 // bits
+    digits = np.zeros(-(-ends[-1] // per_byte) * per_byte, dtype=np.uint8)
+    for place, (owners, values) in enumerate(places):
+        digits[ends[owners] - 1 - place] = values
+    stream = digits.reshape(-1, per_byte) @ (1 << np.arange(0, 8, bits))
+    return stream, (ends - lengths)[:: numbers.shape[1]]

@@ -1,0 +1,54 @@
+"""What `model_encode` matches, as tables that stay in flash."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....model import Kind, Model
+from ....model.features import FALSE_WORDS, TRUE_WORDS
+from .leaves import float_bits
+from .records import Records
+
+_KINDS = (Kind.TEXT, Kind.BOOLEAN, Kind.NUMBER)
+_INFINITIES = {
+    sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
+}
+_WORDS_OF_KIND: dict[Kind, dict[str, float]] = {
+    Kind.TEXT: {},
+    Kind.BOOLEAN: dict.fromkeys(FALSE_WORDS, 0.0) | dict.fromkeys(TRUE_WORDS, 1.0),
+    Kind.NUMBER: {"false": 0.0, "true": 1.0} | _INFINITIES,
+}
+
+
+@dataclass(frozen=True)
+class Words:
+    tables: list[Records]
+    has_numbers: bool
+
+
+def pack_words(model: Model) -> Words:
+    """A list of words for each feature, then one for each kind, which match in any letter case."""
+    features = model.features
+    lists = []
+    for feature in features:
+        categories = feature.categories if feature.kind is Kind.TEXT else ()
+        codes = {str(text): float(code) for code, text in enumerate(categories)}
+        lists.append(dict.fromkeys(feature.missing_texts, math.nan) | codes)
+    kinds = {feature.kind for feature in features}
+    lists += [_WORDS_OF_KIND[kind] if kind in kinds else {} for kind in _KINDS]
+
+    texts = [text.encode() for words in lists for text in words]
+    values = np.array([*(value for words in lists for value in words.values()), 0.0])
+    columns = {
+        "column_kind": np.array([_KINDS.index(each.kind) for each in features]),
+        "column_trims": np.array([each.trim or each.kind is not Kind.TEXT for each in features]),
+    }
+    words = {"word_start": np.cumsum([0, *map(len, texts)]), "word_value": float_bits(values)}
+    tables = [
+        Records("columns", columns),
+        Records("lists", {"list_first_word": np.cumsum([0, *map(len, lists)])}),
+        Records("words", words),
+        Records("letters", {"letter": np.array(list(b"".join(texts)), dtype=np.int64)}),
+    ]
+    return Words(tables, Kind.NUMBER in kinds)
