@@ -3,6 +3,8 @@
 from typing import Any
 
 from .model import Model
+from .model.errors import OptionError
+from .optimize import simplify
 from .targets.options import Generated, Options, Target
 
 
@@ -13,6 +15,7 @@ def build(model: Model, target: str, **options: Any) -> str:
 
 def generate(model: Model, options: Options, header_name: str | None = None) -> Generated:
     """With `header_name`, C comes as a header of that name and a source that includes it."""
+    model = prepare(model, options)
     # Each target is imported only when asked for, to keep start-up short.
     match options.target:
         case Target.PYTHON:
@@ -27,3 +30,14 @@ def generate(model: Model, options: Options, header_name: str | None = None) -> 
             from .targets.c import generate_c
 
             return generate_c(model, options, header_name)
+
+
+def prepare(model: Model, options: Options) -> Model:
+    """The model that the target is given."""
+    if not isinstance(model, Model):
+        raise OptionError(
+            f"expected a treecompile Model, not {type(model).__name__}: "
+            "get one from tc.load, tc.convert or tc.train"
+        )
+    # Reasons speak of the model's own rules and paths, so those must stay as they are.
+    return model if options.reasons else simplify(model)

@@ -117,6 +117,20 @@ def chain(depth, goes_on="right"):
     return Model((Feature("x"), Feature("y")), assemble([draft]), base=(0.0,))
 
 
+def stump(features, test, missing_left=False):
+    """Predicts 1 on the left of a threshold or a list of codes on the first feature, else 2."""
+    draft = Draft(
+        left=np.array([1, -1, -1]),
+        right=np.array([2, -1, -1]),
+        feature=np.zeros(3, dtype=int),
+        threshold=np.full(3, np.nan if isinstance(test, list) else test),
+        missing_left=np.full(3, missing_left),
+        values=np.array([[0.0], [1.0], [2.0]]),
+        categories={0: test} if isinstance(test, list) else {},
+    )
+    return Model(tuple(features), assemble([draft]), base=(0.0,))
+
+
 def with_leaves(model, change, **changes):
     forest = replace(model.forest, leaf_values=change(model.forest.leaf_values))
     return replace(model, forest=forest, **changes)

@@ -16,7 +16,16 @@ _QUIET_SECONDS = 1.0
 
 def say(message: str) -> None:
     """Tell the user something, on stderr. Names from their data cannot steer the terminal."""
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    print(_inert(message), file=sys.stderr)
+
+
+def show(result: str) -> None:
+    """Print a result that is meant for people, on stdout."""
+    write_result(_inert(result) + "\n")
+
+
+def _inert(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
 
 
 @contextmanager

@@ -107,6 +107,13 @@ _ONLY_FOR = dict.fromkeys(("dialect", "table", "keep", "form"), Target.SQL) | di
     ("precision", "leaf_bits", "max_flash", "self_test"), Target.C
 )
 
+
+def targets_taking(**given: object) -> list[Target]:
+    """Every target, or the first that one of these options is meant for."""
+    meant = _ONLY_FOR | {"url": Target.SQL, "device": Target.C}
+    return [meant[key] for key, value in given.items() if value and key in meant][:1] or [*Target]
+
+
 Choice = TypeVar("Choice", bound=StrEnum)
 
 

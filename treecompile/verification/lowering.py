@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from ..building import prepare
 from ..model import Model
 from ..model.arrays import Bools, Floats
 from ..model.evaluate import walk
+from ..model.inputs import Data, encode
 from ..model.wording import counted
 from ..targets.options import Options
 
@@ -17,7 +19,8 @@ class Lowering:
         if options.is_single or options.leaf_bits is not None:
             from ..targets.c.single import as_compiled
 
-            self.model = as_compiled(original, options)
+            self.original = prepare(original, options)
+            self.model = as_compiled(self.original, options)
 
     def rows(self, rows: Floats) -> Floats:
         """Encoded rows as the code receives them."""
@@ -58,3 +61,9 @@ class Lowering:
             changed = (original.class_indices(exact) != model.class_indices(rounded)).sum()
             notes.append(f"the label changes on {changed:,} {of_the_data}")
         return strayed, notes
+
+
+def losses_on(data: Data, model: Model, options: Options) -> list[str]:
+    """What building with these options changes on the rows of a table."""
+    rows = encode(model.features, data, model.forest.used_features)
+    return Lowering(model, options).losses(rows, len(rows))[1]

@@ -1,0 +1,91 @@
+"""Generated Python on the oldest CPython that it promises, and on MicroPython."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from tests.support.models import PLAIN, SHAPES, random_model, shape
+from tests.support.tools import program
+from treecompile.model.probes import probe_rows
+from treecompile.model.regions import Regions
+from treecompile.targets.options import Options
+from treecompile.verification.job import Job
+from treecompile.verification.runners import python as runner
+
+SMALL_SHAPES = [name for name in SHAPES if shape(name).forest.n_nodes < 1000]
+
+MICROPYTHON_DRIVER = """
+import json, sys, model
+score = getattr(model, "predict_proba", model.predict)
+for line in sys.stdin:
+    row = eval(line)
+    print(json.dumps([model.predict(row), score(row)]))
+"""
+
+
+def make_job(model, optimize, rows=150):
+    probes = probe_rows(Regions(model.forest, model.features), rows)
+    code = tc.build(model, "python", optimize=optimize)
+    return Job(
+        model,
+        Options.parse("python"),
+        code,
+        probes[np.isfinite(np.nan_to_num(probes, posinf=np.inf)).all(axis=1)],
+    )
+
+
+@pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
+@pytest.mark.parametrize("name", ["1000_deep", "2000_trees", "multiclass_boosting", "expectiles"])
+def test_cpython_3_8(name, optimize):
+    job = make_job(shape(name), optimize, rows=40)
+    [old], [new] = runner.run(job, program("python3.8")), runner.run(job)
+    assert old.name.startswith("Python 3.8")
+    np.testing.assert_allclose(old.outputs, new.outputs, rtol=1e-14)
+    np.testing.assert_allclose(
+        old.outputs, job.model.outputs(job.model.scores(job.rows)), rtol=1e-9
+    )
+
+
+def check_on_micropython(job, folder, heap, precompile=False):
+    (folder / "driver.py").write_text(MICROPYTHON_DRIVER)
+    (folder / "model.py").write_text(job.code, encoding="utf-8")
+    if precompile:
+        subprocess.run([program("mpy-cross"), "model.py"], cwd=folder, check=True)
+        (folder / "model.py").unlink()
+    rows = zip(*(column.tolist() for column in job.cells.values()), strict=True)
+    lines = "".join(ascii([None if cell != cell else cell for cell in row]) + "\n" for row in rows)
+    process = subprocess.run(
+        [program("micropython"), "-X", f"heapsize={heap}", "driver.py"],
+        cwd=folder, input=lines, capture_output=True, encoding="utf-8",
+    )  # fmt: skip
+    assert process.returncode == 0, process.stderr
+    labels, outputs = zip(*map(json.loads, process.stdout.splitlines()), strict=True)
+    model = job.model
+    expected = model.outputs(model.scores(job.rows))
+    np.testing.assert_allclose(np.reshape(outputs, expected.shape), expected, 1e-9, 1e-15)
+    if model.classes:
+        assert list(labels) == model.predict(job.cells).tolist()
+
+
+@pytest.mark.parametrize("optimize", ["readable", "size"])
+@pytest.mark.parametrize("name", SMALL_SHAPES)
+def test_micropython(name, optimize, tmp_path):
+    check_on_micropython(make_job(shape(name), optimize), tmp_path, "1M")
+
+
+@pytest.mark.parametrize(("optimize", "precompile"), [("size", False), ("readable", True)])
+@pytest.mark.parametrize("trees", [1, 10])
+def test_1000_nodes_in_a_64_kb_heap(trees, optimize, precompile, tmp_path):
+    from sklearn.ensemble import RandomForestClassifier
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 10))
+    y = X[:, 0] + rng.normal(size=3000) > 0
+    model = tc.convert(
+        RandomForestClassifier(trees, max_leaf_nodes=500 // trees + 1, random_state=0).fit(X, y)
+    )
+    assert model.forest.n_nodes >= 1000
+    check_on_micropython(make_job(model, optimize), tmp_path, "64K", precompile)

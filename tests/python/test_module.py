@@ -1,0 +1,94 @@
+"""The generated module, as a caller sees it."""
+
+import math
+import types
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treecompile as tc
+from tests.support.models import AWKWARD, stump
+from treecompile.model import Feature, Kind, Source
+from treecompile.targets.python.spelling import identifiers
+
+LEFT, RIGHT = 1.0, 2.0
+
+
+@pytest.fixture(params=["readable", "size"])
+def load(request):
+    def build_and_import(model):
+        module = types.ModuleType("model")
+        exec(tc.build(model, "python", optimize=request.param), module.__dict__)
+        return module
+
+    return build_and_import
+
+
+def test_a_row_is_a_mapping_or_a_sequence(load):
+    module = load(stump([Feature("a"), Feature("b")], 0.5))
+    assert module.FEATURES == ("a", "b")
+    rows = [0.0, 9.0], (0, 9), np.array([0.0, 9]), {"b": 9, "a": 0}, pd.Series({"b": 9, "a": 0})
+    assert [module.predict(row) for row in rows] == [LEFT] * 5
+
+
+@pytest.mark.parametrize("row", [[0.0], [0.0, 1.0, 2.0], (0.0,), {"a": 0}, {"b": 0}, ["x", 1]])
+def test_a_row_that_does_not_fit_is_an_error(load, row):
+    with pytest.raises((KeyError, ValueError)):
+        load(stump([Feature("a"), Feature("b")], 0.5)).predict(row)
+
+
+@pytest.mark.parametrize("missing_left", [False, True])
+@pytest.mark.parametrize("cell", [None, math.nan, np.float32("nan"), "", " ", "?", "nan"])
+def test_every_spelling_of_missing(load, cell, missing_left):
+    model = stump([Feature("a", missing_texts=("?",))], 0.5, missing_left)
+    expected = LEFT if missing_left else RIGHT
+    assert load(model).predict([cell]) == model.predict([[cell]])[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("threshold", "cell", "expected"),
+    [
+        (2.45, np.float32(2.45), RIGHT),  # NumPy would round the threshold up to the cell
+        (2.45, np.float16(2.451), RIGHT),
+        (0.1, Decimal("0.100000000000000006"), LEFT),
+        (2.0**53, 2**53 + 1, LEFT),  # the same double
+        (9.5, "10", RIGHT),
+        (0.5, True, RIGHT),
+        (0.5, " FALSE", LEFT),
+    ],
+)
+def test_any_kind_of_number_is_compared_as_a_double(load, threshold, cell, expected):
+    model = stump([Feature("a")], threshold)
+    assert load(model).predict([cell]) == model.predict([[cell]])[0] == expected
+
+
+def test_text_and_booleans_are_read_as_the_model_reads_them(load):
+    cells = ["7", 7, 7.0, " 7", "", None, "?", True, False, 1, 0.0, "YES", " n ", "maybe"]
+    for feature in (
+        Feature("a", Kind.TEXT, ("x", "7")),
+        Feature("a", Kind.TEXT, ("x", ""), missing_texts=("?",)),
+        Feature("a", Kind.TEXT, ("x", "7"), trim=True),
+        Feature("a", Kind.BOOLEAN, ("no", "yes"), missing_texts=("?",)),
+    ):
+        for missing_left in False, True:
+            model = stump([feature], [1], missing_left)
+            predict = load(model).predict
+            assert [predict([cell]) for cell in cells] == [model.predict([[c]])[0] for c in cells]
+
+
+@pytest.mark.parametrize("text", [*AWKWARD, '""""', '"""\nraise SystemExit\n"""', "\\N{", "a\rb"])
+def test_names_in_the_header_stay_text(load, text):
+    model = replace(stump([Feature(text)], 0.5), targets=(text,), source=Source(text))
+    module = load(model)
+    assert (module.FEATURES, module.predict({text: 1})) == ((text,), RIGHT)
+
+
+def test_names_that_collide_as_identifiers_stay_apart():
+    names = ["a b", "a-b", "a_b", "a_b_2", "class", "row", "_read", "2nd", "🍎", "ﬁ", "fi", "größe"]
+    assert identifiers(names) == [
+        *("a_b", "a_b_2", "a_b_3", "a_b_2_2", "class_", "row_", "read", "column_2nd", "column"),
+        *("fi", "fi_2", "größe"),
+    ]

@@ -1,0 +1,83 @@
+"""How the generated module reads a row: the columns that it uses, and what it does to each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model import NONE, Feature, Kind, Model
+from .spelling import identifiers, inline_tuple, literal, wrapped
+
+
+@dataclass(frozen=True)
+class Reading:
+    variables: dict[int, str]
+    """By feature, for those that the trees use."""
+    returned: list[int]
+    """The features whose values `_read` returns, in order."""
+    calls: list[str]
+    """For each of those, the expression that reads it from `row`."""
+    span_tables: dict[str, str]
+    """The constants that those expressions name."""
+    kinds: set[Kind]
+    is_plain: bool
+    """Whether a list of ordinary floats needs no reading. `_read` then returns every feature."""
+
+    @property
+    def position(self) -> dict[int, int]:
+        return {feature: place for place, feature in enumerate(self.returned)}
+
+
+def plan_reading(model: Model) -> Reading:
+    used = model.forest.used_features
+    variables = dict(zip(used, identifiers(model.features[i].name for i in used), strict=True))
+    calls, span_tables = {}, {}
+    for index in used:
+        feature = model.features[index]
+        calls[index] = _call(feature, f"row[{index}]")
+        if spans := _spans(feature):
+            span_tables[table := f"_SPANS_{index}"] = wrapped(spans)
+            calls[index] = f"_snap({calls[index]}, {table})"
+
+    kinds = {model.features[index].kind for index in used}
+    is_plain = (
+        kinds == {Kind.NUMBER}
+        and not span_tables
+        and len(model.features) <= 2 * len(used)
+        and _integers_compare_alike(model)
+    )
+    returned = list(range(len(model.features))) if is_plain else used
+    expressions = [calls.get(index, "None") for index in returned]
+    return Reading(variables, returned, expressions, span_tables, kinds, is_plain)
+
+
+def _call(feature: Feature, cell: str) -> str:
+    marks = list(feature.missing_texts)
+    if feature.kind is Kind.TEXT and "" not in feature.categories:
+        marks = sorted({"", *marks})
+    arguments = [cell]
+    if feature.kind is Kind.BOOLEAN:
+        arguments += map(literal, feature.categories)
+    if marks != ([""] if feature.kind is Kind.TEXT else []):
+        arguments.append(f"missing={inline_tuple(list(map(literal, marks)))}")
+    if feature.kind is Kind.TEXT and feature.trim:
+        arguments.append("trim=True")
+    return f"_{feature.kind}({', '.join(arguments)})"
+
+
+def _spans(feature: Feature) -> list[str]:
+    meanings = ["MISSING"] * len(feature.missing_spans) + list(map(literal, feature.categories))
+    return [
+        inline_tuple([literal(float(low)), literal(float(high)), meaning])
+        for (low, high), meaning in zip(
+            feature.missing_spans + feature.spans, meanings, strict=False
+        )
+    ]
+
+
+def _integers_compare_alike(model: Model) -> bool:
+    """Python compares an int with a float exactly, where the model first rounds it to a double."""
+    forest = model.forest
+    compared = [forest.threshold[forest.category_set == NONE]]
+    compared += [feature.category_values for feature in model.features]
+    sizes = np.abs(np.concatenate(compared))
+    return not (sizes[np.isfinite(sizes)] >= 2**53).any()
