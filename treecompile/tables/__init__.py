@@ -7,9 +7,9 @@ from .options import ReadOptions
 
 if TYPE_CHECKING:
     from .columns import LeftOut, describe_column, refuse_stray_text
+    from .inference import read_table
     from .names import find_column
     from .scoring import read_for_model
-    from .training import read_table
 
 # Imported on first use, so that declaring a command's options never waits for pandas.
 _MODULE_OF = {
@@ -17,7 +17,7 @@ _MODULE_OF = {
     "describe_column": "columns",
     "find_column": "names",
     "read_for_model": "scoring",
-    "read_table": "training",
+    "read_table": "inference",
     "refuse_stray_text": "columns",
 }
 

@@ -1,15 +1,21 @@
 """A column of text as its distinct values, so that each is looked at once."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..model.arrays import Bools, Ints
 from ..model.errors import DataError
 from ..model.features import FALSE_WORDS, TRUE_WORDS
 from ..model.inputs import cell_text
+from ..model.wording import plain_number
+from .numbers import Numbers, read_either_way
+from .options import ReadOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +46,45 @@ class Texts:
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.levels))
 
+    def cells(self) -> NDArray[Any]:
+        """The levels as objects, with None for the empty one."""
+        return np.array([level or None for level in self.levels], dtype=object)
+
+    def may_be_numbers(self, missing: Collection[str] = ()) -> bool:
+        """A quick no, for a column that starts with nothing but words."""
+        sample = self.levels[:50]
+        return len(sample) < 50 or read_either_way(sample, "", missing).is_word.sum() < 40
+
     def first(self, chosen: Bools) -> tuple[int, str]:
         """The position and text of the first row whose level is chosen."""
         row = int(np.argmax(chosen[self.codes]))
         return row, self.levels[self.codes[row]]
+
+
+def blanked(values: NDArray[Any], marks: tuple[float, ...]) -> NDArray[Any]:
+    """Numbers, with NaN in place of those that stand for missing."""
+    is_mark = np.isin(values, marks) if marks else np.False_
+    return np.where(is_mark, np.nan, values) if is_mark.any() else values
+
+
+def refuse_ambiguity(name: str, texts: Texts, numbers: Numbers, rows_before: int = 0) -> None:
+    if numbers.is_ambiguous:
+        row, text = texts.first(np.arange(len(texts.levels)) == numbers.example)
+        raise DataError(
+            f"column {name!r} has {text!r} in row {rows_before + row + 1}, which may be a fraction "
+            "or thousands: name the decimal mark with --decimal . or --decimal ,"
+        )
+
+
+def report_formatting(name: str, texts: Texts, numbers: Numbers, options: ReadOptions) -> None:
+    """Tell how formatted numbers were read, since generated code takes only plain ones."""
+    if numbers.example is not None:
+        text, value = texts.trimmed[numbers.example], numbers.values[numbers.example]
+        is_decimal_comma = text.replace(",", ".").rstrip("0") == repr(float(value)).rstrip("0")
+        if "," in text and is_decimal_comma:
+            options.notify("read commas in numbers as decimal marks")
+        else:
+            options.notify(f"read numbers such as {text!r} in {name!r} as {plain_number(value)}")
 
 
 def boolean_spelling(words: list[str]) -> tuple[str, str] | None:

@@ -1,5 +1,6 @@
 """What a column is to a model: a feature of some kind, or nothing to learn from."""
 
+from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
@@ -9,8 +10,8 @@ from ..model import Feature, Kind
 from ..model.arrays import Floats
 from ..model.errors import DataError
 from ..model.features import is_text
-from .cells import Texts, boolean_spelling
-from .numbers import Numbers, read_numbers
+from .cells import Texts, boolean_spelling, refuse_ambiguity
+from .numbers import Numbers, read_either_way
 from .provenance import Cleaning, recall
 from .recognition import are_codes, are_dates, are_day_numbers, are_ids, are_row_numbers, is_prose
 
@@ -44,25 +45,30 @@ def describe_column(
         return LeftOut.DATE
     if dtype.kind == "c":
         raise DataError(f"column {name!r} holds complex numbers")
-    if dtype.kind in "fiu":
+    if dtype.kind in "fiu" and not (categorical and _outgrows_doubles(cells)):
         values = cells.to_numpy(dtype=None if isinstance(cells.dtype, np.dtype) else np.float64)
-        return _describe_numbers(name, values, cleaning.missing_texts, categorical, is_forced)
+        return _describe_numbers(name, values, cleaning, categorical, is_forced)
 
     texts = Texts.of(name, cells)
-    if (numbers := _as_numbers(name, texts, is_checked=not categorical)) is not None:
-        marks = tuple(sorted({*cleaning.missing_texts, *numbers.marks}))
-        return _describe_numbers(name, numbers.values[texts.codes], marks, False, is_forced)
+    if not categorical and (numbers := _as_numbers(name, texts)) is not None:
+        cleaning = replace(cleaning, missing_texts=(*cleaning.missing_texts, *numbers.marks))
+        return _describe_numbers(name, numbers.values[texts.codes], cleaning, False, is_forced)
     return _describe_texts(name, texts, cleaning, is_forced)
 
 
 def refuse_stray_text(name: str, cells: pd.Series) -> None:
     """Raise DataError, naming the row, if a column such as the label is numbers but for a word."""
     if cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.CategoricalDtype):
-        _as_numbers(name, Texts.of(name, cells), is_checked=True)
+        _as_numbers(name, Texts.of(name, cells))
+
+
+def _outgrows_doubles(cells: pd.Series) -> bool:
+    """Whether integers are too long to stay apart as doubles, and so must be matched as text."""
+    return cells.dtype.kind in "iu" and bool((cells.abs() > 2**53).any())
 
 
 def _describe_numbers(
-    name: str, values: Floats, marks: tuple[str, ...], categorical: bool, is_forced: bool
+    name: str, values: Floats, cleaning: Cleaning, categorical: bool, is_forced: bool
 ) -> Feature | LeftOut:
     if not len(values) or (np.isnan(values[0]) and np.isnan(values).all()):
         return LeftOut.EMPTY
@@ -70,32 +76,40 @@ def _describe_numbers(
         return LeftOut.DATE
     if not is_forced and are_row_numbers(name, values):
         return LeftOut.ID
-    if not categorical:
-        return Feature(name, missing_texts=marks)
-    distinct = np.unique(values[np.isfinite(values)].astype(np.float64) + 0.0).tolist()
-    categories = tuple(int(x) if x.is_integer() and abs(x) < 2**53 else x for x in distinct)
-    return Feature(name, categories=categories, missing_texts=marks)
+    distinct = []
+    if categorical:
+        distinct = np.unique(values[np.isfinite(values)].astype(np.float64) + 0.0).tolist()
+    return Feature(
+        name,
+        categories=tuple(int(x) if x.is_integer() and abs(x) < 2**53 else x for x in distinct),
+        missing_spans=tuple((mark, mark) for mark in cleaning.missing_numbers),
+        missing_texts=tuple(sorted(set(cleaning.missing_texts))),
+    )
 
 
-def _as_numbers(name: str, texts: Texts, is_checked: bool) -> Numbers | None:
-    """The levels as numbers, if that is what they are."""
-    if not is_checked or are_codes(texts.trimmed):
+def _as_numbers(name: str, texts: Texts) -> Numbers | None:
+    """The levels as numbers, if that is what they are. Refuses those that nearly are."""
+    if not texts.may_be_numbers() or are_codes(texts.trimmed):
         return None
-    numbers = read_numbers(texts.levels)
+    numbers = read_either_way(texts.levels, ".," if "," in "".join(texts.levels) else "")
     is_number = ~np.isnan(numbers.values)
-    if not is_number.any():
-        return None
-    if not numbers.is_word.any():
-        return numbers
     words, rest = texts.counts[numbers.is_word].sum(), texts.counts[is_number].sum()
     is_rare = words <= max(1, rest // 50) and rest >= 3
-    if is_rare or (is_number.sum() > 20 and numbers.is_word.sum() <= 3):
+    if words and (is_rare or is_number.sum() > 10 * numbers.is_word.sum() + 10):
         row, word = texts.first(numbers.is_word)
         raise DataError(
             f"column {name!r} holds numbers, but row {row + 1} has {word!r}: correct it, or pass "
             f"--missing {word!r} if it means missing, or --categorical {name!r}"
         )
-    return None
+    if words or not rest:
+        return None
+    refuse_ambiguity(name, texts, numbers)
+    if numbers.example is not None:
+        raise DataError(
+            f"column {name!r} holds numbers written like {texts.levels[numbers.example]!r}: "
+            "convert them, as read_table does, or make the column categorical"
+        )
+    return numbers
 
 
 def _describe_texts(

@@ -7,6 +7,16 @@ from collections.abc import Iterable, Sequence
 from ..model.errors import DataError, suggestion
 
 
+def unnamed(place: int) -> str:
+    """The name for an empty header cell: pandas' own, which imported models may know it by."""
+    return f"Unnamed: {place}"
+
+
+def by_position(place: int) -> str:
+    """The name for a column of a table that has no header."""
+    return f"column_{place + 1}"
+
+
 def find_column(wanted: str, names: Iterable[str]) -> str:
     """The name that is `wanted`, or else the only one that differs in letter case or spacing."""
     known = list(names)

@@ -1,29 +1,34 @@
 """Numbers as people write them, read to the exact double."""
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..model.arrays import Bools, Floats
 
 USUAL_MARKS = frozenset(
-    ["?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "-", "--", "."]
-) | {"\N{EN DASH}", "\N{EM DASH}"}
+    {"?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil", "\\n", "."}
+    | {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+)
 """In lower case, what means "missing" among numbers."""
 
-_NOT_PLAIN = re.compile(r"[^0-9.eE+\-]")
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
 _GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-_DRESSED = {
+_OTHER_MARK = {".": ",", ",": "."}
+_FORMATTED = {
     decimal: re.compile(
-        rf"(?P<sign>[+-]?)(?:[$€£¥]\s?(?P<late_sign>-?))?"
+        r"(?P<bracket>\()?(?P<sign>[+-]?)(?:[$€£¥]\s?(?P<late_sign>-?))?"
         rf"(?P<whole>[1-9]\d{{0,2}}(?P<gap>[{other}{_GAPS}])(?:\d{{2,3}}(?P=gap))*\d{{3}}|\d*)"
-        rf"(?:[{decimal}](?P<fraction>\d+))?(?P<exponent>[eE][+-]?\d+)?(?:\s?[$€£¥])?"
+        rf"(?:[{decimal}](?P<fraction>\d+))?"
+        r"(?:(?P<exponent>[eE][+-]?\d+)|\s?(?P<percent>%)|\s?[$€£¥])?(?(bracket)\))".replace(
+            r"\d", "[0-9]"
+        )
     )
-    for decimal, other in (".,", ",.")
+    for decimal, other in _OTHER_MARK.items()
 }
 
 
@@ -36,44 +41,88 @@ class Numbers:
     is_word: Bools
     marks: tuple[str, ...] = ()
     """The texts that were taken as missing."""
-    is_plain: bool = True
-    """Whether every number is spelled as a program would spell it."""
+    example: int | None = None
+    """The place of a number that is not spelled as a program would spell it."""
+    is_ambiguous: bool = False
+    """Whether the example, like 1,234, could be read in two ways."""
 
 
 def read_numbers(texts: list[str], decimal: str = ".", missing: Collection[str] = ()) -> Numbers:
-    values = np.full(len(texts), np.nan)
+    values, left_over = _read_simple(texts, decimal, missing)
     is_word = np.zeros(len(texts), dtype=bool)
-    marks, is_plain = set(), True
-    for index in _read_plain(texts, decimal, missing, values):
-        text = texts[index].strip()
+    marks = set()
+    example = (
+        next((at for at, text in enumerate(texts) if "," in text), None) if decimal == "," else None
+    )
+    for place in left_over:
+        text = texts[place].strip()
         if text in missing or text.lower() in USUAL_MARKS or not text:
-            marks.add(texts[index].strip(" "))
+            marks.add(texts[place].strip(" "))
         elif _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
-            values[index] = float(text)
-        elif (value := _undress(text, decimal)) is not None:
-            values[index], is_plain = value, False
+            values[place] = float(text)
+        elif (value := _read_formatted(text, decimal)) is not None:
+            values[place], example = value, place if example is None else example
         else:
-            is_word[index] = True
-    return Numbers(values, is_word, tuple(sorted(marks - {""})), is_plain)
+            is_word[place] = True
+    if example is not None and math.isnan(values[example]):
+        example = None
+    return Numbers(values, is_word, tuple(sorted(marks - {""})), example)
 
 
-def _read_plain(
-    texts: list[str], decimal: str, missing: Collection[str], values: Floats
-) -> Collection[int]:
-    """Fill in the values at C speed if the texts allow it, and return the places left to do."""
-    joined = "".join(texts)
-    if decimal == "." and not missing and not _NOT_PLAIN.search(joined):
-        with suppress(ValueError):
-            values[:] = [float(text or "nan") for text in texts]
-            return ()
-    return range(len(texts))
+def read_either_way(
+    texts: list[str], decimal_marks: Collection[str], missing: Collection[str] = ()
+) -> Numbers:
+    """Read by the decimal mark that fits the texts best, or else the one their table shows."""
+    with_point = read_numbers(texts, ".", missing)
+    if "," not in decimal_marks and "," not in "".join(texts):
+        return with_point
+    readings = {".": with_point, ",": read_numbers(texts, ",", missing)}
+    best, other = sorted(readings.values(), key=lambda reading: int(reading.is_word.sum()))
+    differs = np.flatnonzero(np.abs(best.values) - np.abs(other.values) != 0)
+    differs = differs[np.isfinite(best.values[differs]) & np.isfinite(other.values[differs])]
+    if best.is_word.sum() < other.is_word.sum() or not differs.size:
+        return best
+    if len(decimal_marks) == 1:
+        return replace(readings[next(iter(decimal_marks))], example=int(differs[0]))
+    return replace(best, example=int(differs[0]), is_ambiguous=True)
 
 
-def _undress(text: str, decimal: str) -> float | None:
-    """The value of a number with a decimal comma, groups of thousands or a currency sign."""
-    found = _DRESSED[decimal].fullmatch(text.replace("\N{MINUS SIGN}", "-"))
+def shown_decimal_marks(columns: Iterable[list[str]]) -> frozenset[str]:
+    """The marks for which there is a column of numbers that only it makes sense of."""
+    shown = set()
+    for column in columns:
+        for mark, other in _OTHER_MARK.items():
+            texts = [] if mark in shown else [text for text in column if mark in text]
+            is_read = ~np.isnan(read_numbers(texts, mark).values) if texts else np.array([False])
+            if (is_read & read_numbers(texts, other).is_word).any() and is_read.all():
+                shown.add(mark)
+    return frozenset(shown)
+
+
+def _read_simple(
+    texts: list[str], decimal: str, missing: Collection[str]
+) -> tuple[Floats, list[int]]:
+    """Quickly, the values of the texts that are only digits and signs; and the others' places."""
+    symbols = "0123456789eE+- " + decimal
+    left_over = [
+        place
+        for place, text in enumerate(texts)
+        if text.strip(symbols) or not text.strip("eE+- .,") or text in missing
+    ]
+    simple = [text.replace(",", ".") for text in texts] if decimal == "," else texts.copy()
+    for place in left_over:
+        simple[place] = "nan"
+    with suppress(ValueError):
+        return np.fromiter(map(float, simple), np.float64, len(simple)), left_over
+    return np.full(len(texts), np.nan), list(range(len(texts)))
+
+
+def _read_formatted(text: str, decimal: str) -> float | None:
+    """The value of a number with a decimal comma, groups of thousands, a currency or a percent."""
+    found = _FORMATTED[decimal].fullmatch(text.replace("\N{MINUS SIGN}", "-"))
     if not found or not (found["whole"] or found["fraction"]):
         return None
     whole = found["whole"].replace(found["gap"] or " ", "")
-    sign = found["late_sign"] or found["sign"]
-    return float(f"{sign}{whole}.{found['fraction'] or 0}{found['exponent'] or ''}")
+    sign = "-" if found["bracket"] else found["late_sign"] or found["sign"]
+    exponent = "e-2" if found["percent"] else found["exponent"] or ""
+    return float(f"{sign}{whole}.{found['fraction'] or 0}{exponent}")

@@ -1,9 +1,13 @@
 """What a user can say about a table that its contents leave open."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
 
-from ..model.errors import OptionError
+from ..model.errors import OptionError, suggestion
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,24 @@ class ReadOptions:
             raise OptionError(f"--decimal must be '.' or ',', not {self.decimal!r}")
         if self.skip_rows is not None and self.skip_rows < 0:
             raise OptionError("--skip-rows cannot be negative")
-        if isinstance(self.missing, str) or isinstance(self.columns, str):
-            raise OptionError("`missing` and `columns` each take a list of texts")
+        for texts in (self.missing, self.columns):
+            if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+                raise OptionError("`missing` and `columns` each take a list of texts")
+
+    def but(self, **changes: Any) -> "ReadOptions":
+        known = [each.name for each in fields(self)]
+        for name in changes.keys() - known:
+            raise OptionError(f"there is no reading option {name!r}: {suggestion(name, known)}")
+        return replace(self, **changes)
+
+    @cached_property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """The marks that are numbers, such as -999, in ascending order."""
+        numbers = set()
+        for mark in self.missing:
+            with suppress(ValueError):
+                numbers.add(float(mark))
+        return tuple(sorted(filter(math.isfinite, numbers)))
 
 
 def _can_delimit(text: str) -> bool:

@@ -2,22 +2,24 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import astuple, dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import pandas as pd
 
 _KEY = "treecompile"
 
 
-class Cleaning(NamedTuple):
+@dataclass(frozen=True)
+class Cleaning:
     trim: bool = False
     missing_texts: tuple[str, ...] = ()
+    missing_numbers: tuple[float, ...] = ()
 
 
 def record(frame: pd.DataFrame, cleanings: Mapping[str, Cleaning]) -> None:
     # One string, as pandas deep-copies attrs on every operation, and saves them as JSON.
-    if done := {name: each for name, each in cleanings.items() if each != Cleaning()}:
+    if done := {name: astuple(each) for name, each in cleanings.items() if each != Cleaning()}:
         frame.attrs[_KEY] = json.dumps(done)
 
 
@@ -27,4 +29,7 @@ def recall(name: str, cells: pd.Series) -> Cleaning:
 
 @lru_cache(maxsize=1)
 def _parse(text: str) -> dict[str, Cleaning]:
-    return {name: Cleaning(trim, tuple(marks)) for name, (trim, marks) in json.loads(text).items()}
+    return {
+        name: Cleaning(trim, tuple(marks), tuple(numbers))
+        for name, (trim, marks, numbers) in json.loads(text).items()
+    }

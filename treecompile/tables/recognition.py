@@ -21,12 +21,13 @@ _DATE = re.compile(
     rf"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?("
     rf"{_YEAR}[-/.]\d\d?[-/.]{_DAY}|{_YEAR}[-/](0\d|1[0-2])|{_YEAR}年\d\d?月{_DAY}日"
     rf"|{_DAY}[-/.] ?{_DAY}[-/.] ?{_YEAR}|{_DAY}[-/]{_DAY}[-/]\d\d|\d\d\.\d\d\.\d\d|\d\d?/{_YEAR}"
-    rf"|{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?(\d\d|{_YEAR})|{_DAY}\.? (de )?[^\W\d]{{3,}}\.? (de )?{_YEAR}"
+    rf"|{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?(\d\d|{_YEAR})"
+    rf"|{_DAY}\.? (de )?[^\W\d]{{3,}}\.? (de )?{_YEAR}"
     rf"|{_MONTH}[- ]({_DAY},?[- ])?{_YEAR}|{_YEAR}[- ]{_MONTH}[- ]{_DAY}"
     rf")((t|,? | at ){_CLOCK})?|{_YEAR}\d{{4}}t\d{{4,6}}z?|\d\d?:\d\d:\d\d([.,]\d+)?",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"^0\d+$", re.MULTILINE)
+_CODE = re.compile(r"^0[0-9]+$", re.MULTILINE)
 _SAMPLE = 200
 
 
@@ -81,7 +82,7 @@ def are_ids(name: str, words: list[str], rows: int) -> bool:
 def are_codes(texts: list[str]) -> bool:
     """Whether digits are padded with zeros, as in 007, which reading a number would lose."""
     joined = "\n".join(texts)
-    return "." not in joined and "," not in joined and bool(_CODE.search(joined))
+    return bool(_CODE.search(joined)) and not re.search(r"\d[.,]\d", joined)
 
 
 def _words(name: str) -> str:

@@ -1,16 +1,27 @@
 """Reading a table for a model: each column by the type of its feature."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..model import Kind, Model
+from ..model import UNSEEN, Feature, Kind, Model
+from ..model.arrays import Floats
+from ..model.errors import DataError, suggestion
 from ..model.files import PathLike
 from ..model.inputs import encode_column
-from .names import find_column
+from ..model.wording import counted, plain_number
+from .cells import Texts, blanked, refuse_ambiguity, report_formatting
+from .names import by_position, find_column, match_columns
+from .numbers import USUAL_MARKS, read_either_way
 from .options import ReadOptions
-from .sources import read_batches
+from .sources import open_table
+from .table import Table
+
+Column = Floats | Texts
 
 
 def read_for_model(
@@ -19,6 +30,7 @@ def read_for_model(
     options: ReadOptions | None = None,
     *,
     extra: Sequence[str] = (),
+    named_after: Callable[[list[str]], Model] | None = None,
 ) -> pd.DataFrame:
     """The model's columns of a table, in the model's order and under its names, then `extra`.
 
@@ -27,18 +39,167 @@ def read_for_model(
     empty cell is None. A feature that no split tests may be absent, and is then all missing.
     `extra` columns, such as the label, come as trimmed text with None where they are missing.
     Anything but a path, such as a DataFrame, is returned as it is.
+
+    `named_after` is shown the table's column names, and gives the model to read for in place of
+    `model`: stdin cannot be opened once for its header and again for its rows.
     """
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, str | os.PathLike):
         return source
-    raw = pd.concat(read_batches(source, options or ReadOptions()), ignore_index=True)
-    columns = {}
-    for feature in model.features:
-        cells = raw[find_column(feature.name, raw.columns)].to_numpy()
-        is_number = feature.kind is Kind.NUMBER
-        columns[feature.name] = (
-            encode_column(feature, cells) if is_number else np.where(cells == "", None, cells)
+    with open_table(source, options or ReadOptions()) as table:
+        model = model if named_after is None else named_after(table.names)
+        reader = ModelReader(model, table, range(len(model.features)), extra)
+        parts = [_as_frame(reader, rows) for rows in reader.batches()]
+        if not parts:
+            raise DataError("the table has a header, but no rows")
+    return pd.concat(parts, ignore_index=True)
+
+
+class Rows(NamedTuple):
+    length: int
+    features: dict[int, Column]
+    """By the feature's place in the model."""
+    extra: list[Texts]
+    """As the file has them."""
+
+
+class ModelReader:
+    """A table's rows, a batch at a time, with the columns that a model takes."""
+
+    def __init__(
+        self, model: Model, table: Table, wanted: Sequence[int], extra: Sequence[str]
+    ) -> None:
+        self.model, self.table, self.options = model, table, table.options
+        self.extra = {name: find_column(name, table.names) for name in extra}
+        found = _find_features(model, table.names)
+        self._names = {index: found[index] for index in wanted if index in found}
+        # A table of features alone can have a row with all of them missing. In any other, an empty
+        # row is a spreadsheet's leftover.
+        self._keeps_empty_rows = len(found) == len(table.names)
+        self.rows_read = 0
+
+    def batches(self) -> Iterator[Rows]:
+        features = self.model.features
+        needs_text = "," in self.table.decimal_marks
+        as_text = set(self.extra.values()) | {
+            name
+            for index, name in self._names.items()
+            if needs_text or features[index].kind is not Kind.NUMBER
+        }
+        names = list(dict.fromkeys([*self._names.values(), *self.extra.values()]))
+        for batch in self.table.batches(self._keeps_empty_rows):
+            cells = batch.read(names, as_text)
+            columns = {
+                index: self._read_column(features[index], name, cells[name])
+                for index, name in self._names.items()
+            }
+            extra = [Texts.of(name, cells[name]) for name in self.extra.values()]
+            self.rows_read += batch.n_rows
+            yield Rows(batch.n_rows, columns, extra)
+
+    def encode(self, rows: Rows) -> Floats:
+        """The rows as the evaluator takes them. Tells of a category that the model lacks."""
+        encoded = np.full((len(self.model.features), rows.length), np.nan)
+        for index, column in rows.features.items():
+            if isinstance(column, Texts):
+                feature = self.model.features[index]
+                codes = encode_column(feature, column.cells())
+                if (codes == UNSEEN).any():
+                    self.options.notify(
+                        f"column {feature.name!r} has values that the model has no category for"
+                    )
+                encoded[index] = codes[column.codes]
+            else:
+                encoded[index] = column
+        return encoded.T
+
+    def _read_column(self, feature: Feature, name: str, cells: pd.Series) -> Column:
+        if feature.kind is not Kind.NUMBER:
+            return self._read_texts(feature, name, Texts.of(name, cells))
+        if cells.dtype.kind in "fiub":
+            values = cells.to_numpy(dtype=np.float64)
+        else:
+            values = self._read_numbers(feature, name, Texts.of(name, cells))
+        return blanked(values, self.options.missing_numbers)
+
+    def _read_texts(self, feature: Feature, name: str, texts: Texts) -> Texts:
+        levels = texts.levels
+        if name in self.table.padded and not feature.trim:
+            known = set(feature.categories)
+            levels = [level if level in known else level.strip(" ") for level in levels]
+        if marks := set(self.options.missing):
+            levels = [None if level.strip(" ") in marks else level for level in levels]
+        return replace(texts, levels=[level or "" for level in levels])
+
+    def _read_numbers(self, feature: Feature, name: str, texts: Texts) -> Floats:
+        spelled = [_FLAGS.get(text.lower(), text) for text in texts.trimmed]
+        marks = {*feature.missing_texts, *self.options.missing}
+        numbers = read_either_way(spelled, self.table.decimal_marks, marks)
+        if numbers.is_word.any():
+            row, word = texts.first(numbers.is_word)
+            raise DataError(
+                f"column {name!r} is numeric, but row {self.rows_read + row + 1} has {word!r}: "
+                f"correct it, or pass --missing {word.strip()!r} if it means missing"
+            )
+        refuse_ambiguity(name, texts, numbers, self.rows_read)
+        report_formatting(name, texts, numbers, self.options)
+        return numbers.values[texts.codes]
+
+
+_FLAGS = {"false": "0", "true": "1"}
+
+
+def _find_features(model: Model, names: list[str]) -> dict[int, str]:
+    """The table's name for each feature that it has. It must have all that a split tests."""
+    wanted = model.feature_names
+    found = match_columns(wanted, names)
+    absent = [wanted[index] for index in model.forest.used_features if wanted[index] not in found]
+    if not found and names == [by_position(place) for place in range(len(names))]:
+        if len(names) == len(wanted):
+            return dict(enumerate(names))
+        if absent:
+            raise DataError(
+                f"the model has {counted(len(wanted), 'feature')} and the table has "
+                f"{counted(len(names), 'unnamed column')}: name them with --columns"
+            )
+    if absent:
+        others = f" (nor {counted(len(absent) - 1, 'other')})" if absent[1:] else ""
+        spare = [name for name in names if name not in found.values()]
+        raise DataError(
+            f"the table has no column {absent[0]!r}{others}, which the model needs: "
+            + suggestion(absent[0], spare or names)
         )
-    for name in extra:
-        cells = raw[find_column(name, raw.columns)].str.strip(" ").to_numpy()
-        columns.setdefault(name, np.where(cells == "", None, cells))
+    return {index: found[name] for index, name in enumerate(wanted) if name in found}
+
+
+def _as_frame(reader: ModelReader, rows: Rows) -> pd.DataFrame:
+    columns: dict[str, Any] = {}
+    for index, feature in enumerate(reader.model.features):
+        column = rows.features.get(index)
+        if isinstance(column, Texts):
+            columns[feature.name] = pd.Series(column.cells()[column.codes], dtype=object)
+        elif column is not None:
+            columns[feature.name] = column
+        else:
+            nothing = np.nan if feature.kind is Kind.NUMBER else None
+            columns[feature.name] = pd.Series(np.full(rows.length, nothing))
+    for name, texts in zip(reader.extra, rows.extra, strict=True):
+        labels = _labels(reader, name, texts)
+        columns.setdefault(name, pd.Series(labels.cells()[labels.codes], dtype=object))
     return pd.DataFrame(columns)
+
+
+def _labels(reader: ModelReader, name: str, texts: Texts) -> Texts:
+    """A column's trimmed texts, with missing marks emptied and numbers spelled plainly."""
+    classes, missing = reader.model.classes, reader.options.missing
+    if not classes or not isinstance(classes[0], str):
+        numbers = read_either_way(texts.levels, reader.table.decimal_marks, missing)
+        refuse_ambiguity(name, texts, numbers, reader.rows_read - len(texts.codes))
+        if numbers.example is not None and not numbers.is_word.any():
+            values = numbers.values.tolist()
+            return replace(texts, levels=["" if x != x else plain_number(x) for x in values])
+    marks = {
+        text
+        for text in texts.trimmed
+        if text in missing or (text.lower() in USUAL_MARKS and text not in classes)
+    }
+    return replace(texts, levels=["" if text in marks else text for text in texts.trimmed])

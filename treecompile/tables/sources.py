@@ -1,24 +1,93 @@
-"""Opening a table, whatever its format."""
+"""Opening a table, whose format and compression its first bytes tell."""
 
+import bz2
+import gzip
+import io
+import lzma
+import os
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import IO, Any
 
-import pandas as pd
-
-from ..model.errors import FileError
+from ..model.errors import DataError, FileError, OptionError
 from ..model.files import PathLike
+from .delimited import open_delimited
 from .options import ReadOptions
+from .parquet import open_parquet
+from .table import Batch, Table
+from .workbook import sheet_as_text
+
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_PARQUET, _ZIP, _OLD_EXCEL = b"PAR1\x15", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
-def read_batches(source: PathLike, options: ReadOptions) -> Iterator[pd.DataFrame]:
-    """The table's rows, a batch at a time, with cells as they were saved."""
+@contextmanager
+def open_table(source: PathLike, options: ReadOptions) -> Iterator[Table]:
+    """Open a file, or stdin for "-". Each of the reader's notes is given only once."""
+    options = replace(options, notify=cache(options.notify))
+    is_stdin = str(source) == "-"
+    refusing = partial(_refusing_faults, "stdin" if is_stdin else str(source), options.encoding)
+
+    def batches(keep_empty_rows: bool) -> Iterator[Batch]:
+        with refusing():
+            yield from table.batches(keep_empty_rows)
+
+    with ExitStack() as stack:
+        with refusing():
+            file: Any = (
+                sys.stdin.buffer if is_stdin else stack.enter_context(Path(source).open("rb"))
+            )
+            table = _recognise(file, options, stack)
+        yield replace(table, batches=batches)
+
+
+def _recognise(file: io.BufferedReader, options: ReadOptions, stack: ExitStack) -> Table:
+    content = _decompressed(file)
+    start = content.peek(8)
+    if start.startswith(_OLD_EXCEL):
+        raise DataError("this is an old or encrypted Excel file: save it as xlsx or CSV")
+    if options.sheet is not None and not start.startswith(_ZIP):
+        raise OptionError("--sheet is for xlsx workbooks, and this table is not one")
+    if start.startswith((_ZIP, _PARQUET)):
+        whole = file if content is file and file.seekable() else io.BytesIO(content.read())
+        if start.startswith(_PARQUET):
+            return open_parquet(whole, options)
+        return open_delimited(sheet_as_text(whole, options), replace(options, delimiter=","))
+    text = io.TextIOWrapper(content, encoding=options.encoding, newline="")
+    stack.callback(text.detach)  # or it would close stdin
+    size = os.fstat(file.fileno()).st_size if file.seekable() else 0
+    table = open_delimited(text, options)
+    return replace(table, share_read=lambda: file.tell() / size) if size else table
+
+
+def _decompressed(file: io.BufferedReader) -> Any:
+    for magic, decompress in _DECOMPRESSORS.items():
+        if file.peek(8).startswith(magic):
+            return decompress(file)
+    return file
+
+
+@contextmanager
+def _refusing_faults(name: str, encoding: str) -> Iterator[None]:
     try:
-        yield pd.read_csv(
-            sys.stdin.buffer if str(source) == "-" else source,
-            sep=options.delimiter or ",",
-            encoding=options.encoding,
-            dtype=object,
-            na_filter=False,
-        )
+        yield
+    except UnicodeError as error:
+        raise DataError(
+            f"{name} is not {encoding} text: name its encoding with --encoding, "
+            "such as cp1252 or utf-16"
+        ) from error
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+        raise DataError(f"{name} is compressed, but damaged or cut short: {error}") from error
     except OSError as error:
-        raise FileError(f"cannot read {source}: {error.strerror}") from error
+        raise FileError(f"cannot read {name}: {error.strerror or error}") from error
+    except DataError as error:
+        raise DataError(f"{name}: {error}") from error

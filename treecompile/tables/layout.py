@@ -1,0 +1,117 @@
+"""Where a table starts, and what its columns are called, judging by its first records."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+
+from ..model.errors import DataError
+from ..model.features import is_text
+from ..model.wording import counted
+from .names import unnamed
+from .numbers import read_numbers
+from .options import ReadOptions
+
+Record = list[str]
+
+
+def is_empty(record: Record) -> bool:
+    return not "".join(record).strip()
+
+
+def usual_width(records: Sequence[Record]) -> tuple[int, int]:
+    """The commonest number of cells (the larger in a tie), and how many records have it."""
+    widths = Counter(len(record) for record in records if not is_empty(record))
+    return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+
+
+def columns_of(records: Sequence[Record]) -> list[list[str]]:
+    filled = (record for record in records if not is_empty(record))
+    return [list(column) for column in zip_longest(*filled, fillvalue="")]
+
+
+def find_start(records: Sequence[Record], options: ReadOptions) -> int:
+    """The place of the table's first record, below any title and empty rows."""
+    filled = [place for place, record in enumerate(records) if not is_empty(record)]
+    if not filled:
+        raise DataError("the table is empty")
+    if options.skip_rows is not None:
+        return filled[0]
+    width, _ = usual_width(records)
+    in_use = sum(any(map(str.strip, column)) for column in columns_of(records))
+    start = next((at for at in filled if not _is_title(records[at], width, in_use)), filled[0])
+    is_data = start != filled[0] and _looks_like_data(records[start], records[start + 1 :])
+    if start == filled[0] or (is_data and options.header and not options.columns):
+        return filled[0]
+    if not options.header and any(len(records[at]) == width for at in filled if at < start):
+        return filled[0]  # with no header to end it, a title cannot be told from a sparse row
+    title = " ".join(records[filled[0]]).strip()
+    options.notify(f"skipped {counted(start, 'row')} above the table, from {title[:60]!r}")
+    return start
+
+
+def _is_title(record: Record, width: int, in_use: int) -> bool:
+    filled = sum(bool(cell.strip()) for cell in record)
+    if len(record) < width:
+        return (filled < max(3, in_use - 1) and filled < in_use) or record[0].startswith("#")
+    # The header ",x" is pandas' way to leave an index unnamed.
+    return 2 * filled <= in_use and (in_use > 2 or bool(record[0].strip()))
+
+
+def is_header(first: Record, rest: Sequence[Record], options: ReadOptions) -> bool:
+    if not options.header:
+        return False
+    if options.skip_rows is not None or not _looks_like_data(first, rest):
+        return True
+    if options.columns:
+        return False
+    raise DataError(
+        f"the first row ({', '.join(first[:4])[:60]}, ...) looks like data, not column names: pass "
+        "--no-header, with --columns to name them, or else --skip-rows 0 if it is the header"
+    )
+
+
+def _looks_like_data(first: Record, rest: Sequence[Record]) -> bool:
+    """Whether a record has numbers where the later ones do, and their words elsewhere."""
+    cells = [cell.strip() for cell in first]
+    if any(cells == list(map(str, range(at, at + len(cells)))) for at in (0, 1)):
+        return False  # columns named by their position
+    is_word = _are_words(cells)
+    fits: list[bool] = []
+    for cell, is_name, column in zip(cells, is_word, columns_of(rest), strict=False):
+        below = [text.strip() for text in column if text.strip()]
+        if not (cell and below):
+            continue
+        if not is_name or cell in below:
+            fits.append(True)
+        elif 2 * len(set(below)) <= len(below) or not any(_are_words(below[:20])):
+            fits.append(False)
+            if not any(_are_words(below)) or (cell is cells[-1] and len(below) >= 20):
+                return False
+    return 2 * sum(fits) > len(fits)
+
+
+def _are_words(texts: list[str]) -> list[bool]:
+    both = [read_numbers(texts, decimal).is_word for decimal in ".,"]
+    return list(np.logical_and(*both))
+
+
+def column_names(header: Record, options: ReadOptions) -> list[str]:
+    """Distinct names for the header's cells, without the spaces around them."""
+    if options.columns and len(options.columns) != len(header):
+        raise DataError(
+            f"--columns gives {counted(len(options.columns), 'name')}, "
+            f"but the table has {counted(len(header), 'column')}"
+        )
+    names = [cell.strip() or unnamed(at) for at, cell in enumerate(options.columns or header)]
+    if not is_text("".join(names)):
+        raise DataError("a column's name is not valid text")
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            places = ", ".join(str(at + 1) for at, each in enumerate(names) if each == name)
+            raise DataError(
+                f"the column name {name!r} is a duplicate (columns {places}): "
+                "rename one, or name them all with --columns"
+            )
+    return names

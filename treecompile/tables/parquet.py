@@ -1,0 +1,67 @@
+"""Parquet files, whose columns come with their types."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, Any
+
+import pandas as pd
+
+from ..model.errors import DataError, import_extra
+from .layout import column_names
+from .options import ReadOptions
+from .table import Table
+
+_BATCH_CELLS = 1_000_000
+
+
+def open_parquet(file: IO[bytes], options: ReadOptions) -> Table:
+    parquet = import_extra("pyarrow.parquet", "parquet", "reading Parquet")
+    with _refusing_damage():
+        opened = parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+    names = column_names(opened.schema_arrow.names, options)
+
+    def batches(_keep_empty_rows: bool) -> Iterator[_Rows]:
+        """A row of nulls was saved on purpose, so it is always kept."""
+        with _refusing_damage():
+            for rows in opened.iter_batches(max(1000, _BATCH_CELLS // max(1, len(names)))):
+                yield _Rows(rows.rename_columns(names))
+
+    return Table(names, options, frozenset(options.decimal or "."), batches)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    rows: Any
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
+
+    def read(self, names: Sequence[str], as_text: Collection[str]) -> dict[str, pd.Series]:
+        return {name: _cells(self.rows[name], name in as_text) for name in names}
+
+    def may_pad_with_zeros(self) -> bool:
+        return False
+
+
+def _cells(column: Any, as_text: bool) -> pd.Series:
+    from pyarrow import types
+
+    if types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if types.is_nested(column.type):
+        return pd.Series([None if cell is None else str(cell) for cell in column.to_pylist()])
+    # As objects, long integers keep the digits that a null would cost them as floats.
+    cells: pd.Series = column.to_pandas(integer_object_nulls=as_text)
+    return cells
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    from pyarrow import ArrowException
+
+    try:
+        yield
+    except ArrowException as error:
+        raise DataError(f"this Parquet file is damaged or cut short: {error}") from error

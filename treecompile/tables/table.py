@@ -1,0 +1,34 @@
+"""An open table of any format: its column names, and its rows a batch at a time."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import pandas as pd
+
+from .options import ReadOptions
+
+
+class Batch(Protocol):
+    @property
+    def n_rows(self) -> int: ...
+
+    def read(self, names: Sequence[str], as_text: Collection[str]) -> dict[str, pd.Series]:
+        """Columns outside `as_text` may come as numbers; all others are as they were saved."""
+
+    def may_pad_with_zeros(self) -> bool:
+        """Whether a column that came as whole numbers could have held a code such as 007."""
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    options: ReadOptions
+    decimal_marks: frozenset[str]
+    """The decimal marks that its first rows show; both, if there is reason to doubt the point."""
+    batches: Callable[[bool], Iterator[Batch]]
+    """Goes through the rows once; if told to, even those in which every cell is empty."""
+    padded: frozenset[str] = frozenset()
+    """The columns whose cells the file's layout, and not their own text, surrounds with spaces."""
+    share_read: Callable[[], float | None] = lambda: None
+    """How much of the file has been read, if that can be known."""
