@@ -61,12 +61,6 @@ class Texts:
         return row, self.levels[self.codes[row]]
 
 
-def blanked(values: NDArray[Any], marks: tuple[float, ...]) -> NDArray[Any]:
-    """Numbers, with NaN in place of those that stand for missing."""
-    is_mark = np.isin(values, marks) if marks else np.False_
-    return np.where(is_mark, np.nan, values) if is_mark.any() else values
-
-
 def refuse_ambiguity(name: str, texts: Texts, numbers: Numbers, rows_before: int = 0) -> None:
     if numbers.is_ambiguous:
         row, text = texts.first(np.arange(len(texts.levels)) == numbers.example)
@@ -88,8 +82,8 @@ def report_formatting(name: str, texts: Texts, numbers: Numbers, options: ReadOp
 
 
 def boolean_spelling(words: list[str]) -> tuple[str, str] | None:
-    """If the words all mean false or true, a matching pair of them, the earliest that there is."""
-    spelled = {word.lower(): word for word in reversed(words[:_MOST_SPELLINGS])}
+    """If the words all mean false or true, a matching pair of them, the plainest there is."""
+    spelled = {word.lower(): word for word in sorted(words[:_MOST_SPELLINGS])}
     if len(words) > _MOST_SPELLINGS or not spelled.keys() <= {*FALSE_WORDS, *TRUE_WORDS}:
         return None
     # Beside "y" and "n", an "f" is more likely a third category than another way to say no.

@@ -13,7 +13,16 @@ from ..model.features import is_text
 from .cells import Texts, boolean_spelling, refuse_ambiguity
 from .numbers import Numbers, read_either_way
 from .provenance import Cleaning, recall
-from .recognition import are_codes, are_dates, are_day_numbers, are_ids, are_row_numbers, is_prose
+from .recognition import (
+    are_codes,
+    are_dates,
+    are_day_numbers,
+    are_ids,
+    are_measured,
+    are_row_numbers,
+    is_id_name,
+    is_prose,
+)
 
 
 class LeftOut(StrEnum):
@@ -95,11 +104,12 @@ def _as_numbers(name: str, texts: Texts) -> Numbers | None:
     is_number = ~np.isnan(numbers.values)
     words, rest = texts.counts[numbers.is_word].sum(), texts.counts[is_number].sum()
     is_rare = words <= max(1, rest // 50) and rest >= 3
-    if words and (is_rare or is_number.sum() > 10 * numbers.is_word.sum() + 10):
+    is_dwarfed = is_number.sum() > 10 * numbers.is_word.sum() + 10
+    if words and (is_rare or is_dwarfed) and not is_id_name(name):
         row, word = texts.first(numbers.is_word)
         raise DataError(
             f"column {name!r} holds numbers, but row {row + 1} has {word!r}: correct it, or pass "
-            f"--missing {word!r} if it means missing, or --categorical {name!r}"
+            f"--missing {word!r} if it means missing, or --drop or --categorical {name!r}"
         )
     if words or not rest:
         return None
@@ -125,6 +135,11 @@ def _describe_texts(
         rows = int(texts.counts[np.array([bool(level) for level in texts.levels])].sum())
         if are_dates(words):
             return LeftOut.DATE
+        if are_measured(words):
+            raise DataError(
+                f"column {name!r} holds numbers with a unit, such as {words[0]!r}: take the unit "
+                f"out of its cells, or pass --drop or --categorical {name!r}"
+            )
         if is_prose(words, rows):
             return LeftOut.FREE_TEXT
         if are_ids(name, words, rows):

@@ -156,4 +156,7 @@ def _is_padded(cells: list[str]) -> bool:
 
 def _refuse_binary(text: str) -> None:
     if "\0" in text:
-        raise DataError("this is not a table of text; if it is UTF-16, pass --encoding utf-16-le")
+        raise DataError(
+            "it holds NUL characters, as no table of text does: remove them, or if the file "
+            "is UTF-16, pass --encoding utf-16-le"
+        )

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..model.arrays import Floats, Ints
 from ..model.errors import DataError
 from ..model.features import TRUE_WORDS
 from ..model.files import PathLike
-from .cells import Texts, blanked, boolean_spelling, report_formatting
+from .cells import Texts, boolean_spelling, report_formatting
 from .names import unnamed
 from .numbers import USUAL_MARKS, Numbers, read_either_way
+from .oddities import ends_in_totals, report_lookalikes
 from .options import ReadOptions
 from .provenance import Cleaning, record
 from .recognition import are_codes
@@ -39,30 +40,28 @@ def read_table(
     categorical: `describe_column` and `refuse_stray_text` report the word and its row.
     """
     with open_table(source, (options or ReadOptions()).but(**keywords)) as table:
-        options = table.options
-        columns: dict[str, Any] = _gather(table)
-        texts = {
-            name: Texts.of(name, cells)
-            for name, cells in columns.items()
-            if cells.dtype.kind == "O"
-        }
+        saved = _gather(table)
+    if ends_in_totals(saved):
+        table.options.notify("left out the last row, which holds totals")
+        saved = {name: cells.iloc[:-1] for name, cells in saved.items()}
 
-    cleanings = dict.fromkeys(columns, Cleaning())
-    for name in list(texts):
-        if (numbers := _as_numbers(name, texts[name], table)) is not None:
-            columns[name] = _narrowed(numbers.values)[texts.pop(name).codes]
-            cleanings[name] = Cleaning(missing_texts=numbers.marks)
-    marks_in_numbers = {mark for each in cleanings.values() for mark in each.missing_texts}
-    for place, name in enumerate(table.names):
-        if name in texts:
-            marks = _marks_among_words(name, texts[name], marks_in_numbers, options)
-            columns[name] = _cleaned(texts[name], marks)
-            is_trimmed = name in table.padded or texts[name].trimmed != texts[name].levels
-            cleanings[name] = Cleaning(is_trimmed, marks)
-        elif columns[name].dtype.kind in "fiu" and options.missing_numbers:
-            columns[name] = blanked(np.asarray(columns[name]), options.missing_numbers)
-            cleanings[name] = replace(cleanings[name], missing_numbers=options.missing_numbers)
-        if name == unnamed(place) and pd.isna(columns[name]).all():
+    texts = {
+        name: Texts.of(name, cells) for name, cells in saved.items() if cells.dtype.kind == "O"
+    }
+    numbers = {name: _as_numbers(name, each, table) for name, each in texts.items()}
+    marks_in_numbers = {mark for each in numbers.values() if each for mark in each.marks}
+    columns, cleanings = {}, {}
+    for place, (name, cells) in enumerate(saved.items()):
+        if name not in texts:
+            columns[name], cleanings[name] = _clean_numbers(cells, (), table.options)
+        elif found := numbers[name]:
+            cells = pd.Series(_narrowed(found.values)[texts[name].codes], copy=False)
+            columns[name], cleanings[name] = _clean_numbers(cells, found.marks, table.options)
+        else:
+            columns[name], cleanings[name] = _clean_words(
+                name, texts[name], marks_in_numbers, table
+            )
+        if name == unnamed(place) and columns[name].isna().all():
             del columns[name]
     frame = pd.DataFrame(columns, copy=False)
     record(frame, cleanings)
@@ -113,9 +112,34 @@ def _as_numbers(name: str, texts: Texts, table: Table) -> Numbers | None:
     return numbers
 
 
-def _narrowed(values: np.ndarray) -> np.ndarray:
+def _narrowed(values: Floats) -> Floats | Ints:
     is_whole = (values == np.floor(values)).all() and np.abs(values).max() < 2**53
     return values.astype(np.int64) if is_whole else values
+
+
+def _clean_numbers(
+    cells: pd.Series, marks: tuple[str, ...], options: ReadOptions
+) -> tuple[pd.Series, Cleaning]:
+    if cells.dtype.kind not in "fiu":  # Parquet's booleans and dates
+        return cells, Cleaning()
+    if options.missing_numbers:
+        cells = cells.mask(cells.isin(options.missing_numbers))
+    return cells, Cleaning(missing_texts=marks, missing_numbers=options.missing_numbers)
+
+
+def _clean_words(
+    name: str, texts: Texts, marks_in_numbers: Collection[str], table: Table
+) -> tuple[pd.Series, Cleaning]:
+    marks = _marks_among_words(name, texts, marks_in_numbers, table.options)
+    levels = [text if text and text not in marks else None for text in texts.trimmed]
+    words = list(filter(None, dict.fromkeys(levels)))
+    if spelling := boolean_spelling(words):
+        levels = [text and spelling[text.lower() in TRUE_WORDS] for text in levels]
+    else:
+        report_lookalikes(name, words, len(texts.codes), table.options)
+    is_trimmed = name in table.padded or texts.trimmed != texts.levels
+    cells = pd.Series(pd.Series(levels).array.take(texts.codes), copy=False)
+    return cells, Cleaning(is_trimmed, marks)
 
 
 def _marks_among_words(
@@ -143,10 +167,3 @@ def _marks_among_words(
                 f"pass --missing {word}"
             )
     return tuple(sorted(marks - {""}))
-
-
-def _cleaned(texts: Texts, marks: Collection[str]) -> pd.Series:
-    levels = [text if text and text not in marks else None for text in texts.trimmed]
-    if spelling := boolean_spelling(sorted(filter(None, set(levels)))):
-        levels = [text and spelling[text.lower() in TRUE_WORDS] for text in levels]
-    return pd.Series(pd.Series(levels).array.take(texts.codes), copy=False)

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from ..model.arrays import Bools
 from ..model.errors import DataError
 from ..model.features import is_text
 from ..model.wording import counted
@@ -75,26 +76,37 @@ def is_header(first: Record, rest: Sequence[Record], options: ReadOptions) -> bo
 def _looks_like_data(first: Record, rest: Sequence[Record]) -> bool:
     """Whether a record has numbers where the later ones do, and their words elsewhere."""
     cells = [cell.strip() for cell in first]
-    if any(cells == list(map(str, range(at, at + len(cells)))) for at in (0, 1)):
-        return False  # columns named by their position
-    is_word = _are_words(cells)
+    if _are_numbered_names(cells):
+        return False
     fits: list[bool] = []
-    for cell, is_name, column in zip(cells, is_word, columns_of(rest), strict=False):
+    for cell, is_word, column in zip(cells, _are_words(cells), columns_of(rest), strict=False):
         below = [text.strip() for text in column if text.strip()]
         if not (cell and below):
             continue
-        if not is_name or cell in below:
+        if not is_word or cell in below:
             fits.append(True)
-        elif 2 * len(set(below)) <= len(below) or not any(_are_words(below[:20])):
+        elif not _are_words(below).any():
+            return False
+        elif 2 * len(set(below)) <= len(below):
             fits.append(False)
-            if not any(_are_words(below)) or (cell is cells[-1] and len(below) >= 20):
-                return False
     return 2 * sum(fits) > len(fits)
 
 
-def _are_words(texts: list[str]) -> list[bool]:
-    both = [read_numbers(texts, decimal).is_word for decimal in ".,"]
-    return list(np.logical_and(*both))
+def _are_numbered_names(cells: list[str]) -> bool:
+    """Whether the numbers among them are positions, years or evenly spaced, as wavelengths are."""
+    numbers = read_numbers(cells).values
+    numbers = numbers[np.isfinite(numbers)]
+    steps = np.diff(numbers)
+    if not steps.size or steps.min() <= 0:
+        return False
+    is_even = bool(np.allclose(steps, steps[0], rtol=0.01))
+    are_positions = is_even and steps[0] == 1 and cells[0] in ("", "0", "1")
+    are_years = numbers[0] >= 1800 and numbers[-1] <= 2200 and steps.max() <= 10
+    return bool(are_positions or are_years or (is_even and steps.size > 3))
+
+
+def _are_words(texts: list[str]) -> Bools:
+    return read_numbers(texts, ".").is_word & read_numbers(texts, ",").is_word
 
 
 def column_names(header: Record, options: ReadOptions) -> list[str]:

@@ -36,10 +36,15 @@ def match_columns(wanted: Sequence[str], names: Sequence[str]) -> dict[str, str]
     return found
 
 
+def loosely(text: str) -> str:
+    """The text without its differences of letter case, Unicode form and spacing."""
+    folded = unicodedata.normalize("NFKC", text).casefold().strip()
+    # LightGBM saves a name's spaces as underscores.
+    return re.sub(r"[\s_]+", "_", folded)
+
+
 def _by_loose_name(names: Iterable[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
-        folded = unicodedata.normalize("NFKC", name).casefold().strip()
-        # LightGBM saves a name's spaces as underscores.
-        groups.setdefault(re.sub(r"[\s_]+", "_", folded), []).append(name)
+        groups.setdefault(loosely(name), []).append(name)
     return groups

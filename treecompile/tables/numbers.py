@@ -24,7 +24,7 @@ _FORMATTED = {
         r"(?P<bracket>\()?(?P<sign>[+-]?)(?:[$€£¥]\s?(?P<late_sign>-?))?"
         rf"(?P<whole>[1-9]\d{{0,2}}(?P<gap>[{other}{_GAPS}])(?:\d{{2,3}}(?P=gap))*\d{{3}}|\d*)"
         rf"(?:[{decimal}](?P<fraction>\d+))?"
-        r"(?:(?P<exponent>[eE][+-]?\d+)|\s?(?P<percent>%)|\s?[$€£¥])?(?(bracket)\))".replace(
+        r"(?:(?P<exponent>[eE][+-]?\d+)|\s?(?P<percent>%)|\s?[$€£¥]|(?P<last_sign>-))?(?(bracket)\))".replace(
             r"\d", "[0-9]"
         )
     )
@@ -123,6 +123,6 @@ def _read_formatted(text: str, decimal: str) -> float | None:
     if not found or not (found["whole"] or found["fraction"]):
         return None
     whole = found["whole"].replace(found["gap"] or " ", "")
-    sign = "-" if found["bracket"] else found["late_sign"] or found["sign"]
+    sign = "-" if found["bracket"] or found["last_sign"] else found["late_sign"] or found["sign"]
     exponent = "e-2" if found["percent"] else found["exponent"] or ""
     return float(f"{sign}{whole}.{found['fraction'] or 0}{exponent}")

@@ -26,7 +26,7 @@ class ReadOptions:
     skip_rows: int | None = None
     """The number of lines above the table."""
     sheet: str | None = None
-    """The sheet of a workbook; by default its first."""
+    """The sheet of a workbook; by default the first that holds a table."""
     notify: Callable[[str], None] = field(default=lambda note: None, compare=False, repr=False)
     """Is told, in a line, of each choice that the reader made and the user should hear of."""
 

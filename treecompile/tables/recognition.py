@@ -7,11 +7,16 @@ import numpy as np
 from ..model.arrays import Floats
 
 _ID_NAME = re.compile(
-    r"(.* )?(id|uuid|guid|key)|id .*|(unnamed( \d+)?|index|idx|row ?(names?|id)?|#|)"
-    r"|((row|record|case|serial|sample|order|line|customer|account|s|sl|sr) )?(no|nr|num|number)"
+    r"(.* )?(id|uuid|guid)|id( \d+| n[or]| num(ber)?)?|unnamed( \d+)?|row ?(names?|id)|.+ key"
+    r"|(row|record|case|serial|sample|order|invoice|customer|account|s|sl|sr) (no|nr|num|number)"
 )
-_AXIS_NAME = re.compile(r"[a-z] ?\d*|(.* )?(age|year|month|week|day|hour|time|step|value)s?( .*)?")
-_DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|datum|fecha)( .*)?|.*ed (at|on)")
+_COUNTER_NAME = re.compile(r"index|idx|row|key|no|nr|num|number|#")  # or the name of a quantity
+_AXIS_NAME = re.compile(
+    r"[a-z] ?\d*|(.* )?(age|year|month|week|day|hour|time|step|rank|value|feature)s?( .*| ?\d+)?"
+)
+_DATE_NAME = re.compile(
+    r"(.* )?(?<!to )(date|datetime|timestamp|datum|fecha)|date of .*|.*ed (at|on)"
+)
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"([0-2]?\d|3[01])(st|nd|rd|th)?"
@@ -24,20 +29,31 @@ _DATE = re.compile(
     rf"|{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?(\d\d|{_YEAR})"
     rf"|{_DAY}\.? (de )?[^\W\d]{{3,}}\.? (de )?{_YEAR}"
     rf"|{_MONTH}[- ]({_DAY},?[- ])?{_YEAR}|{_YEAR}[- ]{_MONTH}[- ]{_DAY}"
-    rf")((t|,? | at ){_CLOCK})?|{_YEAR}\d{{4}}t\d{{4,6}}z?|\d\d?:\d\d:\d\d([.,]\d+)?",
+    rf")((t|,? | at ){_CLOCK})?|{_YEAR}\d{{4}}t\d{{4,6}}z?",
     re.IGNORECASE,
 )
+_TIME = re.compile(_CLOCK, re.IGNORECASE)
 _CODE = re.compile(r"^0[0-9]+$", re.MULTILINE)
+_WITH_UNIT = re.compile(r"-?[0-9]+([.,][0-9]+)*\s?(?P<unit>(°|[^\W\d])[^\s\d]{0,7})")
+_FIRST_DAY_NUMBER = 10_000
 _SAMPLE = 200
 
 
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(_words(name)))
+
+
 def are_row_numbers(name: str, values: Floats) -> bool:
-    """Whole numbers that count the rows, or that are all different and are named as an id."""
+    """Whole numbers that count the rows, or that are nearly all different and named as an id."""
     count = len(values)
     if count < 3 or not float(values[0]).is_integer():
         return False
-    if _ID_NAME.fullmatch(_words(name)):
-        return bool((values == np.floor(values)).all()) and len(np.unique(values)) >= 0.95 * count
+    if is_id_name(name):
+        return _are_distinct_and_whole(values)
+    if _COUNTER_NAME.fullmatch(_words(name)):
+        return float(values.max()) - float(values.min()) < 2 * count and _are_distinct_and_whole(
+            values
+        )
     return (
         count >= (20 if values[0] in (0, 1) else 200)
         and float(values[-1]) - float(values[0]) == count - 1
@@ -46,13 +62,17 @@ def are_row_numbers(name: str, values: Floats) -> bool:
     )
 
 
+def _are_distinct_and_whole(values: Floats) -> bool:
+    return not (values > np.floor(values)).any() and len(np.unique(values)) >= 0.95 * len(values)
+
+
 def are_day_numbers(name: str, values: Floats) -> bool:
     """Dates saved as numbers: 20240131 or, under a date's name, a spreadsheet's or Unix's count."""
     first = next((value for value in values[:_SAMPLE].tolist() if value == value), 0)
-    if first < 10_000:
+    if first < _FIRST_DAY_NUMBER:
         return False
     if _DATE_NAME.fullmatch(_words(name)):
-        return True
+        return bool(np.nanmin(values) >= _FIRST_DAY_NUMBER)
     if not 1900_00_00 < first < 2100_00_00:
         return False
     present = values[np.isfinite(values)]
@@ -62,8 +82,12 @@ def are_day_numbers(name: str, values: Floats) -> bool:
 
 
 def are_dates(words: list[str]) -> bool:
-    sample = _sample(words)
-    return sum(bool(_DATE.fullmatch(word.strip())) for word in sample) >= 0.8 * len(sample)
+    """Dates, or more times of day than a timetable has slots."""
+    sample = [word.strip() for word in _sample(words)]
+    patterns = [_DATE, _TIME] if len(words) > 48 else [_DATE]
+    return any(
+        sum(map(bool, map(each.fullmatch, sample))) >= 0.8 * len(sample) for each in patterns
+    )
 
 
 def is_prose(words: list[str], rows: int) -> bool:
@@ -76,7 +100,15 @@ def is_prose(words: list[str], rows: int) -> bool:
 
 def are_ids(name: str, words: list[str], rows: int) -> bool:
     """Texts that are nearly all different, so that a split on them could only memorise rows."""
-    return len(words) >= 0.9 * rows and rows >= (3 if _ID_NAME.fullmatch(_words(name)) else 10)
+    return len(words) >= 0.9 * rows and rows >= (3 if is_id_name(name) else 10)
+
+
+def are_measured(words: list[str]) -> bool:
+    """Many numbers, each with the same unit after it."""
+    if len(words) < 15:
+        return False
+    units = {found and found["unit"] for found in map(_WITH_UNIT.fullmatch, _sample(words))}
+    return len(units) == 1 and None not in units
 
 
 def are_codes(texts: list[str]) -> bool:

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..model import UNSEEN, Feature, Kind, Model
-from ..model.arrays import Floats
+from ..model.arrays import Bools, Floats
 from ..model.errors import DataError, suggestion
 from ..model.files import PathLike
 from ..model.inputs import encode_column
 from ..model.wording import counted, plain_number
-from .cells import Texts, blanked, refuse_ambiguity, report_formatting
+from .cells import Texts, refuse_ambiguity, report_formatting
 from .names import by_position, find_column, match_columns
 from .numbers import USUAL_MARKS, read_either_way
 from .options import ReadOptions
@@ -55,6 +55,8 @@ def read_for_model(
 
 
 class Rows(NamedTuple):
+    start: int
+    """The number of rows before these."""
     length: int
     features: dict[int, Column]
     """By the feature's place in the model."""
@@ -75,6 +77,7 @@ class ModelReader:
         # A table of features alone can have a row with all of them missing. In any other, an empty
         # row is a spreadsheet's leftover.
         self._keeps_empty_rows = len(found) == len(table.names)
+        self._has_unseen: set[str] = set()
         self.rows_read = 0
 
     def batches(self) -> Iterator[Rows]:
@@ -93,8 +96,9 @@ class ModelReader:
                 for index, name in self._names.items()
             }
             extra = [Texts.of(name, cells[name]) for name in self.extra.values()]
+            rows = Rows(self.rows_read, batch.n_rows, columns, extra)
             self.rows_read += batch.n_rows
-            yield Rows(batch.n_rows, columns, extra)
+            yield rows
 
     def encode(self, rows: Rows) -> Floats:
         """The rows as the evaluator takes them. Tells of a category that the model lacks."""
@@ -103,10 +107,7 @@ class ModelReader:
             if isinstance(column, Texts):
                 feature = self.model.features[index]
                 codes = encode_column(feature, column.cells())
-                if (codes == UNSEEN).any():
-                    self.options.notify(
-                        f"column {feature.name!r} has values that the model has no category for"
-                    )
+                self._report_unseen(feature.name, column, codes == UNSEEN, rows.start)
                 encoded[index] = codes[column.codes]
             else:
                 encoded[index] = column
@@ -119,16 +120,31 @@ class ModelReader:
             values = cells.to_numpy(dtype=np.float64)
         else:
             values = self._read_numbers(feature, name, Texts.of(name, cells))
-        return blanked(values, self.options.missing_numbers)
+        marks = self.options.missing_numbers
+        return np.where(np.isin(values, marks), np.nan, values) if marks else values
 
     def _read_texts(self, feature: Feature, name: str, texts: Texts) -> Texts:
         levels = texts.levels
-        if name in self.table.padded and not feature.trim:
+        if name in self.table.padded and feature.kind is Kind.TEXT and not feature.trim:
             known = set(feature.categories)
             levels = [level if level in known else level.strip(" ") for level in levels]
+            if levels != texts.levels:
+                self.options.notify(
+                    "trimmed the spaces around cells; the model was trained without any, "
+                    "so its generated code does not"
+                )
         if marks := set(self.options.missing):
-            levels = [None if level.strip(" ") in marks else level for level in levels]
-        return replace(texts, levels=[level or "" for level in levels])
+            levels = ["" if level.strip(" ") in marks else level for level in levels]
+        return replace(texts, levels=levels)
+
+    def _report_unseen(self, name: str, texts: Texts, is_unseen: Bools, start: int) -> None:
+        if is_unseen.any() and name not in self._has_unseen:
+            self._has_unseen.add(name)
+            row, text = texts.first(is_unseen)
+            self.options.notify(
+                f"column {name!r} has values that the model does not list, such as {text!a} in "
+                f"row {start + row + 1}; they are scored as unseen"
+            )
 
     def _read_numbers(self, feature: Feature, name: str, texts: Texts) -> Floats:
         spelled = [_FLAGS.get(text.lower(), text) for text in texts.trimmed]
@@ -183,17 +199,17 @@ def _as_frame(reader: ModelReader, rows: Rows) -> pd.DataFrame:
             nothing = np.nan if feature.kind is Kind.NUMBER else None
             columns[feature.name] = pd.Series(np.full(rows.length, nothing))
     for name, texts in zip(reader.extra, rows.extra, strict=True):
-        labels = _labels(reader, name, texts)
+        labels = _labels(reader, name, texts, rows.start)
         columns.setdefault(name, pd.Series(labels.cells()[labels.codes], dtype=object))
     return pd.DataFrame(columns)
 
 
-def _labels(reader: ModelReader, name: str, texts: Texts) -> Texts:
+def _labels(reader: ModelReader, name: str, texts: Texts, start: int) -> Texts:
     """A column's trimmed texts, with missing marks emptied and numbers spelled plainly."""
     classes, missing = reader.model.classes, reader.options.missing
     if not classes or not isinstance(classes[0], str):
         numbers = read_either_way(texts.levels, reader.table.decimal_marks, missing)
-        refuse_ambiguity(name, texts, numbers, reader.rows_read - len(texts.codes))
+        refuse_ambiguity(name, texts, numbers, start)
         if numbers.example is not None and not numbers.is_word.any():
             values = numbers.values.tolist()
             return replace(texts, levels=["" if x != x else plain_number(x) for x in values])

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from typing import IO, Any
 
 from ..model.errors import DataError, TreecompileError, import_extra, suggestion
@@ -36,13 +37,19 @@ def sheet_as_text(file: IO[bytes], options: ReadOptions) -> io.StringIO:
 def _choose_sheet(workbook: Any, options: ReadOptions) -> Any:
     sheets = {sheet.title: sheet for sheet in workbook.worksheets}
     if options.sheet is None:
-        title = next(name for name, sheet in sheets.items() if sheet.sheet_state == "visible")
+        shown = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
+        title = next((name for name in shown if _holds_table(sheets[name])), shown[0])
         if len(sheets) > 1:
             options.notify(f"read the sheet {title!r}; --sheet chooses another")
         return sheets[title]
     if options.sheet not in sheets:
         raise DataError(f"there is no sheet {options.sheet!r}: {suggestion(options.sheet, sheets)}")
     return sheets[options.sheet]
+
+
+def _holds_table(sheet: Any) -> bool:
+    """Whether it has more than the lines of text on a cover sheet."""
+    return sum(sum(map(bool, row)) > 1 for row in islice(_rows(sheet, "."), 30)) > 1
 
 
 def _rows(sheet: Any, decimal: str) -> Iterator[list[str]]:

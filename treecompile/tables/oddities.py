@@ -1,0 +1,37 @@
+"""What hand-kept tables often hold, and a model would learn from without anyone noticing."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from .names import loosely
+from .options import ReadOptions
+
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totale):?", re.IGNORECASE)
+_MOST_CATEGORIES_COMPARED = 10_000
+
+
+def ends_in_totals(columns: dict[str, pd.Series]) -> bool:
+    """Whether the last row says "Total", and holds the sum of some column above it."""
+    last = [cells.iloc[-1] for cells in columns.values()]
+    if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in last):
+        return False
+    for cells in columns.values():
+        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)
+        is_sum = np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4)
+        if is_sum and np.count_nonzero(np.nan_to_num(values[:-1])) > 1:
+            return True
+    return False
+
+
+def report_lookalikes(name: str, words: list[str], rows: int, options: ReadOptions) -> None:
+    """Categories match exactly, as in generated code, so near twins are told of, not merged."""
+    if len(words) > min(_MOST_CATEGORIES_COMPARED, rows // 2):
+        return
+    seen: dict[str, str] = {}
+    for word in words:
+        twin = seen.setdefault(loosely(word).rstrip("."), word)
+        if twin != word:
+            options.notify(f"{twin!a} and {word!a} in {name!r} look alike, but are two categories")
+            return
