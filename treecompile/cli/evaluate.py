@@ -1,0 +1,40 @@
+"""`treecompile evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..metrics import evaluate
+from ..model.wording import counted
+from ..tables import ReadOptions
+from .console import say, write_result
+from .model_options import Opened, open_model
+from .option_groups import with_options
+from .table_options import table_options
+
+
+@with_options(opened=open_model, reading=table_options)
+def command(
+    opened: Opened,
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A table that has the label.")],
+    reading: ReadOptions,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+) -> None:
+    """Score a model: accuracy, precision, recall, F1 and confusion, or RMSE, MAE and R2.
+
+    \b
+    Example:
+      treecompile evaluate model.json penguins.csv
+    """
+    scores = evaluate(opened.model, data, label, reading=reading)
+    if scores.unlabelled:
+        say(f"note: left out {counted(scores.unlabelled, 'row')} without a label")
+    if others := getattr(scores, "classes", [])[len(opened.model.classes) :]:
+        say(f"note: the model never predicts {', '.join(map(repr, others))}")
+    write_result((json.dumps(scores.as_dict()) if as_json else str(scores)) + "\n")

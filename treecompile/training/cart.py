@@ -1,0 +1,178 @@
+"""Growing binary trees, many nodes at a time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..model import Draft
+from ..model.arrays import Bools, Floats, Ints
+from ..model.limits import MAX_DEPTH, check_limit
+from .level import Level, Summary
+from .options import CategoricalSplits, Options
+from .problem import BATCH, Problem, Progress, Sample
+from .record import Record
+from .search import Presorted, Search
+from .splits import Splits
+
+_ROUNDING = 1e-12
+
+
+class _Pending(NamedTuple):
+    level: Level
+    presorted: Presorted
+    ids: Ints
+    summary: Summary
+    trees: Ints
+    priority: Floats
+    """The least gain on the way down to each node."""
+    depth: int
+
+
+def grow(
+    problem: Problem,
+    samples: list[Sample],
+    options: Options,
+    progress: Progress,
+    rng: np.random.Generator | None = None,
+) -> Draft:
+    """A tree for each sample, unpruned, and perhaps with more leaves than `max_leaf_nodes`.
+
+    With `rng`, each node tries only `max_features` random columns.
+    """
+    return _Grower(problem, problem.roots(samples, options), options, rng).run(progress)
+
+
+class _Grower:
+    def __init__(
+        self, problem: Problem, roots: Level, options: Options, rng: np.random.Generator | None
+    ) -> None:
+        self.options = options
+        self.rng = rng
+        self.search = Search(
+            problem.ranked,
+            min_leaf=options.min_samples_leaf or 1,
+            is_one_hot=options.categorical_splits is CategoricalSplits.ONE_HOT,
+            is_wary=options.prunes_by_folds or rng is not None,
+        )
+        self.record = Record(problem.ranked, roots.summary, is_weighted=roots.weights is not None)
+        self.total = len(roots)
+        self.least_gain = (options.min_impurity_decrease or 0) * roots.weight * (1 - _ROUNDING)
+        self.budget = _LeafBudget(options.max_leaf_nodes, len(roots.nodes))
+        trees = self._is_open(roots.summary, depth=0).nonzero()[0]
+        level = roots.only(self._is_open(roots.summary, depth=0))
+        presorted, priority = Presorted.nothing(level, problem.ranked), np.full(len(trees), np.inf)
+        first = _Pending(level, presorted, trees, roots.summary.take(trees), trees, priority, 0)
+        self.pending = [first] if trees.size else []
+
+    def run(self, progress: Progress) -> Draft:
+        while self.pending:
+            waiting = sum(len(each.level) for each in self.pending)
+            progress(
+                f"{self.record.n_nodes:,} nodes, {1 - waiting / self.total:.0%} of rows placed"
+            )
+            self._advance()
+        return self.record.draft()
+
+    def _advance(self) -> None:
+        level, presorted, ids, summary, trees, priority, depth = self.pending.pop()
+        check_limit(depth, MAX_DEPTH, "levels")
+        if self.rng is None or self.options.max_features is None:
+            presorted = self.search.presort(level, presorted)
+            splits = self.search.of_all_columns(level, presorted)
+        else:
+            splits = self.search.of_some_columns(level, self.options.max_features, self.rng)
+        parents = splits.gain.nonzero()[0]
+        if not parents.size:
+            return
+        samples, children = _divide(level, splits)
+        remaining = (children.summary.impurity * children.weight).reshape(2, -1).sum(axis=0)
+        gain = np.maximum(summary.impurity[parents] * summary.weight[parents] - remaining, 0)
+        trees, priority = trees[parents], np.minimum(priority[parents], gain)
+        is_made = gain >= self.least_gain[trees]
+        is_made &= self.budget.admits(trees, np.where(is_made, priority, -1))
+        child_ids = self.record.add(ids, splits, parents, is_made, gain, children.summary)
+
+        is_open = self._is_open(children.summary, depth + 1) & (child_ids >= 0)
+        opened = is_open.nonzero()[0]
+        if not opened.size:
+            return
+        summary, sizes = children.summary.take(opened), children.nodes.sizes[opened]
+        if opened.size < is_open.size:
+            kept = children.samples_of(is_open)
+            samples, children = samples.take(kept), children.take(kept, sizes)
+        n_lefts = int(opened.searchsorted(len(parents)))
+        presorted = presorted.handed_down(samples, int(sizes[:n_lefts].sum()))
+        above = opened % len(parents)
+        both = _Pending(
+            children,
+            presorted,
+            child_ids[opened],
+            summary,
+            trees[above],
+            priority[above],
+            depth + 1,
+        )
+        is_halved = len(children) > BATCH and 0 < n_lefts < len(opened)
+        self.pending += _halves(both, n_lefts) if is_halved else [both]
+
+    def _is_open(self, summary: Summary, depth: int) -> Bools:
+        options = self.options
+        # A tree of so many leaves cannot be deeper than one less.
+        limits = options.max_depth, options.max_leaf_nodes and options.max_leaf_nodes - 1
+        if any(limit is not None and depth >= limit for limit in limits):
+            return np.zeros(len(summary.rows), dtype=bool)
+        least_rows = max(options.min_samples_split or 2, 2 * self.search.min_leaf)
+        return (summary.rows >= least_rows) & (summary.impurity > (options.min_impurity or 0))
+
+
+def _divide(level: Level, splits: Splits) -> tuple[Ints, Level]:
+    """The children of the nodes that have splits, left ones first; and where their samples were."""
+    goes_left, is_split = splits.goes_left(), splits.gain > 0
+    goes_right = ~goes_left
+    if not is_split.all():
+        is_moving = level.nodes.spread(is_split)
+        goes_left, goes_right = goes_left & is_moving, goes_right & is_moving
+    lefts = goes_left.nonzero()[0]
+    n_left = np.diff(lefts.searchsorted(level.nodes.ends), prepend=0)[is_split]
+    samples = np.concatenate([lefts, goes_right.nonzero()[0]])
+    sizes = np.concatenate([n_left, level.nodes.sizes[is_split] - n_left])
+    return samples, level.take(samples, sizes)
+
+
+def _halves(both: _Pending, n_lefts: int) -> Iterator[_Pending]:
+    """The left children and the right, apart. The smaller comes last, so that it is done first."""
+    nodes = both.level.nodes
+    halves = np.split(np.arange(len(nodes)), [n_lefts])
+    for half in sorted(halves, key=lambda half: -int(nodes.sizes[half].sum())):
+        start, end = nodes.starts[half[0]], nodes.ends[half[-1]]
+        yield _Pending(
+            both.level.between(start, end, nodes.sizes[half]),
+            both.presorted.between(start, end),
+            both.ids[half],
+            both.summary.take(half),
+            both.trees[half],
+            both.priority[half],
+            both.depth,
+        )
+
+
+class _LeafBudget:
+    """Stops growth that best-first order is sure never to reach.
+
+    That order makes splits by falling priority, so it has no room for one whose priority is below
+    that of as many others as the tree may have splits.
+    """
+
+    def __init__(self, max_leaves: int | None, n_trees: int) -> None:
+        self.room = None if max_leaves is None else max_leaves - 1
+        self.best = [np.empty(0)] * n_trees
+
+    def admits(self, trees: Ints, priority: Floats) -> Bools:
+        bars = np.zeros(len(self.best))
+        if self.room is not None:
+            for tree in np.unique(trees).tolist():
+                rivals = np.concatenate([self.best[tree], priority[trees == tree]])
+                self.best[tree] = best = np.sort(rivals)[-self.room :]
+                bars[tree] = best[0] if len(best) == self.room else 0
+        return np.asarray(priority >= bars[trees])

@@ -1,0 +1,75 @@
+"""Random forests: unpruned trees on bootstrap samples, whose leaves are averaged."""
+
+import math
+import os
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from ..model import Draft
+from ..model.errors import OptionError
+from .cart import grow
+from .options import Options
+from .problem import Problem, Progress, Sample, batches
+from .pruning import cut_back
+
+DEFAULT_TREES = 100
+
+
+def grow_forest(
+    problem: Problem, sample: Sample, options: Options, progress: Progress
+) -> list[Draft]:
+    """Which trees grow together, and from which seeds, depends on the table alone."""
+    n_trees = options.trees or DEFAULT_TREES
+    count = _columns_to_try(problem, options)
+    options = replace(options, max_features=count if count < len(problem.ranked.sizes) else None)
+    is_stopped = threading.Event()
+
+    def check(_: str) -> None:
+        if is_stopped.is_set():
+            raise CancelledError
+
+    def grow_batch(trees: list[int]) -> Draft:
+        samples = [bootstrap(sample, options.seed, tree) for tree in trees]
+        rng = np.random.default_rng([options.seed, trees[0], 1])
+        return cut_back(grow(problem, samples, options, check, rng), options)
+
+    drafts, done = [], 0
+    work = list(batches(range(n_trees), len(sample.rows)))
+    # Threads, as NumPy releases the interpreter's lock, and they ask nothing of the caller's script.
+    pool = ThreadPoolExecutor(options.threads or _cores())
+    try:
+        for trees, draft in zip(work, pool.map(grow_batch, work), strict=True):
+            drafts.append(draft)
+            done += len(trees)
+            progress(f"{done:,} of {n_trees:,} trees")
+    finally:
+        is_stopped.set()
+        pool.shutdown(cancel_futures=True)
+    return drafts
+
+
+def bootstrap(sample: Sample, seed: int, tree: int) -> Sample:
+    """As many rows again, drawn with replacement. A row drawn twice has twice the weight."""
+    count = len(sample.rows)
+    draws = np.bincount(np.random.default_rng([seed, tree]).integers(count, size=count))
+    drawn = draws.nonzero()[0]
+    weights = draws[drawn] * (1.0 if sample.weights is None else sample.weights[drawn])
+    return Sample(sample.rows[drawn], weights)
+
+
+def _columns_to_try(problem: Problem, options: Options) -> int:
+    count = len(problem.ranked.sizes)
+    if options.max_features is None:
+        return math.isqrt(count) if problem.dataset.classes else math.ceil(count / 3)
+    if options.max_features > count:
+        raise OptionError(
+            f"--max-features {options.max_features} is more than the {count} features"
+        )
+    return options.max_features
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,145 @@
+"""Reading the label, which settles the task, and the weight of each row."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..metrics import class_indices
+from ..model import Feature, Label, Task
+from ..model.arrays import Bools, Floats, Ints
+from ..model.errors import DataError, OptionError, suggestion
+from ..model.features import is_text
+from ..model.inputs import cell_text, encode_column
+from ..model.limits import MAX_SCORES
+from ..tables import refuse_stray_text
+from .options import BALANCED, Options
+
+MOST_GUESSED_CLASSES = 20
+"""Whole numbers are taken for classes if there are no more of them than this, and they repeat."""
+
+_LARGEST = 1e100  # of a label or a weight: sums of their squares must not overflow
+_WIDEST_RATIO = 1e12  # between two weights: past it, the lighter is lost in the other's rounding
+
+
+def read_labels(
+    name: str, cells: pd.Series, options: Options
+) -> tuple[tuple[Label, ...], Ints | Floats, Bools]:
+    """The classes (none for regression), each row's class index or value, and if it has one."""
+    task, cause = options.implied_task or (None, "")
+    if task is None and (name in options.categorical or cells.dtype == "category"):
+        task = Task.CLASSIFICATION
+    if task is None:
+        refuse_stray_text(name, cells)
+        cells = cells.infer_objects() if cells.dtype == object else cells
+    if task is Task.REGRESSION or (task is None and _are_amounts(cells)):
+        if cells.dtype.kind in "mMc":
+            raise DataError(f"the label {name!r} holds {cells.dtype}, not plain numbers")
+        try:
+            values = _numbers(name, cells)
+        except DataError as error:
+            raise DataError(f"{error}; regression{cause and f' ({cause})'} needs numbers") from None
+        found: tuple[tuple[Label, ...], Ints | Floats, Bools] = (), values, ~np.isnan(values)
+    else:
+        found = _classes(name, cells)
+    if not found[2].any():
+        raise DataError(f"no row has a value for the label {name!r}")
+    return found
+
+
+def _are_amounts(cells: pd.Series) -> bool:
+    if cells.dtype.kind not in "fiu":
+        return cells.dtype.kind in "mMc"
+    values = cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    if len(np.unique(values[:1000])) > MOST_GUESSED_CLASSES + 1:
+        return True
+    distinct = pd.unique(values)
+    distinct = distinct[~np.isnan(distinct)]
+    if len(distinct) > max(2, min(MOST_GUESSED_CLASSES, len(values) // 3)):
+        return True
+    return bool((distinct != np.rint(distinct)).any())
+
+
+def _numbers(name: str, cells: pd.Series) -> Floats:
+    values = encode_column(Feature(name), cells)
+    if (is_huge := np.abs(values) > _LARGEST).any():
+        row = int(is_huge.argmax())
+        raise DataError(f"column {name!r} has {values[row]} in row {row + 1}, which is too large")
+    return values
+
+
+def _classes(name: str, cells: pd.Series) -> tuple[tuple[Label, ...], Ints, Bools]:
+    try:
+        position, distinct = pd.factorize(cells)
+    except TypeError as error:
+        raise DataError(f"the label {name!r} holds more than one value a cell") from error
+    found = _of_one_type(distinct.tolist())
+    classes = sorted(set(found) - {""})
+    rows = np.count_nonzero(position >= 0)
+    if len(classes) > MAX_SCORES or len(classes) > max(100, rows // 2):
+        raise DataError(
+            f"the label {name!r} has {len(classes):,} different values in {rows:,} rows, too many "
+            "to be classes: choose another column, or --task regression if they are amounts"
+        )
+    for label in classes:
+        if not (is_text(label) if isinstance(label, str) else np.isfinite(float(label))):
+            raise DataError(f"the label {name!r} has {label!r}, which cannot be a class")
+    index_of = {label: index for index, label in enumerate(classes)}
+    # The narrowest type is the quickest to gather and to sort.
+    dtype = np.int8 if len(classes) < 128 else np.int16
+    indices = np.array([*(index_of.get(label, -1) for label in found), -1], dtype).take(position)
+    return tuple(classes), indices, indices >= 0
+
+
+def _of_one_type(cells: list[Any]) -> list[Any]:
+    cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
+    types = set(map(type, cells))
+    if types == {bool}:
+        return cells
+    if types <= {int, float}:
+        is_whole = all(isinstance(x, int) or (x.is_integer() and abs(x) < 2**53) for x in cells)
+        return list(map(int if is_whole else float, cells))
+    return list(map(cell_text, cells))
+
+
+def read_weights(
+    name: str | None,
+    cells: pd.Series | None,
+    classes: tuple[Label, ...],
+    labels: Ints | Floats,
+    has_label: Bools,
+    options: Options,
+) -> Floats | None:
+    """Each row's own weight times its class's, or None if there are neither."""
+    if cells is None and options.class_weight is None:
+        return None
+    weights = np.ones(len(labels)) if cells is None else _numbers(name or "weight", cells)
+    if (is_wrong := has_label & ~(weights >= 0)).any():
+        row = int(is_wrong.argmax())
+        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise DataError(f"the weight of row {row + 1} is {found}: weights must be 0 or more")
+    weights = np.where(has_label, weights, 0)
+    if options.class_weight is not None:
+        indices = labels.astype(np.int64).clip(min=0)
+        totals = np.bincount(indices, weights, len(classes))
+        weights *= _class_weights(options.class_weight, classes, totals)[indices]
+    heaviest = weights.max()
+    if not 1 / _LARGEST < heaviest < _LARGEST:
+        raise DataError("the weights are all zero, or too extreme to compute with")
+    return np.where(weights * _WIDEST_RATIO < heaviest, 0, weights)
+
+
+def _class_weights(
+    given: str | Mapping[Label, float], classes: tuple[Label, ...], totals: Floats
+) -> Floats:
+    if given == BALANCED or isinstance(given, str):
+        present = np.count_nonzero(totals)
+        return np.divide(totals.sum(), present * totals, out=totals * 0, where=totals > 0)
+    weights = np.ones(len(classes))
+    for label, index in zip(given, class_indices(classes, list(given)), strict=True):
+        if index is None:
+            hint = suggestion(str(label), map(str, classes))
+            raise OptionError(f"--class-weight names {label!r}, which is not a class: {hint}")
+        weights[index] = given[label]
+    return weights

@@ -1,0 +1,128 @@
+"""A dataset made ready for growing trees, and the ways to deal its rows out."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ..model import Draft, Model, Source, assemble
+from ..model.arrays import Floats, Ints
+from ..model.errors import OptionError
+from .criteria import Criterion, Measure
+from .dataset import Dataset
+from .level import Level
+from .options import Algorithm, Options
+from .ranking import Ranked
+from .runs import Runs
+
+Progress = Callable[[str], None]
+Item = TypeVar("Item")
+
+BATCH = 1 << 16
+"""The most samples that several nodes share a level with. Its arrays then stay in cache."""
+
+_TEN_FOLDS_UP_TO = 10_000  # rows
+_NAMES = {
+    Algorithm.CART: "CART",
+    Algorithm.ID3: "ID3",
+    Algorithm.C45: "C4.5",
+    Algorithm.FOREST: "random forest",
+}
+
+
+class Sample(NamedTuple):
+    """What one tree is grown on."""
+
+    rows: Ints
+    weights: Floats | None
+
+
+class Fold(NamedTuple):
+    kept: Ints
+    held: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    dataset: Dataset
+    ranked: Ranked
+
+    @classmethod
+    def of(cls, dataset: Dataset, options: Options) -> "Problem":
+        return cls(dataset, Ranked.of(dataset.features, dataset.columns, options.max_bins))
+
+    def criterion(self, options: Options) -> Criterion:
+        n_classes = len(self.dataset.classes)
+        if options.algorithm in (Algorithm.ID3, Algorithm.C45):
+            return Criterion(Measure.ENTROPY, n_classes)
+        usual = Measure.GINI if n_classes else Measure.SQUARED_ERROR
+        if options.criterion and (options.criterion is Measure.SQUARED_ERROR) == bool(n_classes):
+            raise OptionError(f"the criterion {options.criterion} does not suit this label")
+        return Criterion(options.criterion or usual, n_classes)
+
+    def sample(self, rows: Ints | None = None) -> Sample:
+        weights = self.dataset.weights
+        if rows is None:
+            return Sample(np.arange(len(self.dataset)), weights)
+        return Sample(rows, None if weights is None else weights[rows])
+
+    def roots(self, samples: list[Sample], options: Options) -> Level:
+        rows = np.concatenate([sample.rows for sample in samples])
+        weights = [sample.weights for sample in samples if sample.weights is not None]
+        return Level(
+            self.criterion(options),
+            Runs(np.array([len(sample.rows) for sample in samples])),
+            rows,
+            self.dataset.labels.take(rows),
+            np.concatenate(weights) if weights else None,
+        )
+
+    def folds(self, options: Options) -> list[Fold]:
+        """None are made from a single row."""
+        count = len(self.dataset)
+        if options.folds is not None and options.folds > count:
+            raise OptionError(f"--folds {options.folds} needs as many rows, but there are {count}")
+        n_folds = options.folds or min(count, 10 if count <= _TEN_FOLDS_UP_TO else 5)
+        fold_of = np.empty(count, dtype=np.int64)
+        fold_of[_shuffled(self.dataset, options.seed)] = np.arange(count) % n_folds
+        return [_parted(fold_of == fold) for fold in range(n_folds) if n_folds > 1]
+
+    def model(self, drafts: list[Draft], options: Options) -> Model:
+        forest = assemble(drafts)
+        return Model(
+            self.dataset.features,
+            forest,
+            base=(0.0,) * forest.width,
+            classes=self.dataset.classes,
+            divisor=forest.n_trees,
+            targets=(self.dataset.target,),
+            source=Source(f"treecompile {_NAMES[options.algorithm]}"),
+        )
+
+
+def hold_out(dataset: Dataset, share: float, seed: int) -> Fold:
+    count = len(dataset)
+    n_held = max(1, round(share * count))
+    if n_held >= count:
+        raise OptionError(f"--test-size {share} leaves none of the {count:,} rows to train on")
+    is_held = np.zeros(count, dtype=bool)
+    places = (2 * np.arange(n_held) + 1) * count // (2 * n_held)
+    is_held[_shuffled(dataset, seed)[places]] = True
+    return _parted(is_held)
+
+
+def batches(items: Iterable[Item], rows_each: int) -> Iterator[list[Item]]:
+    """Trees that are small enough to grow side by side, as the roots of one level."""
+    listed, step = list(items), max(BATCH // rows_each, 1)
+    return (listed[start : start + step] for start in range(0, len(listed), step))
+
+
+def _shuffled(dataset: Dataset, seed: int) -> Ints:
+    """The rows at random but class by class, so that dealing them out shares each class evenly."""
+    rows = np.random.default_rng(seed).permutation(len(dataset))
+    return rows[dataset.labels[rows].argsort(kind="stable")] if dataset.classes else rows
+
+
+def _parted(is_held: np.typing.NDArray[np.bool_]) -> Fold:
+    return Fold((~is_held).nonzero()[0].astype(np.int32), is_held.nonzero()[0].astype(np.int32))

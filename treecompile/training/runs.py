@@ -1,0 +1,66 @@
+"""Arrays cut into consecutive runs, so that one NumPy call serves many nodes."""
+
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..model.arrays import Floats, Ints
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+class Runs:
+    """Non-empty runs of positions along an array's last axis."""
+
+    def __init__(self, sizes: Ints) -> None:
+        self.sizes = sizes
+        self.ends: Ints = sizes.cumsum()
+        self.starts: Ints = self.ends - sizes
+
+    @classmethod
+    def of_equal(cls, values: Ints) -> "Runs":
+        """The runs in which these values repeat."""
+        is_last = np.ones(len(values), dtype=bool)
+        is_last[:-1] = values[:-1] != values[1:]
+        return cls(np.diff(is_last.nonzero()[0], prepend=-1))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def owner(self) -> Ints:
+        """The run that each position is in."""
+        return self.spread(np.arange(len(self)))
+
+    @cached_property
+    def place(self) -> Ints:
+        """How far into its run each position is."""
+        firsts = self.spread(self.starts)
+        return np.arange(len(firsts)) - firsts
+
+    def spread(self, per_run: NDArray[Scalar]) -> NDArray[Scalar]:
+        return per_run.repeat(self.sizes, axis=-1)
+
+    def totals(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+    def highest(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
+        return np.maximum.reduceat(values, self.starts, axis=-1)
+
+    def running(self, values: Floats) -> Floats:
+        """Cumulative sums that start afresh in each run."""
+        sums = values.cumsum(axis=-1)
+        if len(self) > 1:
+            before = sums.take(self.starts - 1, axis=-1)
+            before[..., 0] = 0
+            sums -= self.spread(before)
+        return sums
+
+    def first_reaching(self, values: Floats, runs: Ints, bars: Floats) -> Ints:
+        """In each of `runs`, the first position whose value reaches that run's bar. One must."""
+        every_bar = np.full(len(self), np.inf)
+        every_bar[runs] = bars
+        hits = (values >= self.spread(every_bar)).nonzero()[0]
+        return hits[hits.searchsorted(self.starts[runs])]

@@ -1,0 +1,178 @@
+"""Finding the best two-way split of every node of a level."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.arrays import Ints
+from .bins import Cells, Cuts, Order, SortedRows
+from .categories import offer_one_hot, offer_subsets
+from .level import Level
+from .ranking import MISSING, Ranked
+from .splits import Splits
+
+_BLOCK = 1 << 16  # samples times columns at once: enough to hide NumPy's overhead, yet in cache
+_SMALL = 1 << 13  # up to here the overhead is all that counts, so one method beats two
+
+
+@dataclass(frozen=True, eq=False)
+class Presorted:
+    """Columns whose order is handed from parents to children, so that it is sorted only once."""
+
+    columns: Ints
+    order: Order
+
+    @classmethod
+    def nothing(cls, level: Level, ranked: Ranked) -> "Presorted":
+        shape = (0, len(level))
+        order = Order(np.empty(shape, np.int32), np.empty(shape, ranked.ranks.dtype))
+        return cls(np.empty(0, dtype=np.int64), order)
+
+    def adding(self, columns: Ints, level: Level, ranked: Ranked) -> "Presorted":
+        if not columns.size:
+            return self
+        held = len(self.columns)
+        order = self._blank(held + len(columns), len(level))
+        order.samples[:held], order.ranks[:held] = self.order
+        for block in blocks(len(columns), len(level)):
+            fresh = Order.of(level, ranks_of(level, ranked, columns[block, None]))
+            order.samples[held:][block], order.ranks[held:][block] = fresh
+        return Presorted(np.concatenate([self.columns, columns]), order)
+
+    def handed_down(self, samples: Ints, n_left: int) -> "Presorted":
+        """For a level of these samples: `n_left` of left children, then those of right children."""
+        count = self.order.samples.shape[1]
+        order = self._blank(len(self.columns), len(samples))
+        if self.columns.size:
+            renumbered = np.full(count, -1, dtype=np.int32)
+            renumbered[samples] = np.arange(len(samples), dtype=np.int32)
+            for block in blocks(len(self.columns), count):
+                moved, ranks = renumbered.take(self.order.samples[block]), self.order.ranks[block]
+                # Read without its sign, -1 is on neither side.
+                sides = moved.view(np.uint32) < n_left, moved >= n_left
+                for side, part in zip(sides, (slice(n_left), slice(n_left, None)), strict=True):
+                    kept = side.ravel().nonzero()[0].reshape(len(moved), -1)
+                    order.samples[block, part] = moved.take(kept)
+                    order.ranks[block, part] = ranks.take(kept)
+        return Presorted(self.columns, order)
+
+    def between(self, start: int, end: int) -> "Presorted":
+        samples, ranks = (each[:, start:end] for each in self.order)
+        return Presorted(self.columns, Order(samples - np.int32(start), ranks.copy()))
+
+    def _blank(self, *shape: int) -> Order:
+        return Order(np.empty(shape, np.int32), np.empty(shape, self.order.ranks.dtype))
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    ranked: Ranked
+    min_leaf: int = 1
+    is_one_hot: bool = False
+    is_wary: bool = False
+    """Whether a column with many categories must beat the others by more than luck gives it."""
+
+    def presort(self, level: Level, presorted: Presorted) -> Presorted:
+        """Add the numeric columns that have become too fine for histograms."""
+        is_due = ~self.ranked.is_category & ~self._suits_cells(level, self.ranked.sizes)
+        is_due[presorted.columns] = False
+        return presorted.adding(is_due.nonzero()[0], level, self.ranked)
+
+    def of_all_columns(self, level: Level, presorted: Presorted) -> Splits:
+        splits = Splits(level, self.ranked)
+        cuts = Cuts(level, self.min_leaf)
+        for block in blocks(len(presorted.columns), len(level)):
+            order = Order(presorted.order.samples[block], presorted.order.ranks[block])
+            _offer_cuts(splits, SortedRows(cuts, order), presorted.columns[block, None])
+        is_number = ~self.ranked.is_category
+        is_number[presorted.columns] = False
+        for is_chosen in is_number, self.ranked.is_category:
+            columns = is_chosen.nonzero()[0]
+            by_size = columns[self.ranked.sizes[columns].argsort(kind="stable"), None]
+            self._offer(splits, cuts, by_size)
+        return splits
+
+    def of_some_columns(self, level: Level, count: int, rng: np.random.Generator) -> Splits:
+        """Each node tries `count` random columns, and all of them if those cannot split it."""
+        n_columns = len(self.ranked.sizes)
+        splits = Splits(level, self.ranked, rng.integers(n_columns, size=len(level.nodes)))
+        cuts = Cuts(level, self.min_leaf)
+        drawn = _draw(rng, n_columns, count, len(level.nodes))
+        is_category = self.ranked.is_category[drawn]
+        for is_chosen in ~is_category, is_category:
+            if slots := is_chosen.sum(axis=0).max():
+                self._offer(splits, cuts, np.sort(np.where(is_chosen, drawn, -1), axis=0)[-slots:])
+        if (is_stuck := splits.gain == 0).any():
+            stuck = level.only(is_stuck)
+            retried = self.of_all_columns(stuck, Presorted.nothing(stuck, self.ranked))
+            splits.adopt(is_stuck.nonzero()[0], retried)
+        return splits
+
+    def _offer(self, splits: Splits, cuts: Cuts, all_columns: Ints) -> None:
+        """Try columns that are all numeric, or all categories."""
+        level = splits.level
+        for block in blocks(len(all_columns), len(level)):
+            columns = all_columns[block]
+            filled = np.where(columns < 0, columns.max(), columns)
+            ranks, size = ranks_of(level, self.ranked, filled), self.ranked.sizes[filled].max()
+            if self.ranked.is_category[filled[0, 0]]:
+                cells = Cells.of(level, ranks, size, self.min_leaf)
+                if self.is_one_hot:
+                    offer_one_hot(splits, cells, columns)
+                else:
+                    offer_subsets(splits, cells, columns, self.is_wary)
+            elif self._suits_cells(level, size):
+                _offer_cuts(splits, Cells.of(level, ranks, size, self.min_leaf), columns)
+            else:
+                _offer_cuts(splits, SortedRows(cuts, Order.of(level, ranks)), columns)
+
+    def _suits_cells(self, level: Level, sizes: Ints) -> np.typing.NDArray[np.bool_]:
+        is_small = len(level) * len(self.ranked.sizes) <= _SMALL
+        n_cells = len(level.nodes) * sizes * max(level.criterion.n_classes, 2)
+        return n_cells <= (0 if is_small else len(level))
+
+
+def blocks(n_columns: int, n_samples: int) -> Iterator[slice]:
+    step = max(_BLOCK // n_samples, 1)
+    return (slice(start, start + step) for start in range(0, n_columns, step))
+
+
+def ranks_of(level: Level, ranked: Ranked, columns: Ints) -> Ints:
+    """Each sample's rank in columns shaped (block, 1), or (block, nodes) if they differ by node."""
+    if columns.shape == (1, 1):
+        return ranked.ranks[columns.item()].take(level.rows)[None]
+    return ranked.at(columns if columns.shape[1] == 1 else level.nodes.spread(columns), level.rows)
+
+
+def _offer_cuts(splits: Splits, bins: Cells | SortedRows, columns: Ints) -> None:
+    """Try every threshold with missing values on the left, where they sort, and on the right."""
+    runs = bins.runs
+    saw_missing = bins.ranks.take(runs.starts) == MISSING
+    arrangements = [(bins, True)]
+    if saw_missing.any():
+        # Missing values alone against the rest is found in both; offered first, they go right.
+        index = np.arange(len(bins.ranks)) + runs.spread(runs.totals(bins.ranks == MISSING))
+        index -= runs.spread(runs.sizes) * (index >= runs.spread(runs.ends))
+        arrangements.insert(0, (bins.reordered(index), False))
+    for arranged, missing_left in arrangements:
+        gains = arranged.gains()
+        if missing_left and len(arrangements) > 1:
+            gains *= arranged.ranks != MISSING
+        nodes, won, positions = splits.offer(arranged, columns, gains)
+        splits.below[nodes] = arranged.ranks[positions]
+        splits.above[nodes] = arranged.ranks[positions + 1]
+        splits.missing_left[nodes] = missing_left
+        splits.saw_missing[nodes] = saw_missing[won]
+
+
+def _draw(rng: np.random.Generator, n_columns: int, count: int, n_nodes: int) -> Ints:
+    """`count` distinct columns for each node, by Floyd's method; shaped (count, nodes)."""
+    is_taken = np.zeros(n_nodes * n_columns, dtype=bool)
+    firsts = np.arange(n_nodes) * n_columns
+    drawn = np.empty((count, n_nodes), dtype=np.int64)
+    for slot, last in enumerate(range(n_columns - count, n_columns)):
+        pick = rng.integers(last + 1, size=n_nodes)
+        drawn[slot] = np.where(is_taken[firsts + pick], last, pick)
+        is_taken[firsts + drawn[slot]] = True
+    return drawn

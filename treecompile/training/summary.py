@@ -1,0 +1,81 @@
+"""What training decided, in a few lines for the user."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..metrics import score_predictions
+from ..model import Feature, Kind
+from ..model.wording import counted, printable
+from .dataset import Dataset
+from .options import Metric, Options, flag
+from .trainer import Training
+from .tuning import predictions
+
+_MOST_NAMES = 6
+_MOST_SCORED = 20_000  # training rows, where they are the only ones to score on
+_METRIC_NAMES = {Metric.ACCURACY: "accuracy", Metric.F1: "F1", Metric.RMSE: "RMSE"}
+
+
+def summarize(training: Training, options: Options) -> list[str]:
+    return [printable(f"{topic:<10}{text}") for topic, text in _lines(training, options)]
+
+
+def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
+    dataset, forest = training.dataset, training.model.forest
+    yield "task", _task(dataset, options)
+    yield "rows", _rows(dataset)
+    for kind in "numeric", "category", "boolean":
+        if names := [feature.name for feature in dataset.features if _kind(feature) == kind]:
+            yield kind, _listed(names)
+    if dataset.left_out:
+        yield "left out", ", ".join(f"{name} ({why})" for name, why in dataset.left_out.items())
+    trees = f"{counted(forest.n_trees, 'tree')}, " if forest.n_trees > 1 else ""
+    size = f"{trees}{counted(forest.n_leaves, 'leaf', 'leaves')}, depth {forest.depths.max()}"
+    yield "model", f"{training.model.source.name.removeprefix('treecompile ')}, {size}"
+    chosen = [f"{flag(key)} {value}" for key, value in training.chosen.items() if value is not None]
+    if training.trials:
+        best = f"the best of {counted(len(training.trials), 'trial')}"
+        yield "tuned", f"{' '.join(chosen) or 'no limits'}, {best}"
+    elif training.cross_validated and chosen:
+        yield "pruned", f"{chosen[0]}, chosen by cross-validation"
+    if found := training.cross_validated:
+        name = ("" if dataset.weights is None else "weighted ") + _METRIC_NAMES[found.metric]
+        score = f"{found.score:.4f}" if dataset.classes else f"{found.score:.5g}"
+        yield "score", f"{name} {score} in {found.folds}-fold cross-validation"
+    elif training.held_out is None:
+        rows = np.arange(0, len(dataset), len(dataset) // _MOST_SCORED + 1)
+        predicted = predictions(training.model, dataset.encoded(rows))
+        fit = score_predictions(dataset.classes, dataset.labels[rows], predicted)
+        yield "score", f"{fit.headline} on training rows; --folds or --test-size gives a fair one"
+    if held := training.held_out:
+        yield "held out", f"{held.headline} on {counted(held.rows, 'row')}"
+
+
+def _task(dataset: Dataset, options: Options) -> str:
+    if not dataset.classes:
+        return f"regression of {dataset.target}"
+    classes = counted(len(dataset.classes), "class", "classes")
+    text = f"classification of {dataset.target} into {classes}: {_listed(dataset.classes)}"
+    is_guess = options.implied_task is None and type(dataset.classes[0]) is int
+    if is_guess and len(dataset.classes) > 2:
+        return f"{text} (if they are amounts, pass --task regression)"
+    return text
+
+
+def _rows(dataset: Dataset) -> str:
+    skipped = (dataset.unlabelled, "without a label"), (dataset.weightless, "of no weight")
+    reasons = " and ".join(f"{count:,} {why}" for count, why in skipped if count)
+    return f"{len(dataset):,}" + (f", leaving out {reasons}" if reasons else "")
+
+
+def _kind(feature: Feature) -> str:
+    if feature.kind is Kind.BOOLEAN:
+        return "boolean"
+    return "category" if feature.categories else "numeric"
+
+
+def _listed(names: Sequence[object]) -> str:
+    if len(names) <= _MOST_NAMES + 2:
+        return ", ".join(map(str, names))
+    return f"{', '.join(map(str, names[:_MOST_NAMES]))} and {len(names) - _MOST_NAMES:,} more"
