@@ -1,0 +1,5 @@
+"""The SQL target."""
+
+from .statement import generate_sql
+
+__all__ = ["generate_sql"]

@@ -1,0 +1,102 @@
+"""Reading a column of any type as the model reads it: a double or exact text, NULL if missing."""
+
+import numpy as np
+
+from ...model import Feature, Kind
+from ...model.arrays import Floats
+from ...model.features import FALSE_WORDS, TRUE_WORDS
+from .dialects import Dialect
+from .spelling import case, listed, string
+
+BOOLEAN_CODES = ("0", "1")
+"""What a boolean feature's two categories are read as."""
+
+_FEW_THRESHOLDS = 3
+
+
+def read_cell(feature: Feature, column: str, thresholds: Floats, dialect: Dialect) -> str:
+    """`thresholds` are the distinct ones that the model compares this feature with."""
+    match feature.kind:
+        case Kind.NUMBER:
+            return _read_number(feature, column, thresholds, dialect)
+        case Kind.TEXT:
+            return _read_text(feature, column, dialect)
+        case Kind.BOOLEAN:
+            return _read_boolean(feature, column, dialect)
+
+
+def exact_string(text: str, dialect: Dialect) -> str:
+    """A literal to compare with what `read_cell` gives for a text feature."""
+    return dialect.exact_string.format(string(text, dialect))
+
+
+def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dialect) -> str:
+    text = dialect.trim.format(dialect.text.format(x=column))
+    is_text = f"{dialect.is_text.format(x=column)} AND " if dialect.is_text else ""
+    is_number = dialect.is_number
+    branches = []
+    if feature.missing_texts or not is_number:
+        marks = listed(string(mark, dialect) for mark in ("", *feature.missing_texts))
+        test = f"IN ({marks})" if feature.missing_texts else f"= {marks}"
+        branches.append((f"{is_text}{text} {test}", "NULL"))
+        is_number = dialect.is_number_if_marked or is_number
+
+    words = []
+    if _may_be_boolean(feature, thresholds):
+        if dialect.casts_booleans:
+            words = [(f"{is_text}LOWER({text}) = '{w}'", n) for w, n in _BOOLEAN_NUMBERS]
+        elif len(thresholds) <= _FEW_THRESHOLDS and _survives_printing(thresholds):
+            # The one cast that both a boolean and a number have is to text.
+            spelled = [(f"'{word}'", f"'{digit}'") for word, digit in _BOOLEAN_NUMBERS]
+            column = case(spelled, text, of=f"LOWER({text})")
+    number = dialect.number.format(x=column)
+    if is_number is None:
+        return case([*branches, *words], number)
+    if feature.missing_texts:  # the engine may raise an error on a word, so those come first
+        return case([*branches, *words, (is_number.format(x=column), number)])
+    return case([(is_number.format(x=column), number), *words])
+
+
+_BOOLEAN_NUMBERS = ("true", "1"), ("false", "0")
+
+
+def _may_be_boolean(feature: Feature, thresholds: Floats) -> bool:
+    """Whether the tests look like those on a column of false and true, taken as 0 and 1."""
+    if feature.categories:
+        return set(feature.categories) <= {0, 1}
+    finite = thresholds[np.abs(thresholds) < 1e30]
+    # XGBoost parts missing from present values with a threshold just beyond twice the largest.
+    return bool(((finite >= 0) & (finite < 1)).any() and (np.abs(finite - 1) < 1.1).all())
+
+
+def _survives_printing(thresholds: Floats) -> bool:
+    """Whether a float32 and its shortest spelling always fall on one side of each threshold."""
+    finite = thresholds[np.abs(thresholds) < 1e30]
+    nearest = finite.astype(np.float32)
+    printed = np.array([float(str(value)) for value in nearest])
+    return bool(((nearest <= finite) == (printed <= finite)).all())
+
+
+def _read_text(feature: Feature, column: str, dialect: Dialect) -> str:
+    text = dialect.text.format(x=column)
+    text = dialect.exact.format(dialect.trim.format(text) if feature.trim else text)
+    for mark in _marks(feature):
+        text = f"NULLIF({text}, {exact_string(mark, dialect)})"
+    return text
+
+
+def _read_boolean(feature: Feature, column: str, dialect: Dialect) -> str:
+    text = dialect.trim.format(dialect.text.format(x=column))
+    marks = listed(exact_string(mark, dialect) for mark in _marks(feature))
+    branches = [(f"{column} IS NULL OR {dialect.exact.format(text)} IN ({marks})", "NULL")]
+    # A column of 0, 1 and gaps is often stored as doubles, which engines print in these ways.
+    meanings = [(*FALSE_WORDS, "0.0"), (*TRUE_WORDS, "1.0"), ("nan",)]
+    word = dialect.exact.format(f"LOWER({text})")
+    for words, code in zip(meanings, (*BOOLEAN_CODES, "NULL"), strict=True):
+        branches.append((f"{word} IN ({listed(exact_string(w, dialect) for w in words)})", code))
+    return case(branches, "-1")
+
+
+def _marks(feature: Feature) -> list[str]:
+    blank = () if "" in feature.categories else ("",)
+    return list(dict.fromkeys((*blank, *feature.missing_texts)))

@@ -1,0 +1,118 @@
+"""Literals, quoted names and comments, each safe from whatever text a model holds."""
+
+import math
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from ...model import Label
+from ...model.wording import printable
+from .dialects import Dialect, Escaping
+
+# Text cannot hold NUL, so until `finish` it stands for a line break that must not be indented.
+_KEPT_BREAK = "\0"
+_SMALLEST_PARSED = 1e-280  # SQLite 3.40 misreads literals below about 1e-291
+_SCALE = 2.0**-500
+_BACKSLASHED = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"})
+_LINE_WIDTH = 88
+
+
+def number(value: float) -> str:
+    """A literal with an exponent, which every engine parses to this very double."""
+    text = repr(value)
+    # SQLite rounds twice, and so can misread digits that lie nearly midway between two doubles.
+    if abs(Decimal(text) - Decimal(value)) > Decimal(0.495 * math.ulp(value)) > 0:
+        text = f"{value:.16e}"
+    return text if "e" in text else text.removesuffix(".0") + "e0"
+
+
+def double(value: float, dialect: Dialect) -> str:
+    """A value whose type is double, wherever it stands."""
+    if math.isinf(value):
+        return f"({'-' if value < 0 else ''}{dialect.infinity})"
+    if 0 < abs(value) < _SMALLEST_PARSED:
+        return f"({double(value / _SCALE, dialect)} * {double(_SCALE, dialect)})"
+    return dialect.double.format(number(value))
+
+
+def operand(value: float, dialect: Dialect) -> str:
+    """A value to set beside a double, which converts it."""
+    is_ordinary = value == 0 or _SMALLEST_PARSED <= abs(value) < math.inf
+    return number(value) if is_ordinary and dialect.converts_literals else double(value, dialect)
+
+
+def plain_operand(value: float, dialect: Dialect) -> str:
+    """The same, with no exponent where the digits are so few that a decimal converts exactly."""
+    text = operand(value, dialect)
+    return text.removesuffix("e0") if len(text) < 15 else text
+
+
+def string(text: str, dialect: Dialect) -> str:
+    if dialect.escaping is Escaping.BACKSLASH:
+        escaped = text.translate(_BACKSLASHED)
+        return "'" + re.sub(r"\$(?=[{$])", lambda _: dialect.dollar, escaped) + "'"
+    quoted = "'" + text.replace("'", "''").replace("\n", _KEPT_BREAK) + "'"
+    if dialect.escaping is Escaping.POSTGRES and "\\" in text:
+        return "E" + quoted.replace("\\", "\\\\")
+    if dialect.escaping is Escaping.MYSQL and "\\" in text:
+        return f"_utf8mb4 X'{text.encode().hex()}'"
+    if dialect.escaping is Escaping.MYSQL and not text.isascii():
+        return "_utf8mb4" + quoted
+    return dialect.string_prefix + quoted
+
+
+def label(value: Label, dialect: Dialect) -> str:
+    if isinstance(value, str):
+        return string(value, dialect)
+    if isinstance(value, bool):
+        return dialect.booleans[value]
+    return str(value) if isinstance(value, int) else double(value, dialect)
+
+
+def quote(name: str, dialect: Dialect) -> str:
+    opening, closing = dialect.quotes
+    if dialect.folds_to_upper and re.fullmatch(r"[a-z_][a-z0-9_]*", name):
+        name = name.upper()
+    if dialect.escapes_names:
+        name = name.replace("\\", "\\\\").replace(closing, "\\" + closing)
+    else:
+        name = name.replace(closing, closing * 2)
+    return opening + name.replace("\n", _KEPT_BREAK) + closing
+
+
+def comment(text: str) -> str:
+    """Text that means nothing to an engine, a client that splits statements, or dbt."""
+    return re.sub(r"""[\\${}`;'"]|\*/|/\*""", "_", printable(text))
+
+
+def indent(sql: str, spaces: int = 2) -> str:
+    """Indent every line but the first."""
+    return sql.replace("\n", "\n" + " " * spaces)
+
+
+def listed(items: Iterable[str], separator: str = ",") -> str:
+    """Items filling lines of a readable width; those after the first are indented."""
+    lines = [""]
+    for item in items:
+        if lines[-1] and len(lines[-1]) + len(item) > _LINE_WIDTH:
+            lines.append("")
+        lines[-1] += f"{item}{separator} "
+    return "\n  ".join(line[:-1] for line in lines).removesuffix(separator)
+
+
+def case(branches: Iterable[tuple[str, str]], otherwise: str | None = None, of: str = "") -> str:
+    """A CASE, on one line if it is short."""
+    opening = f"CASE {of}".rstrip()
+    parts = [f"WHEN {test} THEN {value}" for test, value in branches]
+    if not parts:
+        return otherwise or "NULL"
+    if otherwise is not None:
+        parts.append(f"ELSE {otherwise}")
+    line = " ".join([opening, *parts, "END"])
+    if len(line) <= _LINE_WIDTH and "\n" not in line:
+        return line
+    return indent("\n".join([opening, *parts])) + "\nEND"
+
+
+def finish(sql: str) -> str:
+    return sql.replace(_KEPT_BREAK, "\n")

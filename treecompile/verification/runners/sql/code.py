@@ -1,0 +1,35 @@
+"""Telling what a file of SQL is, without running it."""
+
+import re
+from dataclasses import dataclass
+
+from ....model.errors import ExecutionError
+from ....targets.options import Form
+
+_COMMENTS = re.compile(r"(?:\s+|--[^\n]*|/\*(?!M?!).*?\*/)*+", re.DOTALL)
+_CREATE = re.compile(
+    r"CREATE\s+(?:OR\s+REPLACE\s+)?(?:TEMP\w*\s+)?(?P<kind>VIEW|FUNCTION|MACRO)\s+"
+    r"(?P<name>[^\s(]+)\s*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Code:
+    form: Form
+    body: str
+    """A query or an expression; a view's query; or all that follows a function's name."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Code":
+        """The text decides the form, so that nothing is ever created under a deployed name."""
+        text = _COMMENTS.sub("", text.removeprefix("\ufeff"), count=1).rstrip().removesuffix(";")
+        if not text:
+            raise ExecutionError("the SQL holds no statement")
+        if created := _CREATE.match(text):
+            rest = text[created.end() :]
+            if created["kind"].upper() != "VIEW":
+                return cls(Form.FUNCTION, rest)
+            return cls(Form.VIEW, re.sub(r"(?i)^AS\s+", "", rest))
+        is_query = re.match(r"(?i)(WITH|SELECT)\b", text)
+        return cls(Form.QUERY if is_query else Form.EXPRESSION, text)
