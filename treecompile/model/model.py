@@ -193,6 +193,12 @@ class Model:
 
         write_file(path, to_json(self))
 
+    def _repr_svg_(self) -> str:
+        """What a notebook displays."""
+        from ..explanation import plot  # the IR's one look upward
+
+        return plot(self).render().decode()
+
     def __repr__(self) -> str:
         forest = self.forest
         kind = f"classifier of {counted(len(self.classes), 'class', 'classes')}"

@@ -1,0 +1,59 @@
+"""`treecompile plot`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..explanation.labelled import read_labelled
+from ..explanation.pictures import PictureKind, plot
+from ..tables import ReadOptions
+from .console import refuse_overwriting, say
+from .model_options import Opened, open_model
+from .option_groups import with_options
+from .table_options import table_options
+from .view_options import view_options
+
+
+@with_options(opened=open_model, view=view_options, reading=table_options)
+def command(
+    *,
+    opened: Opened,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", help="A .svg, .png or .pdf file; for a tree, .dot too."),
+    ] = Path("tree.svg"),
+    kind: Annotated[PictureKind, typer.Option(help="What to draw.")] = PictureKind.TREE,
+    view: dict[str, Any],
+    data: Annotated[Path | None, typer.Option(help="For confusion and steps: a table.")] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
+    ] = None,
+    feature: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="For steps: the x axis. [default: the most important]"),
+    ] = None,
+    reading: ReadOptions,
+) -> None:
+    """Draw a tree, its importances, its confusion matrix, its pruning curve or its step line.
+
+    \b
+    Example:
+      treecompile plot model.json -o tree.svg
+      treecompile plot model.json --kind confusion --data penguins.csv -o confusion.png
+    """
+    refuse_overwriting(output, opened.path, data)
+    model, rows, pruning = opened.model, None, None
+    if data is not None:
+        rows, label = read_labelled(model, data, label, reading)
+    if kind is PictureKind.PRUNING:
+        from ..training import pruning_path
+
+        pruning = pruning_path(model)
+    picture = plot(
+        model, output, kind=kind, data=rows, label=label, feature=feature, pruning=pruning, **view
+    )
+    say(f"wrote {output}")
+    if picture.cut:
+        say(f"{picture.cut}; --max-depth or --full shows more.")

@@ -1,0 +1,70 @@
+"""`treecompile report`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..reporting import chosen_builds, make_page
+from ..tables import ReadOptions
+from ..targets.options import Target
+from ..verification.libraries import find_reference
+from .build_options import build_options
+from .console import refuse_overwriting, say, write_result
+from .model_options import Opened, open_model
+from .option_groups import with_options
+from .table_options import table_options
+
+
+@with_options(opened=open_model, keywords=build_options, reading=table_options)
+def command(
+    *,
+    opened: Opened,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The page to write, or - for stdout.")
+    ] = Path("report.html"),
+    data: Annotated[
+        Path | None, typer.Option(help="A table with the label, to score and to verify on.")
+    ] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
+    ] = None,
+    target: Annotated[
+        list[Target] | None,
+        typer.Option(help="Code to include. Repeats. [default: all; past 100,000 nodes, c]"),
+    ] = None,
+    tree: Annotated[
+        int, typer.Option(metavar="N", help="Which tree of an ensemble, counted from 1.")
+    ] = 1,
+    max_depth: Annotated[
+        int | None, typer.Option(metavar="N", help="Show the tree and rules down to this depth.")
+    ] = None,
+    keywords: dict[str, Any],
+    reading: ReadOptions,
+) -> None:
+    """Write one self-contained HTML page for a reviewer. Exits 1 if its code fails to verify.
+
+    \b
+    Example:
+      treecompile report model.json --data penguins.csv -o report.html
+    """
+    refuse_overwriting(output, opened.path, data)
+    page = make_page(
+        opened.model,
+        data=data,
+        label=label,
+        builds=chosen_builds(opened.model, target or (), keywords),
+        reference=find_reference(opened.path, opened.model, opened.options),
+        tree=tree,
+        max_depth=max_depth,
+        reading=reading,
+    )
+    write_result(page.html, output)
+    for note in page.notes:
+        say(f"note: {note}")
+    if str(output) != "-":
+        say(f"wrote {output}")
+    if not page.ok:
+        say("verification found a difference: the report shows it")
+        raise typer.Exit(1)

@@ -1,0 +1,118 @@
+"""A tree as a Scene: from the top down while that fits a page, else from left to right."""
+
+from collections.abc import Callable, Mapping
+from itertools import accumulate
+
+from ...model import Model
+from ..outline import Entry, Outline
+from ..summary import title
+from .cards import BAR_HEIGHT, LABEL, PADDING, Card, Lines, card
+from .layout import spread
+from .palette import INK, SOFT_INK, Colouring, Paint
+from .scene import Box, Scene, Style, Text, text_width, wrap
+
+_MARGIN = 16
+_MIN_WIDTH = 420
+_WIDEST_TOP_DOWN = 1300
+_LEVEL_GAP = 36
+_TITLE = Style(15, INK, is_bold=True)
+_CAPTION = Style(12, SOFT_INK)
+
+
+def tree_scene(model: Model, view: Outline) -> Scene:
+    entries, colouring = view.entries, Colouring(model, view.entries)
+    paints = {entry: colouring.paint(entry.verdict) for entry in entries}
+    cards = {entry: card(entry, paints[entry], is_narrow=True) for entry in entries}
+    halves = {entry: max(each.width, each.label_width) / 2 for entry, each in cards.items()}
+    across = spread(entries, {entry: (-half, half) for entry, half in halves.items()}, gap=12)
+    width = max(across[entry] + halves[entry] for entry in entries)
+    is_top_down = width <= _WIDEST_TOP_DOWN
+    if not is_top_down:
+        cards = {entry: card(entry, paints[entry], is_narrow=False) for entry in entries}
+        columns = _level_sizes(cards, lambda each: max(each.width, each.label_width))
+        width = sum(columns) + _LEVEL_GAP * (len(columns) - 1)
+
+    scene = Scene(title(model), width=max(width, _MIN_WIDTH) + 2 * _MARGIN)
+    top = _draw_heading(scene, [view.caption, view.cut], colouring.legend())
+    if is_top_down:
+        left = (scene.width - width) / 2
+        _draw_top_down(scene, cards, {entry: left + x for entry, x in across.items()}, top)
+    else:
+        _draw_sideways(scene, cards, columns, top)
+    scene.height = max(box.y + box.height for box in scene.boxes) + _MARGIN
+    return scene
+
+
+def _level_sizes(cards: Mapping[Entry, Card], size: Callable[[Card], float]) -> list[float]:
+    sizes = [0.0] * (1 + max(entry.depth for entry in cards))
+    for entry, each in cards.items():
+        sizes[entry.depth] = max(sizes[entry.depth], size(each))
+    return sizes
+
+
+def _draw_top_down(
+    scene: Scene, cards: Mapping[Entry, Card], middles: Mapping[Entry, float], top: float
+) -> None:
+    labels = _level_sizes(cards, lambda each: each.label_height)
+    heights = _level_sizes(cards, lambda each: each.height)
+    steps = (above + _LEVEL_GAP + label for above, label in zip(heights, labels[1:], strict=False))
+    tops = list(accumulate(steps, initial=top))
+    for entry, each in cards.items():
+        x, y = middles[entry], tops[entry.depth]
+        if (parent := entry.parent) is not None:
+            stem = middles[parent], tops[parent.depth] + cards[parent].height
+            fork = tops[parent.depth] + heights[parent.depth] + _LEVEL_GAP / 2
+            label_top = y - each.label_height - 3
+            scene.lines.append([stem, (stem[0], fork), (x, fork), (x, label_top - 1)])
+            _draw_lines(scene, each.label, x, label_top, is_centred=True)
+        _draw_card(scene, entry, each, x - each.width / 2, y, each.width)
+
+
+def _draw_sideways(
+    scene: Scene, cards: Mapping[Entry, Card], widths: list[float], top: float
+) -> None:
+    extents = {e: (-c.height / 2 - c.label_height - 2, c.height / 2) for e, c in cards.items()}
+    middles = spread(list(cards), extents, gap=8)
+    lefts = list(accumulate((width + _LEVEL_GAP for width in widths), initial=float(_MARGIN)))
+    for entry, each in cards.items():
+        x, y = lefts[entry.depth], top + middles[entry]
+        if (parent := entry.parent) is not None:
+            fork, stem = x - _LEVEL_GAP / 2, top + middles[parent]
+            scene.lines.append([(x - _LEVEL_GAP, stem), (fork, stem), (fork, y), (x, y)])
+            _draw_lines(scene, each.label, x + 1, y + extents[entry][0], is_centred=False)
+        _draw_card(scene, entry, each, x, y - each.height / 2, widths[entry.depth])
+
+
+def _draw_card(scene: Scene, entry: Entry, each: Card, x: float, y: float, width: float) -> None:
+    paint, radius = each.paint, 2 if entry.children else 8
+    scene.boxes.append(Box(x, y, width, each.height, paint.fill, paint.edge, radius, entry.is_cut))
+    _draw_lines(scene, each.body, x + width / 2, y + PADDING - 2, is_centred=True)
+    start, bar_top = x + PADDING, y + each.height - PADDING - BAR_HEIGHT
+    for colour, share in paint.shares:
+        length = share * (width - 2 * PADDING)
+        scene.boxes.append(Box(start, bar_top, length, BAR_HEIGHT, colour))
+        start += length
+
+
+def _draw_lines(scene: Scene, lines: Lines, x: float, top: float, is_centred: bool) -> float:
+    for text, style in lines:
+        scene.texts.append(Text(x, top + style.size, text, style, is_centred))
+        top += style.leading
+    return top
+
+
+def _draw_heading(scene: Scene, captions: list[str], legend: list[tuple[str, Paint]]) -> float:
+    """Draw the title, captions and legend, and return where the tree can start."""
+    room = scene.width - 2 * _MARGIN
+    texts = [(scene.title, _TITLE), *((caption, _CAPTION) for caption in captions)]
+    lines = [(line, style) for text, style in texts for line in wrap(text, style, room)]
+    x, y = float(_MARGIN), _draw_lines(scene, lines, _MARGIN, _MARGIN - 4, is_centred=False) + 6
+    for name, paint in legend:
+        shown = "".join(wrap(name, LABEL, _MIN_WIDTH - 40, most_lines=1))
+        width = 17 + text_width(shown, LABEL)
+        if x + width > _MARGIN + room:
+            x, y = _MARGIN, y + LABEL.leading + 2
+        scene.boxes.append(Box(x, y + 2, 12, 12, paint.fill, paint.edge, radius=2))
+        _draw_lines(scene, [(shown, LABEL)], x + 17, y, is_centred=False)
+        x += width + 12
+    return y + LABEL.leading + 14

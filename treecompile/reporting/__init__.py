@@ -1,0 +1,5 @@
+"""One self-contained HTML page about a model, for whoever has to approve it."""
+
+from .page import chosen_builds, make_page, report
+
+__all__ = ["chosen_builds", "make_page", "report"]

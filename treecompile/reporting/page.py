@@ -1,0 +1,150 @@
+"""Gathering what a report says, and rendering it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import tables
+from ..explanation.importances import importance_basis
+from ..explanation.labelled import read_labelled
+from ..explanation.outline import outline
+from ..explanation.pictures.palette import Colouring
+from ..explanation.pictures.plotting import tree_picture
+from ..explanation.rule_list import rule_list
+from ..explanation.summary import overview, ranked_inputs, title
+from ..explanation.typesetting import class_name, number, percent
+from ..explanation.verdicts import tree_index
+from ..metrics import Evaluation, evaluate
+from ..model import Model
+from ..model.clauses import Phrasing
+from ..model.errors import OptionError, ToolError, UnsupportedError
+from ..model.files import PathLike, write_file
+from ..model.inputs import Data
+from ..model.wording import counted, printable
+from ..targets.options import Options, Target, targets_taking
+from ..targets.rendering import render
+from ..verification.libraries import find_reference
+from ..verification.verifier import Reference
+from .figures import report_charts
+from .listings import listing
+
+_MAX_INPUTS = 200
+_MAX_RULES = 1000
+_MAX_ENDS = 1000
+_MAX_ENDS_DRAWN = 8
+_MAX_NODES_FOR_ALL_TARGETS = 100_000
+
+
+@dataclass(frozen=True)
+class Page:
+    html: str
+    ok: bool
+    """False if verification found a difference."""
+    notes: tuple[str, ...]
+    """What the page says that it had to leave out."""
+
+
+def report(
+    model: Model,
+    path: PathLike | None = None,
+    *,
+    data: Data | None = None,
+    label: str | None = None,
+    target: str | Sequence[str] = (),
+    against: object = None,
+    tree: int = 1,
+    max_depth: int | None = None,
+    **options: Any,
+) -> str:
+    """The HTML of a report, also saved if there is a `path`.
+
+    `data`, a table or file, adds metrics and is verified too. `target` chooses the code to build
+    and verify, `against` is as for `verify`, and other keywords are `build`'s.
+    """
+    page = make_page(
+        model,
+        data=data,
+        label=label,
+        builds=chosen_builds(model, [target] if isinstance(target, str) else target, options),
+        reference=None if against is None else find_reference(against, model, None),
+        tree=tree,
+        max_depth=max_depth,
+    )
+    if path is not None:
+        write_file(path, page.html)
+    return page.html
+
+
+def chosen_builds(model: Model, targets: Sequence[str], options: dict[str, Any]) -> list[Options]:
+    """By default every target that the options suit; for a huge model, only the quickest."""
+    if not targets:
+        targets = targets_taking(**options)
+        if len(targets) > 1 and model.forest.n_nodes > _MAX_NODES_FOR_ALL_TARGETS:
+            targets = [Target.C]
+    return [Options.parse(target, **options) for target in dict.fromkeys(targets)]
+
+
+def make_page(
+    model: Model,
+    *,
+    data: Data | None,
+    label: str | None,
+    builds: Sequence[Options],
+    reference: Reference | None,
+    tree: int,
+    max_depth: int | None,
+    reading: tables.ReadOptions | None = None,
+) -> Page:
+    views = _tree_views(model, tree, max_depth)
+    data_name = Path(data).name if isinstance(data, str | os.PathLike) else "-"
+    notes: list[str] = []
+    scores = None
+    if data is not None:
+        data, label = read_labelled(model, data, label, reading)
+        scores = _scores(model, data, label, notes)
+    elif label is not None:
+        raise OptionError("--label names a column of --data, which was not given")
+    try:
+        charts = report_charts(model, data, label, scores)
+    except ToolError as error:
+        charts = []
+        notes.append(f"there are no charts: {error}")
+    listings = [listing(model, options, reference, data) for options in builds]
+    notes += [f"the {each.language} code {each.finding}" for each in listings if each.ok is None]
+    html = render(
+        "report/page.html.j2",
+        **views,
+        model=model,
+        title=title(model),
+        overview=overview(model),
+        inputs=ranked_inputs(model, _MAX_INPUTS),
+        importance_basis=importance_basis(model),
+        data_name="the data" if data_name == "-" else printable(data_name),
+        scores=scores,
+        charts=charts,
+        listings=listings,
+        notes=notes,
+        **{spell.__name__: spell for spell in (class_name, counted, number, percent, printable)},
+    )
+    return Page(html, ok=all(each.ok is not False for each in listings), notes=tuple(notes))
+
+
+def _tree_views(model: Model, tree: int, max_depth: int | None) -> dict[str, object]:
+    index = tree_index(model, tree)
+    view = outline(model, index, Phrasing(model, listed=30), max_depth, _MAX_ENDS)
+    return {
+        "picture": tree_picture(model, tree, max_depth, _MAX_ENDS_DRAWN).render().decode(),
+        "outline": view,
+        "colouring": Colouring(model, view.entries),
+        "rules": rule_list(model, index, max_depth, _MAX_RULES),
+    }
+
+
+def _scores(model: Model, data: Data, label: str | None, notes: list[str]) -> Evaluation | None:
+    try:
+        return evaluate(model, data, label)
+    except (OptionError, UnsupportedError) as error:
+        notes.append(f"there are no metrics: {error}")
+        return None
