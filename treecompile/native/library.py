@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from ..model.errors import ExecutionError
 
-_LENGTH = ctypes.c_size_t
-
 
 class Library:
     """A shared library, loaded into this process."""
@@ -31,12 +29,13 @@ class Library:
         function.restype, function.argtypes = result, parameters
         return function
 
-    def over_rows(self, name: str) -> Callable[[NDArray[Any], NDArray[Any]], None]:
-        """A function of (rows, n, out), to be called with two C-contiguous arrays."""
-        function = self.function(name, None, ctypes.c_void_p, _LENGTH, ctypes.c_void_p)
+    def over_rows(self, name: str, n_results: int = 1) -> Callable[..., None]:
+        """A function of (rows, n, results...), to be called with C-contiguous arrays and no n."""
+        results = [ctypes.c_void_p] * n_results
+        function = self.function(name, None, ctypes.c_void_p, ctypes.c_size_t, *results)
 
-        def call(rows: NDArray[Any], out: NDArray[Any]) -> None:
-            function(_address(rows), len(rows), _address(out))
+        def call(rows: NDArray[Any], *results: NDArray[Any]) -> None:
+            function(_address(rows), len(rows), *map(_address, results))
 
         return call
 

@@ -5,6 +5,8 @@ from ...model.errors import OptionError
 from ..options import Generated, Optimize, Options
 from .interface import Interface
 from .readable import RuleWriter
+from .reasons import Reasons
+from .speed import generate_speed
 
 
 def generate_c(model: Model, options: Options, header_name: str | None = None) -> Generated:
@@ -22,7 +24,9 @@ def generate_c(model: Model, options: Options, header_name: str | None = None) -
 
         model = as_compiled(model, options)
     api = Interface(model, options)
-    return api.render("c/readable.c.j2", header_name, rules=RuleWriter(api))
+    context = {"rules": RuleWriter(api), "reasons": Reasons(api) if options.reasons else None}
+    tables = generate_speed(api, header_name, **context) if layout is Optimize.SPEED else None
+    return tables or api.render("c/readable.c.j2", header_name, **context)
 
 
 def _is_includable(name: str) -> bool:

@@ -17,11 +17,10 @@ from ...model.links import EXPECTILE_GAP
 from ...model.wording import counted
 from ..options import Generated, Options
 from ..rendering import render
-from .spelling import DOUBLE, FLOAT, Real, comment, identifiers, quoted, string
+from .spelling import DOUBLE, FLOAT, Real, comment, identifiers, is_overlong, quoted, string
 
 _LISTED = 6
 _MISSING_CODE = -2
-_LONGEST_PORTABLE_STRING = 4095
 
 
 class Constant(NamedTuple):
@@ -103,7 +102,7 @@ class Interface:
 
     @property
     def has_long_words(self) -> bool:
-        return any(len(word.text) > _LONGEST_PORTABLE_STRING for word in self.words)
+        return any(is_overlong(word.text) for word in self.words)
 
     def features_of(self, kind: str) -> list[str]:
         pairs = zip(self.features, self.model.features, strict=True)

@@ -28,13 +28,17 @@ class Reader(NamedTuple):
 class RuleWriter:
     """Spells the rules of a model. Templates know it as `rules`."""
 
-    def __init__(self, api: Interface, returns_rule: bool = False) -> None:
-        """With `returns_rule`, a leaf gives its rule's id instead of adding to the scores."""
+    def __init__(self, api: Interface) -> None:
         self.api = api
-        self.returns_rule = returns_rule
         self._forest = api.model.forest
-        self._rules = Rules(self._forest)
-        self._thresholds = api.value.literals(self._forest.threshold)
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules(self._forest)
+
+    @cached_property
+    def _thresholds(self) -> list[str]:
+        return self.api.value.literals(self._forest.threshold)
 
     @cached_property
     def readers(self) -> dict[int, Reader]:
@@ -72,11 +76,13 @@ class RuleWriter:
                 sets[feature, codes] = name, Array.of_reals(members, api.value)
         return sets
 
-    def lines(self, tree: int) -> Iterator[str]:
-        """The body of a tree's function."""
+    def lines(self, tree: int, returns_rule: bool = False) -> Iterator[str]:
+        """The body of a tree's function, whose leaves add to the scores or return a rule's id."""
         for kind, level, node in self._rules.steps(tree):
             indent = "    " * (level + 1)
-            if kind is StepKind.LEAF:
+            if kind is StepKind.LEAF and returns_rule:
+                yield f"{indent}return {self._forest.leaves_before[node] + 1};"
+            elif kind is StepKind.LEAF:
                 yield from (indent + line for line in self._leaf(tree, node))
             elif kind is StepKind.ELSE:
                 yield indent + "} else {"
@@ -87,16 +93,12 @@ class RuleWriter:
                 yield f"{indent}{opening} {self._test(node)}"
 
     def _leaf(self, tree: int, node: int) -> list[str]:
-        forest, api = self._forest, self.api
-        row = forest.leaves_before.item(node)
-        if self.returns_rule:
-            return [f"return {row + 1};"]
-        values = forest.leaf_values[row]
-        places = np.flatnonzero(values).tolist() or [0]
-        offset = forest.offsets.item(tree)
+        forest = self._forest
+        values = forest.leaf_values[forest.leaves_before.item(node)].tolist()
+        terms = list(enumerate(values, forest.offsets.item(tree)))
         return [
-            f"scores[{self._score_names[offset + place]}] += {literal};"
-            for place, literal in zip(places, api.score.literals(values[places]), strict=True)
+            f"scores[{self._score_names[score]}] += {value!r};"
+            for score, value in [term for term in terms if term[1]] or terms[:1]
         ]
 
     @cached_property

@@ -12,6 +12,7 @@ from ...model.wording import printable
 
 _LINE = 96
 _NAME_LENGTH = 40
+_LONGEST_PORTABLE_STRING = 4095
 _BYTES = [
     "\\" + chr(byte) if byte in b'"\\?' else chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}"
     for byte in range(256)
@@ -74,6 +75,18 @@ class Array:
         return cls.of(chosen, list(map(str, numbers.tolist())))
 
     @classmethod
+    def of_bits(cls, words: NDArray[np.integer[Any]]) -> "Array":
+        """In hexadecimal, and as wide as the array's own type."""
+        return cls.of(f"uint{8 * words.itemsize}_t", list(map(hex, words.ravel().tolist())))
+
+    @classmethod
+    def of_records(cls, *fields: ArrayLike) -> "Array":
+        """For the `records` macro, from a column of unsigned numbers for each field."""
+        rows = np.column_stack(fields)
+        items = ["{" + ", ".join(map(str, row)) + "}" for row in rows.tolist()]
+        return cls.of(unsigned_type(int(rows.max(initial=0))), items)
+
+    @classmethod
     def of_reals(cls, values: ArrayLike, real: Real) -> "Array":
         return cls.of(real.type, real.literals(values))
 
@@ -90,6 +103,10 @@ def unsigned_type(largest: int) -> str:
 def string(text: str) -> str:
     """A literal of the text's UTF-8 bytes, itself in ASCII."""
     return '"' + "".join(map(_BYTES.__getitem__, text.encode())) + '"'
+
+
+def is_overlong(literal: str) -> bool:
+    return len(literal) > _LONGEST_PORTABLE_STRING
 
 
 def comment(text: str) -> str:

@@ -1,0 +1,68 @@
+"""Category sets as bits: for 64 sets of one input at a time, a word for each rank."""
+
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....model.arrays import Ints
+from .ranks import Ranking
+
+SETS_A_WORD = 64
+
+
+class Bundle(NamedTuple):
+    """Up to 64 sets of one input."""
+
+    stage: int
+    input: int
+    first_word: int
+    nodes: Ints
+    """A split that tests each set."""
+
+
+class SetBits:
+    """The sets of each *stage*, which is a run of trees, bundled apart from those of the rest."""
+
+    def __init__(self, ranking: Ranking, stage_of_tree: Ints) -> None:
+        self.ranking = ranking
+        forest = ranking.model.forest
+        nodes = np.flatnonzero(ranking.is_set)
+        stages = stage_of_tree[forest.tree_of[nodes]]
+        described = np.column_stack([stages, ranking.input[nodes], ranking.test[nodes]])
+        distinct, example, which = np.unique(described, True, True, axis=0)
+        changes = np.flatnonzero(np.diff(distinct[:, :2], axis=0, prepend=-1).any(axis=1))
+
+        self.bundles: list[Bundle] = []
+        self.n_words = ranking.top + 1 if nodes.size else 0
+        """The first words are empty: a threshold test reads them as its set."""
+        bundle, bit = np.zeros((2, len(distinct)), dtype=np.int64)
+        for start, end in pairwise([*changes.tolist(), len(distinct)]):
+            stage, index = distinct[start, :2].tolist()
+            for first in range(start, end, SETS_A_WORD):
+                chosen = np.arange(first, min(first + SETS_A_WORD, end))
+                bundle[chosen], bit[chosen] = len(self.bundles), chosen - first
+                self.bundles.append(Bundle(stage, index, self.n_words, nodes[example[chosen]]))
+                self.n_words += ranking.inputs[index].n_ranks
+
+        self.bundle, self.bit, self.address = np.zeros((3, forest.n_nodes), dtype=np.int64)
+        self.bundle[nodes], self.bit[nodes] = bundle[which.ravel()], bit[which.ravel()]
+        first_words = np.array([each.first_word for each in self.bundles], dtype=np.int64)
+        self.address[nodes] = first_words[self.bundle[nodes]] * SETS_A_WORD + self.bit[nodes]
+
+    @cached_property
+    def words(self) -> NDArray[np.uint64]:
+        """A bit is 1 where the set holds the rank, which then goes left."""
+        forest = self.ranking.model.forest
+        words = np.zeros(self.n_words, dtype=np.uint64)
+        for _, index, first_word, nodes in self.bundles:
+            source = self.ranking.inputs[index]
+            assert source.codes is not None
+            bits = np.uint64(1) << np.arange(len(nodes), dtype=np.uint64)
+            sets = [forest.category_sets[each] for each in forest.category_set[nodes].tolist()]
+            ranks = 1 + np.searchsorted(source.codes, np.fromiter(chain(*sets), dtype=np.int64))
+            np.bitwise_or.at(words, first_word + ranks, np.repeat(bits, list(map(len, sets))))
+            words[first_word + source.missing_rank] = bits[forest.missing_left[nodes]].sum()
+        return words

@@ -1,0 +1,84 @@
+"""The shape of the trees, as the kernels need to know it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ....model import NONE
+from ....model.arrays import Floats, Ints
+from .ranks import Ranking
+
+_MOST_LEVELS = 16
+_MOST_GROWTH = 6
+
+
+class Trees:
+    """A forest's leaves in the order of the code's table, and the measures of its trees.
+
+    If each tree asks only a few distinct questions, as CatBoost's do even once pruned, the trees
+    are taken as *symmetric*: all the questions are asked, and their answers spell a leaf's number.
+    """
+
+    def __init__(self, ranking: Ranking) -> None:
+        self.forest = forest = ranking.model.forest
+        self.leaf_counts: Ints = (np.diff(forest.starts) + 1) // 2
+        self.leaf_values: Floats = forest.leaf_values
+        self.questions: Ints | None = None
+        """If symmetric, the split behind each bit of a leaf's number, shaped (trees, bits)."""
+        if len(forest.levels) <= _MOST_LEVELS:
+            self._try_symmetric(ranking)
+        self.first_leaves: Ints = np.cumsum(self.leaf_counts) - self.leaf_counts
+
+    @cached_property
+    def depths(self) -> Ints:
+        """The number of tests above each node."""
+        depths = np.zeros(self.forest.n_nodes, dtype=np.int64)
+        for depth, splits in enumerate(self.forest.levels, 1):
+            depths[splits + 1] = depths[self.forest.right[splits]] = depth
+        return depths
+
+    @cached_property
+    def mean_depth(self) -> float:
+        """How many tests a row is expected to meet in a tree."""
+        forest = self.forest
+        cover = forest.stats.cover
+        weights = np.ones(forest.n_leaves) if cover is None else cover[forest.is_leaf].clip(1e-9)
+        tree = forest.tree_of[forest.is_leaf]
+        totals = np.bincount(tree, weights * self.depths[forest.is_leaf])
+        return float((totals / np.bincount(tree, weights)).mean())
+
+    def _try_symmetric(self, ranking: Ranking) -> None:
+        forest = self.forest
+        tree, test = forest.tree_of[forest.splits], ranking.test[forest.splits]
+        order = np.lexsort((test, tree))
+        splits, tree = forest.splits[order], tree[order]
+        is_new = (np.diff(tree, prepend=-1) != 0) | (np.diff(test[order], prepend=0) != 0)
+        counts = np.bincount(tree[is_new], minlength=forest.n_trees)
+        if counts.max() > _MOST_LEVELS or (1 << counts).sum() > _MOST_GROWTH * forest.n_leaves:
+            return
+        bit = np.zeros(forest.n_nodes, dtype=np.int64)
+        bit[splits] = np.cumsum(is_new) - 1 - (np.cumsum(counts) - counts)[tree]
+        self.questions = np.full((forest.n_trees, counts.max()), NONE)
+        self.questions[tree, bit[splits]] = splits
+
+        self.leaf_counts = 1 << counts
+        node, answers = np.repeat(forest.roots, self.leaf_counts), places(self.leaf_counts)
+        for _ in forest.levels:
+            child = np.where(answers >> bit[node] & 1, forest.right[node], node + 1)
+            node = np.where(forest.is_leaf[node], node, child)
+        self.leaf_values = forest.leaf_values[forest.leaves_before[node]]
+
+    def boundaries(self) -> tuple[Ints, Ints, Ints]:
+        """For each split, the first leaf below it, the first on its right, and the first after it.
+
+        Leaves are numbered from 0 in each tree.
+        """
+        forest = self.forest
+        splits = forest.splits
+        first = forest.leaves_before[splits] - self.first_leaves[forest.tree_of[splits]]
+        return first, first + forest.leaf_counts[splits + 1], first + forest.leaf_counts[splits]
+
+
+def places(counts: Ints) -> Ints:
+    """0 to count - 1, for each count in turn."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -1,0 +1,79 @@
+"""Tables for walking down the trees: what scores any model, on any compiler."""
+
+import numpy as np
+
+from ....model import NONE
+from ....model.arrays import Ints
+from ..spelling import Array
+from .ranks import Ranking
+from .sets import SetBits
+from .trees import Trees
+
+_MOST_WALKS = 512
+_BLOCK_BYTES = 32 * 1024
+
+
+class Walk:
+    """A node is one 64-bit word. From the lowest bit up: its cell, its left child, its `least`.
+
+    The right child follows the left. A leaf is its own left child, and its `least` is out of any
+    rank's reach: `leaf_mark` plus the leaf's row. Symmetric trees need only their questions.
+    """
+
+    def __init__(self, ranking: Ranking, trees: Trees) -> None:
+        self.ranking, self.trees = ranking, trees
+        forest = trees.forest
+        self.leaf_mark = ranking.top + 1
+        self.least_bits = (self.leaf_mark + forest.n_leaves).bit_length()
+        self.cell_bits = ranking.n_cells.bit_length()
+        self.child_bits = forest.n_nodes.bit_length()
+        if max(self.cell_bits, 16) + self.child_bits + self.least_bits <= 64:
+            self.cell_bits = max(self.cell_bits, 16)  # which a CPU extracts in one instruction
+
+        row_bytes = 4 * ranking.n_cells + 8 * ranking.model.n_scores
+        self.block_rows = min(max(_BLOCK_BYTES // row_bytes, 1), _MOST_WALKS)
+        self.walks = _MOST_WALKS
+        """How many pairs of a row and a tree are under way at once."""
+        deepest, mean = len(forest.levels), trees.mean_depth
+        self.first_steps = deepest if deepest <= mean + 2 else max(int(mean * 0.8), 1)
+        self.later_steps = max(int(mean / 4), 2)
+
+    @property
+    def fits(self) -> bool:
+        return self.cell_bits + self.child_bits + self.least_bits <= 64
+
+    @property
+    def cycles(self) -> float:
+        """A rough cost of one row."""
+        trees = self.trees
+        if trees.questions is not None:
+            return 1.5 * trees.questions.size
+        step = 3.5 if self.ranking.is_set.any() else 2.5
+        return trees.forest.n_trees * (step * trees.mean_depth + 6)
+
+    def nodes(self) -> Array:
+        forest, ranking = self.trees.forest, self.ranking
+        order = self._order()
+        is_leaf = forest.is_leaf[order] | (order == NONE)
+        least = np.where(
+            is_leaf, self.leaf_mark + forest.leaves_before[order], ranking.least[order]
+        )
+        words = least.astype(np.uint64) << np.uint64(self.cell_bits + self.child_bits)
+        words |= ranking.cell[order].astype(np.uint64)
+        if self.trees.questions is None:
+            left = forest.n_trees + 2 * (order - forest.leaves_before[order])
+            child = np.where(is_leaf, np.arange(len(order)), left)
+            words |= (child << self.cell_bits).astype(np.uint64)
+        return Array.of_bits(words)
+
+    def sets(self, bits: SetBits) -> Array:
+        """For each node, the address of its set."""
+        return Array.of_unsigned(bits.address[self._order()])
+
+    def _order(self) -> Ints:
+        """The node behind each word. NONE is a leaf, since the last node is."""
+        forest = self.trees.forest
+        if self.trees.questions is not None:
+            return self.trees.questions.ravel()
+        children = np.column_stack([forest.splits + 1, forest.right[forest.splits]])
+        return np.concatenate([forest.roots, children.ravel(), [NONE]])
