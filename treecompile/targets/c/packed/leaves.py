@@ -1,4 +1,4 @@
-"""Choosing what the leaves hold: one table for the scores, and one, often the same, for the class."""
+"""What the leaves hold: one table for the scores, and one, often the same, for the class."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -52,7 +52,7 @@ def check_flash(plan: Plan, model: Model, options: Options) -> None:
     n_leaves = model.forest.n_leaves
     fewer = n_leaves * room // max(size, 1)
     remedies.append(
-        f"train fewer or shallower trees, with about {fewer:,} leaves in all instead of {n_leaves:,}"
+        f"train fewer or smaller trees, with about {fewer:,} leaves in all instead of {n_leaves:,}"
         if fewer > 1
         else "allow more flash"
     )

@@ -1,4 +1,4 @@
-"""For a small forest, a cheaper count of the vote, checked on every set of leaves a row can reach."""
+"""For a small forest, a cheaper vote, checked on every set of leaves that a row can reach."""
 
 from collections.abc import Iterator
 from dataclasses import replace

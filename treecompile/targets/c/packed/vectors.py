@@ -11,7 +11,7 @@ from .records import Records, distinct_rows, total_size
 
 _GROUP = 4  # leaves to a pointer; more would save little, and each is decoded to pass it
 _STREAM_CODE_BYTES = 56
-_STREAM_HANDICAP = 1.05  # a stream is slower to read, so it must be clearly smaller
+_DIGIT_HANDICAP = 0.015  # the share of its size that a stream must save for each digit a read takes
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Vectors:
     """Whether equal vectors are stored once."""
     digit_bits: int = 0
     """0 if all numbers have one width. Otherwise each is as many digits as it needs."""
+    digits_a_read: float = 0
     group: int = 1
 
     @property
@@ -39,8 +40,11 @@ class Vectors:
 
     @property
     def cost(self) -> float:
+        """About its bytes with its code, and more if it is slow to read."""
         size = total_size(self.tables)
-        return size * _STREAM_HANDICAP + _STREAM_CODE_BYTES if self.digit_bits else size
+        if not self.digit_bits:
+            return size
+        return size * (1 + _DIGIT_HANDICAP * self.digits_a_read) + _STREAM_CODE_BYTES
 
 
 def pack_vectors(name: str, numbers: Ints) -> Vectors:
@@ -61,10 +65,12 @@ def _forms(name: str, numbers: Ints) -> Iterator[Vectors]:
     yield Vectors(*shape, [table(numbers)])
     yield Vectors(*shape, [pointers(which), table(distinct)], is_shared=True)
     for bits in (2, 4, 8) if (numbers < 2**16).mean() > 0.5 else ():
-        stream, starts = _stream(distinct, bits)
-        yield Vectors(*shape, [pointers(starts[which]), table(stream)], True, bits)
         stream, starts = _stream(numbers, bits)
-        yield Vectors(*shape, [pointers(starts[::_GROUP]), table(stream)], False, bits, _GROUP)
+        digits = len(stream) * 8 / bits / len(numbers)
+        tables = [pointers(starts[::_GROUP]), table(stream)]
+        yield Vectors(*shape, tables, False, bits, digits * (_GROUP + 1) / 2, _GROUP)
+        stream, starts = _stream(distinct, bits)
+        yield Vectors(*shape, [pointers(starts[which]), table(stream)], True, bits, digits)
 
 
 def _stream(numbers: Ints, bits: int) -> tuple[Ints, Ints]:

@@ -41,6 +41,7 @@ def run(job: Job) -> list[Outcome]:
         firmware.stack = 0
         outputs = firmware.predict(rows)
         outcomes.append(Outcome(_named(firmware, "predict"), outputs))
+        _check_flash(firmware, "classify" if model.classes else "predict", options.max_flash)
         return outcomes + _batch(firmware, rows)
 
 
@@ -50,6 +51,15 @@ def _named(firmware: Firmware, entry: str) -> str:
         f"{firmware.calls.name}_{entry} on {device.name} under {device.emulator} "
         f"({flash:,} bytes of flash, {ram:,} of static RAM, {firmware.stack:,} of stack)"
     )
+
+
+def _check_flash(firmware: Firmware, entry: str, budget: int | None) -> None:
+    """`build` knows only the tables; here the code is counted too."""
+    if budget is not None and (flash := firmware.footprint(entry).flash) > budget:
+        raise ExecutionError(
+            f"{firmware.calls.name}_{entry} takes {flash:,} bytes of flash on "
+            f"{firmware.device.name}, but --max-flash is {budget:,}"
+        )
 
 
 def _distinct_cells(job: Job) -> list[tuple[int, str]]:

@@ -49,16 +49,16 @@ class Firmware:
         self.stack = 0
         """The most bytes that any call so far has used."""
         self.work: list[float] = []
-        """The instructions or cycles of each `classify` and `predict` of a row so far."""
+        """The instructions or cycles of each call so far."""
         self._value = np.dtype("<f4" if calls.is_single else "<f8")
         device.program(device.command[0])
         write_file(folder / "model.c", code + self._render("shape.c.j2"))
         write_file(folder / "link.ld", self._render("link.ld.j2"))
         self._compile(*flags, "-c", "model.c")
 
-    def footprint(self, *entries: str) -> Footprint:
-        """What a program that calls these entry points takes beyond an empty one."""
-        full, empty = (self._link("caller.c.j2", entries=each) for each in (entries, ()))
+    def footprint(self, entry: str) -> Footprint:
+        """What a program that calls "classify" or "predict" takes beyond an empty one."""
+        full, empty = (self._link("caller.c.j2", entry=each) for each in (entry, None))
         return Footprint(full.flash - empty.flash, full.ram - empty.ram)
 
     def classify(self, rows: NDArray[Any]) -> NDArray[np.int16]:

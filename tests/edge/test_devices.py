@@ -1,0 +1,109 @@
+"""`verify --device`, and what only a cross compiler can show."""
+
+import re
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+import treecompile as tc
+from tests.support.models import random_model, shape, with_leaves
+from tests.support.tools import program
+from treecompile.verification.runners.device.devices import DEVICES
+
+slow = pytest.mark.slow
+
+
+def verify(model, chip, **options):
+    return tc.verify(model, "c", device=chip, **{"optimize": "size", "probes": 300} | options)
+
+
+@slow
+@pytest.mark.parametrize("name", ["forest", "multiclass_boosting", "expectiles"])
+def test_models_verify_on_each_chip(chip, name):
+    report = verify(shape(name), chip, self_test=True)
+    assert report.ok, str(report)
+    figures = re.search(r"([\d,]+) bytes of flash, 0 of static RAM, (\d+) of stack", str(report))
+    assert int(figures[1].replace(",", "")) > 500 and 16 < int(figures[2]) < 300
+
+
+@slow
+def test_a_wrong_comparison_is_found(chip, tmp_path):
+    model = shape("1000_deep")
+    code = tc.build(model, "c", optimize="size")
+    (tmp_path / "model.c").write_text(code.replace("return key <= ", "return key < "))
+    assert verify(model, chip, code=tmp_path / "model.c").differences > 0
+
+
+@slow
+@pytest.mark.parametrize("chip", ["cortex-m0"], indirect=True)
+@pytest.mark.parametrize(
+    ("edit", "failure"),
+    [
+        (lambda code: "", "does not compile"),
+        (lambda code: code.replace("N_FEATURES 8", "N_FEATURES 9"), "does not take 8 features"),
+        (lambda code: code.replace("return leaf;", "__builtin_trap();"), "crashed"),
+    ],
+)
+def test_broken_code_is_a_failure(chip, edit, failure, tmp_path):
+    (tmp_path / "model.c").write_text(edit(tc.build(shape("poisson"), "c", optimize="size")))
+    assert failure in verify(shape("poisson"), chip, code=tmp_path / "model.c").failure
+
+
+@slow
+@pytest.mark.parametrize("chip", ["avr"], indirect=True)
+def test_rows_past_the_flash_take_several_images(chip):
+    model = random_model(0, trees=2, leaves=200, n_features=100, numeric=True)
+    report = verify(model, chip, probes=1000)
+    assert report.ok and report.rows * 100 * 4 > DEVICES[chip].flash
+
+
+@slow
+@pytest.mark.parametrize("chip", ["avr"], indirect=True)
+def test_an_avr_refuses_what_it_would_get_wrong(chip):
+    assert "32 bits" in verify(shape("poisson"), chip, optimize="readable").failure
+    large = random_model(0, trees=30, leaves=400, numeric=True)
+    assert "past what an AVR can address" in verify(large, chip).failure
+
+
+@slow
+@pytest.mark.parametrize("chip", ["cortex-m4"], indirect=True)
+def test_other_layouts_run_too_and_max_flash_counts_the_code(chip):
+    assert verify(shape("poisson"), chip, optimize="readable").ok
+    assert "but --max-flash is 1,000" in verify(shape("poisson"), chip, max_flash=1000).failure
+
+
+def linked_symbols(model, entry, folder):
+    (folder / "model.c").write_text(tc.build(model, "c", optimize="size"))
+    flags = ["-mcpu=cortex-m0", "-mthumb", "-Os", "-ffunction-sections", "-fdata-sections"]
+    link = ["-nostartfiles", "-Wl,--gc-sections", f"-Wl,-e,{entry}", "model.c"]
+    subprocess.run([program("arm-none-eabi-gcc"), *flags, *link], cwd=folder, check=True)
+    return subprocess.check_output(["arm-none-eabi-nm", "a.out"], cwd=folder, text=True)
+
+
+@slow
+@pytest.mark.parametrize(
+    "model",
+    [
+        shape("forest"),
+        shape("classification_tree"),
+        shape("multiclass_boosting"),
+        with_leaves(shape("binary_boosting"), lambda values: values**21),
+    ],
+)
+def test_classify_links_no_floating_point_and_nothing_links_doubles(model, tmp_path):
+    assert "__aeabi_f" not in linked_symbols(model, "model_classify", tmp_path)
+    for entry in "model_predict", "model_encode":  # without -lm
+        symbols = linked_symbols(model, entry, tmp_path)
+        assert "__aeabi_f" in symbols and not re.search(r"__aeabi_d|malloc", symbols)
+
+
+def test_an_unknown_device_is_named():
+    with pytest.raises(tc.OptionError, match="did you mean 'cortex-m4'"):
+        verify(shape("one_leaf"), "cortex_m4")
+
+
+def test_an_absent_tool_is_named(monkeypatch):
+    monkeypatch.setitem(DEVICES, "avr", replace(DEVICES["avr"], command=("no-such-emulator",)))
+    with pytest.raises(tc.ToolError, match=r"needs no-such-emulator: .* install gcc-avr"):
+        verify(shape("one_leaf"), "avr")

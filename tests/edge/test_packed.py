@@ -1,0 +1,191 @@
+"""The packed layout, run on this machine."""
+
+import ctypes
+import re
+import subprocess
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import treecompile as tc
+from tests.support.golden import assert_current
+from tests.support.models import SHAPES, chain, random_model, shape, with_leaves
+from tests.support.strategies import models
+from tests.support.tools import program
+from treecompile.building import generate
+from treecompile.model import Feature, Kind, Link
+from treecompile.model.inputs import encode_column
+from treecompile.native.compiler import compile_library
+from treecompile.targets.c.single import as_compiled, to_float32
+from treecompile.targets.options import Options
+
+QUICK = ["one_leaf", "classification_tree", "forest", "multiclass_boosting", "expectiles"]
+EVERY_SHAPE = [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in SHAPES]
+
+
+def assert_verifies(model, **options):
+    report = tc.verify(model, "c", optimize="size", probes=1500, **options)
+    assert report.ok, str(report)
+
+
+def build(model, **options):
+    return generate(model, Options.parse("c", optimize="size", **options))
+
+
+def load(source, folder):
+    return ctypes.CDLL(str(compile_library(source, folder)))
+
+
+@pytest.mark.parametrize("name", EVERY_SHAPE)
+def test_every_shape_verifies(name):
+    assert_verifies(shape(name))
+
+
+@settings(max_examples=8)
+@given(models(), st.sampled_from([None, 8, 16]))
+def test_random_models_verify(model, leaf_bits):
+    assert_verifies(model, leaf_bits=leaf_bits)
+
+
+@pytest.mark.parametrize("name", ["binary_boosting", "multiclass_boosting", "ties_to_second"])
+def test_one_huge_leaf_does_not_blur_the_others(name):
+    def with_outlier(values):
+        return np.where(np.arange(len(values))[:, None] == 3, -1e6, values)
+
+    assert_verifies(with_leaves(shape(name), with_outlier))
+
+
+def test_a_span_goes_one_way_past_a_threshold_inside_it():
+    feature = Feature("x", categories=(1, 4.5), spans=((0.5, 2.5), (3.5, 4.6)))
+    assert_verifies(replace(chain(8), features=(feature, replace(feature, name="y"))))
+
+
+@pytest.mark.slow
+def test_more_leaves_than_16_bits_count():
+    assert_verifies(random_model(0, trees=70, leaves=1000, numeric=True))
+
+
+@pytest.mark.parametrize("link", [Link.EXP, Link.SOFTPLUS, Link.SIGMOID])
+def test_links_without_libm_are_as_close_as_floats(link, tmp_path):
+    scores = to_float32(np.concatenate([np.linspace(-86, 88.5, 995), [-1e9, -110, 0, 89, 1e9]]))
+    model = with_leaves(chain(999), lambda _: scores[:, None], link=link)
+    rows = np.repeat(np.arange(1000, dtype=np.float32), 2)
+    got = np.empty(1000, np.float32)
+    library = load(build(model).source, tmp_path)
+    library.model_predict_batch(rows.ctypes, ctypes.c_size_t(1000), got.ctypes)
+    wanted = to_float32(model.outputs(scores[:, None])[:, 0])
+    np.testing.assert_allclose(got, wanted, rtol=4e-7, atol=1e-38)
+
+
+def test_encode_reads_cells_as_the_model_does(tmp_path):
+    features = (
+        Feature("number", missing_texts=("?",)),
+        Feature("exact", Kind.TEXT, ("a", "ab", "", " a", "größe")),
+        Feature("trimmed", Kind.TEXT, ("a", "A"), missing_texts=("n/a",), trim=True),
+        Feature("flag", Kind.BOOLEAN, ("no", "yes")),
+    )
+    model = replace(shape("one_leaf"), features=features)
+    encode = load(build(model).source, tmp_path).model_encode
+    encode.restype = ctypes.c_float
+    rng = np.random.default_rng(0)
+    numbers = (rng.normal(size=2000) * 10.0 ** rng.integers(-36, 37, 2000)).tolist()
+    spelled = [form.format(x) for x in numbers for form in ("{!r}", "{:.3E}", "{:.40f}")]
+    spelled += ["0", "-0", "+5.", ".5", " 7 ", "16777217", "1e39", "1e-60", "1e99999999999"]
+    spelled += ["?", "", "TRUE", "false", "-Inf", "nan"]
+    words = ["a", "A", "ab", "abc", "", " ", " a", "a ", "größe", "n/a", "N/A", "Yes", " f", "2"]
+    for index, texts in enumerate([spelled, words, words, words]):
+        got = [encode(index, text.encode()) for text in texts]
+        np.testing.assert_array_equal(got, to_float32(encode_column(features[index], texts)))
+    for text in None, b"1e", b"-", b".", b"1.2.3", b"1 2", b"e5", b"seven":
+        assert np.isnan(encode(0, text))
+
+
+@pytest.mark.parametrize("name", ["forest", "poisson"])
+def test_the_self_test_passes_and_notices_wrong_tests(name, tmp_path_factory):
+    source = build(shape(name), self_test=True).source
+    assert load(source, tmp_path_factory.mktemp("right")).model_self_test() == 0
+    broken = source.replace("return key <= ", "return key > ")
+    assert load(broken, tmp_path_factory.mktemp("wrong")).model_self_test() > 0
+
+
+def test_the_stated_bytes_are_those_of_the_arrays():
+    generated = build(shape("forest"), self_test=True)
+    arrays = re.findall(r"static const uint(\d+)_t model_(\w+)\[(\d+)\]", generated.source)
+    of_encode = ("columns", "lists", "words", "letters")
+    size = sum(
+        int(bits) // 8 * int(n) for bits, name, n in arrays if not name.startswith(of_encode)
+    )
+    assert f"take {size:,} bytes" in generated.notes[0]
+
+
+def test_narrow_leaves_are_smaller_and_state_their_error():
+    model = random_model(0, trees=30, leaves=30, numeric=True)
+    rows = np.random.default_rng(1).normal(size=(500, 8)) * 3
+    sizes = []
+    for bits in 8, 16:
+        notes = " ".join(build(model, leaf_bits=bits).notes)
+        sizes.append(int(re.search(r"take ([\d,]+)", notes)[1].replace(",", "")))
+        stated = float(re.search(r"at most (\S+)\. ", notes)[1])
+        narrow = as_compiled(model, Options.parse("c", optimize="size", leaf_bits=bits))
+        worst = np.abs(narrow.scores(rows) - model.scores(rows)).max()
+        assert worst <= stated < 10 * worst
+    assert sizes[0] < sizes[1]
+
+
+def test_max_flash_refuses_and_its_remedy_fits():
+    model = random_model(0, trees=30, leaves=30, numeric=True)
+    with pytest.raises(tc.UnsupportedError, match=r"--max-flash is 4,500: use --leaf-bits 8"):
+        build(model, max_flash=4500)
+    build(model, max_flash=4500, leaf_bits=8)
+    with pytest.raises(tc.UnsupportedError, match=r"2,000: train fewer or smaller trees"):
+        build(model, max_flash=2000)
+    with pytest.raises(tc.OptionError, match="above 0"):
+        build(model, max_flash=0)
+
+
+def test_what_can_differ_is_said_only_of_a_source_that_compares_doubles():
+    model = shape("regression_tree")
+    assert "verify --data" in build(model).notes[-1]
+    casts = replace(model, source=replace(model.source, float32_inputs=True))
+    assert "verify --data" not in build(casts).notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "flag"),
+    [({"precision": "double"}, "--precision double"), ({"reasons": True}, "--reasons")],
+)
+def test_what_the_layout_lacks_is_refused_by_name(options, flag):
+    with pytest.raises(tc.UnsupportedError, match=flag):
+        build(shape("forest"), **options)
+
+
+COMPILERS = [
+    "gcc -std=c99 -Os",
+    "g++ -x c++ -std=c++11",
+    "clang -std=c99",
+    "avr-gcc -mmcu=atmega328p -std=c99 -Os",
+    "avr-g++ -mmcu=atmega328p -x c++ -std=c++11",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", COMPILERS)
+def test_compilers_find_nothing_to_warn_of(command, tmp_path):
+    compiler, *flags = command.split()
+    each = [shape(name) for name in SHAPES if name != "deep_forest"]
+    each.append(with_leaves(shape("multiclass_boosting"), lambda values: values**21))
+    sources = (build(m, name=f"m{i}", self_test=True).source for i, m in enumerate(each))
+    (tmp_path / "all.c").write_text("".join(sources))
+    strict = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wdouble-promotion", "-fsyntax-only"]
+    done = subprocess.run(
+        [program(compiler), *flags, *strict, tmp_path / "all.c"], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[:3000]
+
+
+def test_the_look_of_the_code():
+    model = random_model(3, 3, 6, scores=2, classes=2, vector=True, averaged=True, n_features=3)
+    assert_current("tests/golden/edge/forest.c", build(model, self_test=True).source)
