@@ -23,7 +23,7 @@ class Opened:
     options: ImportOptions
 
     def named_after(self, columns: Iterable[object], label: str | None = None) -> "Opened":
-        """With its features spelled as a table spells them, where a library altered or lost that."""
+        """With its features named as a table names them, where a library changed or lost that."""
         before = self.model.feature_names
         after = restore_names(before, [column for column in columns if column != label])
         if after == before:
@@ -34,6 +34,10 @@ class Opened:
 
 
 def import_options(
+    names_from: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="The training table, for column and category names."),
+    ] = None,
     feature_names: Annotated[
         str | None,
         typer.Option(metavar="A,B,...", help="Names for the model's columns, in its order."),
@@ -60,6 +64,7 @@ def import_options(
     ] = False,
 ) -> ImportOptions:
     return ImportOptions.parse(
+        data=names_from,
         feature_names=_names(feature_names),
         classes=_labels(class_names),
         category_columns=_names(category_columns),

@@ -60,7 +60,9 @@ def _convert(fitted: Any, options: ImportOptions) -> Model:
 
         # The last step of a Pipeline sees transformed columns, which the user's names are not for.
         final = replace(options, feature_names=None)
-        return convert_sklearn(fitted, lambda step: _convert(step, final))
+        return convert_sklearn(
+            fitted, lambda step, table: _convert(step, replace(final, data=table)), options.data
+        )
     options.check_for(form)
     model: Model = import_module(f".{form.name.lower()}", __name__).convert(fitted, options)
     return model

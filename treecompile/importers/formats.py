@@ -79,7 +79,7 @@ def _identify_document(document: Any) -> tuple[Format, Any]:
             return Format.CATBOOST, document
         if "tree_info" in document:
             raise UnsupportedError(
-                "LightGBM's JSON dump alters thresholds: save the model with save_model('model.txt')"
+                "LightGBM's JSON dump alters thresholds: save it with save_model('model.txt')"
             )
     elif document and isinstance(document[0], dict) and "nodeid" in document[0]:
         raise UnsupportedError(f"an XGBoost dump lacks the base score: {_XGBOOST_REMEDY}")

@@ -1,5 +1,6 @@
 """What the user can tell an importer that the model itself does not record."""
 
+import os
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from numbers import Real
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import tables
 from ..model import Label
 from ..model.errors import OptionError, suggestion
 from .formats import Format
@@ -26,7 +28,7 @@ class ImportOptions:
     classes: tuple[Label, ...] | None = None
     """A label for each class, in the model's order."""
     data: Any = None
-    """The training table, as a DataFrame: it knows the real names of columns and categories."""
+    """The training table, a DataFrame or a path: it knows the names of columns and categories."""
     label: str | None = None
     """The column that the model predicts, which is no feature of `data`."""
     category_columns: tuple[str, ...] | None = None
@@ -57,8 +59,10 @@ class ImportOptions:
             raise OptionError("missing_value must be a number")
         if not isinstance(values.get("trust_pickle", False), bool):
             raise OptionError("trust_pickle must be True or False")
-        if "data" in values and not hasattr(values["data"], "columns"):
-            raise OptionError("data must be a DataFrame")
+        if isinstance(values.get("data"), str | os.PathLike):
+            values["data"] = tables.read_table(values["data"])
+        if "data" in values and not hasattr(values["data"], "iloc"):
+            raise OptionError("data must be a pandas DataFrame, or the path of a table")
         return cls(**values)
 
     def check_for(self, form: Format) -> None:

@@ -88,10 +88,11 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
 
     booster, weights = _open_booster(learner["gradient_booster"])
     count, notes = _count_trees(learner, booster, n_scores, caller, options)
-    trees = booster["trees"][:count]
-    draft = draft_trees(trees, weights[:count])
+    draft = draft_trees(booster["trees"][:count], weights[:count])
     draft.offsets = integers([booster], "tree_info", np.array([len(weights)]))[:count]
-    features, remarks = read_features(learner, booster, trees, draft, caller.marker(options))
+    features, remarks = read_features(
+        document, booster, draft, caller.marker(options), options.data
+    )
     model = Model(
         features,
         assemble([draft]),

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,15 +13,19 @@ from ...model.limits import MAX_FEATURES
 from ..documents import Document, count_of, entry, integers, lengths_of
 from ..outputs import listed
 from ..splits import Vocabulary, first_from_float32, last_below_float32, starts_of
+from .labels import read_labels
 from .trees import find_set_tests
 
 _CODE_LIMIT = 2**24
+_SAVES_ANY_TEXT_SINCE = (3, 4)
 
 
 def read_features(
-    learner: Document, booster: Document, trees: Sequence[Document], draft: Draft, missing: float
+    document: Document, booster: Document, draft: Draft, missing: float, data: Any
 ) -> tuple[tuple[Feature, ...], list[str]]:
     """The features, and notes on them. The draft gains its set tests."""
+    learner = document["learner"]
+    is_reliable = tuple(document["version"]) >= _SAVES_ANY_TEXT_SINCE
     count = count_of(learner["learner_model_param"], "num_feature", MAX_FEATURES, "features")
     names = entry(learner, "feature_names", list, []) or [f"f{index}" for index in range(count)]
     encoders = booster.get("cats", {}).get("enc", [])
@@ -33,9 +36,9 @@ def read_features(
     named = {
         index: Vocabulary.of(names[index], labels)
         for index, encoder in enumerate(encoders)
-        if (labels := _labels(encoder, names[index]))
+        if (labels := read_labels(encoder, names[index], data, is_reliable))
     }
-    sets = _listed_codes(trees, draft)
+    sets = _listed_codes(booster["trees"][: np.size(draft.roots)], draft)
     tested: dict[int, set[int]] = {}
     for node, codes in sets.items():
         tested.setdefault(draft.feature.item(node), set()).update(codes)
@@ -104,17 +107,6 @@ def _listed_codes(trees: Sequence[Document], draft: Draft) -> dict[int, list[int
     shift, flat = np.repeat(starts_of(totals), counts), codes.tolist()
     places = np.column_stack([nodes, firsts + shift, ends + shift])[np.isin(nodes, wanted)]
     return {node: flat[first:end] for node, first, end in places.tolist()}
-
-
-def _labels(encoder: Document, name: str) -> list[Any]:
-    """A column's categories in the order of their codes: integers, or UTF-8 cut at offsets."""
-    values = integers([encoder], "values")
-    if "offsets" not in encoder:
-        return list(values.tolist())
-    text, offsets = values.astype(np.uint8).tobytes(), integers([encoder], "offsets")
-    if offsets.size and (offsets[0] or offsets[-1] != len(text) or (np.diff(offsets) < 0).any()):
-        raise ModelError(f"the category names of {name!r} are damaged")
-    return [text[start:end].decode() for start, end in pairwise(offsets.tolist())]
 
 
 def _coded(name: str, codes: list[int], marker: tuple[Span, ...]) -> Vocabulary:

@@ -1,0 +1,63 @@
+"""Scoring rows with the library that a model came from, to hold generated code to it."""
+
+import os
+import warnings
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from ...importers import ImportOptions
+from ...importers.formats import Format, identify, library_of
+from ...model import Model
+from ...model.errors import ToolError, TreecompileError
+from ...model.files import read_file
+from ..job import Job, Outcome
+
+_PACKAGES = {
+    Format.XGBOOST: "xgboost",
+    Format.LIGHTGBM: "lightgbm",
+    Format.CATBOOST: "catboost",
+    Format.ONNX: "onnxruntime",
+    Format.OBJECT: "sklearn",
+}
+
+
+def find_reference(
+    against: object, model: Model, options: ImportOptions | None
+) -> Callable[[Job], Outcome] | None:
+    """A way to score with a fitted object, or with the library that wrote the file at a path.
+
+    None for treecompile's own models, and where the library is not installed. `options` are those
+    that `model` was imported with, if they are known.
+    """
+    source: Any = against
+    if isinstance(against, str | os.PathLike):
+        source = read_file(against)
+        form, _ = identify(source)
+        if form is Format.OBJECT:
+            from ...importers.sklearn import open_sklearn
+
+            source = open_sklearn(source, options is not None and options.trust_pickle)
+    if isinstance(source, Model):
+        return None
+    if not isinstance(source, bytes) or source is against:
+        form = library_of(source)
+    if form is Format.TREECOMPILE or find_spec(_PACKAGES[form]) is None:
+        return None
+    module = import_module(f".{_PACKAGES[form]}", __name__)
+    if form is Format.XGBOOST:
+        return partial(_guarded, form, partial(module.score, source, options=options))
+    return partial(_guarded, form, partial(module.score, source))
+
+
+def _guarded(library: Format, score: Callable[[Job], Outcome], job: Job) -> Outcome:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return score(job)
+    except TreecompileError:
+        raise
+    except Exception as error:  # each library has errors of its own
+        reason = str(error).strip().partition("\n")[0][:200]
+        raise ToolError(f"{library} cannot score the model's rows: {reason}") from error

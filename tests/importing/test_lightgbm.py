@@ -1,0 +1,213 @@
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treecompile as tc
+from tests.importing.checks import (
+    CITIES,
+    TARGETS,
+    assert_predicts_alike,
+    assert_verifies,
+    table,
+    target,
+)
+from treecompile.model import Kind
+from treecompile.model.json_writer import to_json
+
+lgb = pytest.importorskip("lightgbm")
+pytest.importorskip("sklearn")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+SMALL = {
+    "n_estimators": 5, "num_leaves": 10, "min_child_samples": 5, "min_data_per_group": 5,
+    "cat_smooth": 1, "n_jobs": 1, "verbose": -1,
+}  # fmt: skip
+FOREST = {"boosting_type": "rf", "subsample": 0.7, "subsample_freq": 1}
+
+
+def squared_error(labels, scores):
+    return scores - labels, np.ones_like(scores)
+
+
+REGRESSORS = {
+    "squared": ("value", {}),
+    "zero_as_missing": ("value", {"zero_as_missing": True}),
+    "no_missing": ("value", {"use_missing": False}),
+    "one_leaf": ("value", {"min_child_samples": 1000}),
+    "sqrt": ("value", {"reg_sqrt": True}),
+    "dart": ("value", {"boosting_type": "dart", "drop_rate": 0.5, "skip_drop": 0}),
+    "forest": ("value", FOREST),
+    "custom": ("value", {"objective": squared_error}),
+    "binary_objective": ("binary", {"objective": "binary"}),
+    **{
+        name: ("value", {"objective": name}) for name in ("l1", "huber", "fair", "quantile", "mape")
+    },
+    **{name: ("positive", {"objective": name}) for name in ("poisson", "gamma", "tweedie")},
+    **{name: ("share", {"objective": name}) for name in ("cross_entropy", "cross_entropy_lambda")},
+}
+CLASSIFIERS = {
+    "binary": ("yes_no", {}),
+    "steep": ("binary", {"sigmoid": 2.5}),
+    "multiclass": ("words", {}),
+    "one_versus_all": ("three", {"objective": "multiclassova", "sigmoid": 0.7}),
+    "binary_forest": ("binary", FOREST),
+    "multiclass_forest": ("three", FOREST),
+}
+CASES = [*REGRESSORS, *CLASSIFIERS, "ranker"]
+
+
+@cache
+def fit(case):
+    frame = table(categories=True)
+    if case == "ranker":
+        return lgb.LGBMRanker(**SMALL).fit(frame, target("three"), group=[20] * 20)
+    kind, settings = (REGRESSORS | CLASSIFIERS)[case]
+    wrapper = lgb.LGBMRegressor if case in REGRESSORS else lgb.LGBMClassifier
+    return wrapper(**SMALL | settings).fit(frame, target(kind))
+
+
+def regressor(frame, labels=None, categorical_feature="auto", **settings):
+    labels = target() if labels is None else labels
+    fitted = lgb.LGBMRegressor(**SMALL | settings)
+    return fitted.fit(frame, labels, categorical_feature=categorical_feature)
+
+
+@pytest.mark.parametrize("language", TARGETS)
+@pytest.mark.parametrize("case", CASES)
+def test_wrappers_match(case, language):
+    fitted, frame = fit(case), table(categories=True)
+    model = tc.convert(fitted, data=frame)
+    assert model.feature_names == list(frame.columns)
+    assert_predicts_alike(model, fitted, frame)
+    assert_verifies(model, fitted, language, frame)
+
+
+@pytest.mark.parametrize("language", TARGETS)
+@pytest.mark.parametrize("case", ["squared", "binary", "multiclass_forest", "custom"])
+def test_boosters_and_their_files_match(case, language, tmp_path):
+    booster = fit(case).booster_
+    booster.save_model(path := tmp_path / "model.txt")
+    assert to_json(tc.load(path)) == to_json(tc.convert(booster))
+    assert_verifies(tc.load(path), path, language)
+
+
+def test_windows_line_ends_change_nothing(tmp_path):
+    text = fit("binary").booster_.model_to_string()
+    (path := tmp_path / "model.txt").write_bytes(text.replace("\n", "\r\n").encode())
+    assert to_json(tc.load(path)) == to_json(tc.convert(fit("binary").booster_))
+    assert_verifies(tc.load(path), path, "python")
+
+
+@pytest.mark.parametrize("settings", [{}, {"zero_as_missing": True}, {"use_missing": False}])
+def test_numbers_next_to_zero_are_zero(settings):
+    fitted = regressor(table().to_numpy(), **settings)
+    edge = float(np.float32(1e-35))
+    near = [0.0, -0.0, 1e-300, -1e-300, edge, -edge, edge * 1.01, -edge * 1.01, np.nan]
+    rows = np.tile(table().to_numpy()[:50], (len(near), 1))
+    rows[:, 2] = np.repeat(near, 50)
+    assert_predicts_alike(tc.convert(fitted), fitted, rows)
+
+
+@pytest.mark.parametrize("language", TARGETS)
+def test_a_hundred_bare_codes_with_zero_the_odd_one_out(language):
+    rng = np.random.default_rng(1)
+    codes = np.arange(2000.0)[:, None] % 100
+    labels = np.where(codes[:, 0] == 0, 50, rng.normal(size=100)[codes[:, 0].astype(int)])
+    fitted = regressor(codes, labels, categorical_feature=[0])
+    rows = np.array([0, np.nan, -0.5, -1, -7, 0.9, 31.5, 32, 99, 100, 1e12, np.inf])[:, None]
+    model = tc.convert(fitted)
+    assert model.predict(rows)[0] > model.predict(rows)[1] + 10
+    assert_predicts_alike(model, fitted, rows)
+    assert_verifies(model, fitted, language, rows)
+
+
+def odd_categories():
+    frame = table(categories=True)
+    return {
+        "ordered": frame.assign(city=frame["city"].cat.as_ordered()),
+        "ordered_numbers": frame.assign(store=frame["store"].cat.as_ordered()),
+        "booleans": frame.assign(store=pd.Categorical(frame["store"].isin([5, 70]))),
+        "fractions": frame.assign(store=frame["store"].cat.rename_categories(lambda x: x / 4)),
+        "not_ascii": frame.assign(city=frame["city"].cat.rename_categories(lambda x: f"é{x}日")),
+        "gaps": frame.assign(city=frame["city"].where(frame["count"] > 1)),
+        "constant": frame.assign(store=pd.Categorical(["one"] * len(frame))),
+        "constant_ordered": frame.assign(
+            **{"unit price": 0.0, "city": pd.Categorical(["one"] * len(frame), ordered=True)}
+        ),
+        "never_seen": frame.assign(city=frame["city"].cat.set_categories([*CITIES, "Rome"])),
+    }
+
+
+@pytest.mark.parametrize("zero_as_missing", [False, True])
+@pytest.mark.parametrize("case", odd_categories())
+def test_every_kind_of_pandas_category(case, zero_as_missing):
+    frame = odd_categories()[case]
+    fitted = regressor(frame, zero_as_missing=zero_as_missing)
+    model = tc.convert(fitted, feature_names=frame.columns)
+    assert_predicts_alike(model, fitted, frame)
+    assert_verifies(model, fitted, "python", frame)
+
+
+def test_declared_codes_beside_pandas_categories():
+    frame = table(categories=True)
+    fitted = regressor(frame, categorical_feature=["city", "count"])
+    model = tc.convert(fitted, feature_names=frame.columns)
+    assert model.features[5].spans
+    assert_predicts_alike(model, fitted, frame)
+    assert_verifies(model, fitted, "python", frame)
+
+
+def test_a_list_of_categories_that_fits_two_columns_is_not_guessed_at():
+    rng = np.random.default_rng(2)
+    sizes = pd.Categorical(rng.choice(["S", "M", "L"], 400), ["S", "M", "L"], ordered=True)
+    frame = pd.DataFrame({"children": rng.integers(3, size=400), "shirt size": sizes})
+    fitted = regressor(frame, frame["children"] + 2.0 * sizes.codes)
+    with pytest.raises(tc.UnsupportedError, match="'children', 'shirt_size'.*--category-columns"):
+        tc.convert(fitted)
+    for options in {"data": frame}, {"category_columns": ["shirt size"]}:
+        model = tc.convert(fitted, feature_names=frame.columns, **options)
+        assert [feature.kind for feature in model.features] == [Kind.NUMBER, Kind.TEXT]
+        assert_predicts_alike(model, fitted, frame)
+    with pytest.raises(tc.OptionError, match="does not fit"):
+        tc.convert(fitted, category_columns=frame.columns)
+
+
+def test_early_stopping_keeps_the_best_rounds():
+    frame, labels = table().to_numpy(), target()
+    train, held = lgb.Dataset(frame[:200], labels[:200]), lgb.Dataset(frame[200:], labels[200:])
+    booster = lgb.train(
+        {"learning_rate": 1, "verbose": -1, "num_threads": 1, "early_stopping_round": 3},
+        train,
+        valid_sets=[held],
+        keep_training_booster=True,
+    )
+    assert tc.convert(booster).forest.n_trees == booster.best_iteration < booster.num_trees()
+    assert_predicts_alike(tc.convert(booster), booster, frame)
+
+
+def test_a_booster_that_kept_its_data_knows_the_real_names():
+    data = lgb.Dataset(table(), target(), feature_name=list(table().columns))
+    booster = lgb.train({"verbose": -1, "num_threads": 1}, data, 2, keep_training_booster=True)
+    assert tc.convert(booster).feature_names == list(table().columns)
+
+
+def test_what_cannot_be_exact_is_refused_by_name(tmp_path):
+    with pytest.raises(tc.UnsupportedError, match="linear leaves.*linear_tree=False"):
+        tc.convert(regressor(table(), linear_tree=True))
+    with pytest.raises(tc.ModelError, match="LGBMClassifier is not fitted"):
+        tc.convert(lgb.LGBMClassifier())
+    text = fit("squared").booster_.model_to_string()
+    for content, message in [
+        (text.replace("objective=regression", "objective=novel"), "'novel' is unknown"),
+        (text.replace("version=v4", "version=v5"), "format 'v5'.*upgrade"),
+        (pd.Series(fit("squared").booster_.dump_model()).to_json(), "JSON dump"),
+    ]:
+        (tmp_path / "model").write_text(content)
+        with pytest.raises(tc.TreecompileError, match=message):
+            tc.load(tmp_path / "model")
+
+
+def test_verify_notices_a_model_that_is_not_the_librarys():
+    assert not tc.verify(tc.convert(fit("squared")), "python", against=fit("dart")).ok

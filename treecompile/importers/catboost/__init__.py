@@ -1,0 +1,143 @@
+"""CatBoost: JSON files on their own; .cbm files and fitted objects through the library."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from ...model import Label, Link, Model, Source, assemble
+from ...model.errors import ModelError, UnsupportedError, import_extra
+from ...model.limits import MAX_SCORES, check_limit
+from ..documents import Document, entry, parse_json, refusing_damage
+from ..options import ImportOptions
+from ..outputs import as_classifier, with_notes
+from .conditions import Conditions
+from .trees import draft_nested, draft_symmetric
+
+_LOSSES = {
+    Link.IDENTITY: (
+        "RMSE", "MAE", "MAPE", "Quantile", "MultiQuantile", "Expectile", "Huber", "Lq", "LogCosh",
+        "LogLinQuantile", "MultiRMSE", "MultiRMSEWithMissingValues", "Cox", "SurvivalAft", "RMSPE",
+        "PairLogit", "PairLogitPairwise", "YetiRank", "YetiRankPairwise", "LambdaMart",
+        "StochasticFilter", "StochasticRank", "QueryRMSE", "QuerySoftMax", "QueryCrossEntropy",
+        "GroupQuantile", "PythonUserDefinedPerObject", "PythonUserDefinedMultiTarget",
+    ),
+    Link.SIGMOID: (
+        "Logloss", "CrossEntropy", "Focal", "MultiClassOneVsAll", "MultiLogloss",
+        "MultiCrossEntropy",
+    ),
+    Link.SOFTMAX: ("MultiClass",),
+    Link.EXP: ("Poisson", "Tweedie"),
+    Link.MEAN_VARIANCE: ("RMSEWithUncertainty",),
+}  # fmt: skip
+_LINKS = {name: link for link, names in _LOSSES.items() for name in names}
+_MULTI_LABEL = ("MultiLogloss", "MultiCrossEntropy")
+_LABEL_TYPES = {"Boolean": bool, "Integer": int, "Float": float, "String": str}
+
+
+def read(content: Document | bytes, options: ImportOptions) -> Model:
+    if isinstance(content, bytes):
+        from .binary import binary_to_json
+
+        content = parse_json(binary_to_json(content))
+        assert not isinstance(content, bytes)
+    return _import(content, options, caller=None)
+
+
+def convert(fitted: Any, options: ImportOptions) -> Model:
+    catboost = import_extra("catboost", "catboost", "importing a CatBoost object")
+    if not isinstance(fitted, catboost.CatBoost):
+        raise UnsupportedError(f"CatBoost's {type(fitted).__name__} is not a model")
+    if not fitted.is_fitted():
+        raise ModelError(f"the {type(fitted).__name__} is not fitted")
+    if fitted.get_text_feature_indices() or fitted.get_embedding_feature_indices():
+        raise UnsupportedError("the model has text or embedding features: train without them")
+    with TemporaryDirectory() as folder:
+        fitted.save_model(str(Path(folder, "model.json")), format="json")
+        document = parse_json(Path(folder, "model.json").read_bytes())
+    with refusing_damage("CatBoost"):
+        return _import(document, options, caller=fitted)
+
+
+def _import(document: Document, options: ImportOptions, caller: Any) -> Model:
+    info = entry(document, "model_info", dict, {})
+    scale, bias = document.get("scale_and_bias", (1, 0))
+    is_symmetric = "oblivious_trees" in document
+    trees = entry(document, "oblivious_trees" if is_symmetric else "trees", list)
+    if not trees:
+        raise ModelError("the model has no trees")
+    width = _width(trees[0], is_symmetric)
+    conditions = Conditions(document)
+    draft = (draft_symmetric if is_symmetric else draft_nested)(trees, width, conditions.number)
+    features = conditions.apply(draft, options.data)
+    draft.values *= float(scale)
+
+    loss = _loss(info)
+    is_classifier = hasattr(caller, "predict_proba") or (caller is None and "class_params" in info)
+    link = _LINKS[loss]
+    if link is Link.IDENTITY and is_classifier and loss.startswith("PythonUserDefined"):
+        link = Link.SIGMOID if width == 1 else Link.SOFTMAX
+    if link in (Link.EXP, Link.MEAN_VARIANCE) and type(caller).__name__ == "CatBoost":
+        link = Link.IDENTITY  # only CatBoostRegressor applies these
+    version = re.search(r"tags/v([\d.]{1,20})", entry(info, "catboost_version_info", str, ""))
+    model = Model(
+        features,
+        assemble([draft]),
+        base=tuple(np.broadcast_to(np.array(bias or 0, dtype=np.float64), width).tolist()),
+        link=link,
+        source=Source(f"CatBoost {version[1]}" if version else "CatBoost", float32_inputs=True),
+    )
+    if loss in _MULTI_LABEL:
+        return with_notes(model, "the model is multi-label: each output is one label's probability")
+    return _classifier(model, info) if link in (Link.SIGMOID, Link.SOFTMAX) else model
+
+
+def _width(tree: Document, is_symmetric: bool) -> int:
+    if is_symmetric:
+        width = len(tree["leaf_values"]) >> len(tree["splits"] or ())
+    else:
+        while "split" in tree:
+            tree = tree["left"]
+        width = np.size(tree["value"])
+    check_limit(width, MAX_SCORES, "classes or outputs")
+    return max(width, 1)
+
+
+def _loss(info: Document) -> str:
+    """A sum of models may name none, and is then treated as one with the user's own."""
+    holder = info.get("params", info)
+    if "loss_function" not in holder:
+        return "PythonUserDefinedPerObject"
+    loss = entry(holder["loss_function"], "type", str)
+    if loss not in _LINKS:
+        raise UnsupportedError(
+            f"the CatBoost loss {loss[:60]!r} is unknown: upgrade treecompile, or train with another"
+        )
+    return loss
+
+
+def _classifier(model: Model, info: Document) -> Model:
+    model = as_classifier(model, _labels(info.get("class_params") or info.get("multiclass_params")))
+    threshold = float(info.get("binclass_probability_threshold", 0.5))
+    if not model.is_binary or threshold == 0.5:
+        return model
+    if not 0 < threshold < 1:
+        raise UnsupportedError(
+            f"the probability threshold {threshold} picks one class always: set one within (0, 1)"
+        )
+    return replace(model, cutoff=-math.log(1 / threshold - 1))
+
+
+def _labels(parameters: Document | None) -> list[Label] | None:
+    """Classes that were declared but never seen in training have no score, and are left out."""
+    if parameters is None:
+        return None
+    places = [int(place) for place in entry(parameters, "class_to_label", list)]
+    if not (names := entry(parameters, "class_names", list, [])):
+        return list(places)
+    kind = _LABEL_TYPES[parameters.get("class_label_type", "String")]
+    return [kind(names[place]) for place in places]

@@ -1,0 +1,80 @@
+"""Finding the names behind a CatBoost model's hashes, in the file or in the training table."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from ...model import Label
+from ...model.errors import UnsupportedError
+from ...model.inputs import cell_text
+from ...model.wording import counted
+from ..documents import Document, entry
+from ..splits import Vocabulary
+from .hashing import category_hash
+
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+
+
+class Namer:
+    def __init__(self, features_info: Document, data: Any) -> None:
+        saved = entry(features_info, "cat_features_hash", list, [])
+        self.saved = {each["hash"] & 0xFFFFFFFF: entry(each, "value", str) for each in saved}
+        self.data = data
+        self.hashed: dict[int, dict[int, Label]] = {}
+
+    def vocabulary(self, name: str, needed: set[int]) -> Vocabulary:
+        """A feature whose categories include those with the hashes that its tests single out."""
+        labels: Mapping[int, Label] = self._from_data(name, needed)
+        if not labels.keys() >= needed and self.saved.keys() >= needed:
+            labels = _typed({key: self.saved[key] for key in needed})
+        if unnamed := needed - labels.keys():
+            categories = counted(len(unnamed), "category", "categories")
+            raise UnsupportedError(
+                f"CatBoost kept only hashes for {categories} of {name!r}: give the whole training "
+                "table (--names-from TABLE, or data=frame), or save the model as JSON with pool="
+            )
+        keys = sorted(labels, key=labels.__getitem__)
+        return Vocabulary.of(name, [labels[key] for key in keys], keys)
+
+    @cached_property
+    def _headers(self) -> list[str]:
+        return [] if self.data is None else [str(column) for column in self.data.columns]
+
+    def _from_data(self, name: str, needed: set[int]) -> dict[int, Label]:
+        """The column of that name. A hash tells its text anywhere, so else whichever fits best."""
+        if name in self._headers:
+            labels = self._hash_column(self._headers.index(name), needed)
+        else:
+            columns = (self._hash_column(place, needed) for place in range(len(self._headers)))
+            labels = max(columns, key=lambda each: len(needed & each.keys()), default={})
+            labels = labels if needed else {}
+        return labels
+
+    def _hash_column(self, place: int, needed: set[int]) -> dict[int, Label]:
+        if place not in self.hashed:
+            self.hashed[place] = _hash_cells(self.data.iloc[:, place])
+        labels = self.hashed[place]
+        words = {str(label).lower() for label in labels.values()} if len(labels) <= 2 else set()
+        if words and words <= {"false", "true"} and not labels.keys() >= needed:
+            # CatBoost reads a boolean as 0 or 1, and a CSV file spells it out.
+            return {category_hash("0"): False, category_hash("1"): True}
+        return labels
+
+
+def _hash_cells(column: Any) -> dict[int, Label]:
+    cells = column.dropna().drop_duplicates()
+    if cells.dtype.kind == "f" and (cells % 1 != 0).any():
+        return {}
+    values = cells.tolist()
+    if all(isinstance(value, bool) for value in values):
+        return {category_hash(str(int(value))): value for value in values}
+    texts = {category_hash(text): text for text in map(cell_text, values)}
+    return dict(texts) if any(isinstance(value, str) for value in values) else _typed(texts)
+
+
+def _typed(texts: Mapping[int, str]) -> dict[int, Label]:
+    """CatBoost spells a whole number as text; a column of nothing else is taken as numeric."""
+    if all(_WHOLE_NUMBER.fullmatch(text) for text in texts.values()):
+        return {key: int(text) for key, text in texts.items()}
+    return dict(texts)

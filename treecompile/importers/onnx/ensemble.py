@@ -1,0 +1,160 @@
+"""From an ONNX ensemble's votes to scores and classes. Where the standard is vague, as it is on
+two classes, onnxruntime decides."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto
+
+from ...model import Label, Link, Model, Source, assemble
+from ...model.arrays import Floats, Ints
+from ...model.errors import ModelError, UnsupportedError
+from ...model.limits import MAX_LEAF_NUMBERS, MAX_SCORES, check_limit
+from ..documents import Document, floats
+from .comparisons import draft_tests
+from .graph import REMEDY, attributes_of, check_outputs, find_ensemble, read_inputs
+from .nodes import Nodes, read_new_layout, read_old_layout
+
+_NEWEST_OPSET = 5
+_TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")
+_AGGREGATES = ("AVERAGE", "SUM", "MIN", "MAX")
+_LINKS = {"NONE": Link.IDENTITY, "SOFTMAX": Link.SOFTMAX, "LOGISTIC": Link.SIGMOID}
+
+
+def import_graph(proto: Any) -> Model:
+    _check_version(proto)
+    ensemble = find_ensemble(proto.graph)
+    check_outputs(proto.graph, ensemble)
+    attributes = attributes_of(ensemble)
+    is_new = ensemble.op_type == "TreeEnsemble"
+    classes = _classes(attributes) if ensemble.op_type == "TreeEnsembleClassifier" else ()
+    if is_new:
+        nodes = read_new_layout(attributes)
+    else:
+        nodes = read_old_layout(attributes, "class" if classes else "target")
+    n_scores = len(classes) or int(attributes["n_targets"])
+    check_limit(n_scores, MAX_SCORES, "classes or outputs")
+    if n_scores < 1 or ((nodes.vote_target < 0) | (nodes.vote_target >= n_scores)).any():
+        raise ModelError("a leaf adds to an output that the model does not have")
+    columns = read_inputs(proto.graph, ensemble, int(nodes.feature.max()) + 1)
+
+    base = floats([attributes], "base_values") if "base_values" in attributes else np.empty(0)
+    link = _link(_named(attributes.get("post_transform", 0), _TRANSFORMS))
+    cutoff = 0.0
+    if len(classes) == 2:
+        nodes, base, link, cutoff = _two_classes(nodes, base, link, classes)
+    elif len(base) not in (0, n_scores):
+        raise ModelError("'base_values' does not have one number an output")
+    elif not len(base):
+        if classes:
+            _refuse_unscored_classes(nodes, n_scores)
+        base = np.zeros(n_scores)
+    values, offsets = _leaf_values(nodes, len(base))
+    draft, features = draft_tests(nodes, columns, values)
+    divisor = _divisor(_named(attributes.get("aggregate_function", 1), _AGGREGATES), nodes)
+    is_double = is_new and columns.element_type == TensorProto.DOUBLE
+    return Model(
+        features,
+        assemble([replace(draft, offsets=offsets)]),
+        tuple((base * divisor).tolist()),
+        classes=classes,
+        link=Link.IDENTITY if n_scores == 1 else link,  # a lone output is never transformed
+        divisor=divisor,
+        cutoff=cutoff,
+        source=Source("ONNX", columns.rounds_at_once, float32_sums=not is_double),
+    )
+
+
+def _check_version(proto: Any) -> None:
+    versions = [each.version for each in proto.opset_import if each.domain == "ai.onnx.ml"]
+    if not versions and any(node.domain == "ai.onnx.ml" for node in proto.graph.node):
+        raise ModelError("the ONNX model is cut short: it lacks the version of ai.onnx.ml")
+    if versions and max(versions) > _NEWEST_OPSET:
+        raise ModelError(
+            f"the model uses version {max(versions)} of ai.onnx.ml, and this treecompile reads up "
+            f"to {_NEWEST_OPSET}: upgrade treecompile"
+        )
+
+
+def _classes(attributes: Document) -> tuple[Label, ...]:
+    texts = [label.decode() for label in attributes.get("classlabels_strings", ())]
+    classes = tuple(texts or attributes["classlabels_int64s"])
+    if len(classes) < 2:
+        raise UnsupportedError(f"the classifier has fewer than two classes: {REMEDY}")
+    return classes
+
+
+def _named(value: bytes | int, names: tuple[str, ...]) -> str:
+    if isinstance(value, bytes):
+        return value.decode()[:60]
+    return names[value] if 0 <= value < len(names) else str(value)
+
+
+def _link(transform: str) -> Link:
+    if transform not in _LINKS:
+        raise UnsupportedError(f"the ONNX transform {transform!r} is not supported: {REMEDY}")
+    return _LINKS[transform]
+
+
+def _divisor(aggregate: str, nodes: Nodes) -> int:
+    if aggregate not in ("SUM", "AVERAGE"):
+        raise UnsupportedError(f"the ONNX aggregate {aggregate!r} is no sum of leaves: {REMEDY}")
+    return len(nodes.roots) if aggregate == "AVERAGE" else 1
+
+
+def _two_classes(
+    nodes: Nodes, base: Floats, link: Link, classes: tuple[Label, ...]
+) -> tuple[Nodes, Floats, Link, float]:
+    """The votes, base, link and cutoff, for the layouts in which labels follow from scores."""
+    weights, targets = nodes.vote_weight, nodes.vote_target
+    is_share = bool((weights >= 0).all())
+    if not targets.any() and len(base) <= 1:
+        base = np.array([base.sum()])
+        if link is Link.SIGMOID or is_share:
+            link = Link.SIGMOID if link is Link.SIGMOID else Link.IDENTITY
+            return nodes, base, link, 0.5 if is_share else 0.0
+        both = replace(
+            nodes,
+            vote_node=np.tile(nodes.vote_node, 2),
+            vote_target=np.repeat([0, 1], len(weights)),
+            vote_weight=np.concatenate([-weights, weights]),
+        )
+        return both, np.concatenate([-base, base]), Link.IDENTITY, 0.0
+    if targets.all() and not len(base) and link is Link.SOFTMAX:
+        lone = replace(nodes, vote_target=np.zeros_like(targets))
+        return lone, np.zeros(1), Link.SIGMOID, 0.5 if is_share else 0.0
+    is_mirrored = not np.bincount(nodes.vote_node, weights).any() and targets.any()
+    if is_mirrored and not len(base) and (classes == (0, 1) or isinstance(classes[0], str)):
+        return nodes, np.zeros(2), link, 0.0
+    raise UnsupportedError(
+        "the classifier scores its two classes apart, and onnxruntime's labels then contradict "
+        f"its probabilities: {REMEDY}"
+    )
+
+
+def _refuse_unscored_classes(nodes: Nodes, n_scores: int) -> None:
+    """A class that no reached leaf votes for cannot win, even where its 0 is the highest score."""
+    is_leaf = nodes.if_true < 0
+    pairs = np.unique(nodes.vote_node * n_scores + nodes.vote_target)
+    by_tree = nodes.tree[pairs // n_scores] * n_scores + pairs % n_scores
+    keys, votes = np.unique(by_tree, return_counts=True)
+    always = keys[votes >= np.bincount(nodes.tree[is_leaf])[keys // n_scores]] % n_scores
+    if len(np.unique(always)) < n_scores and (nodes.vote_weight < 0).any():
+        raise UnsupportedError(
+            f"the classifier has negative weights, and leaves some classes unscored: {REMEDY}"
+        )
+
+
+def _leaf_values(nodes: Nodes, n_scores: int) -> tuple[Floats, Ints]:
+    """Each node's vector and each tree's offset. A tree that serves one score needs no vector."""
+    tree, target = nodes.tree[nodes.vote_node], nodes.vote_target
+    offsets = np.zeros(len(nodes.roots) + 1, dtype=np.int64)  # the last is for unreached leaves
+    offsets[tree] = target
+    width = 1 if (offsets[tree] == target).all() else n_scores
+    if width > 1:
+        offsets[:] = 0
+    check_limit(int((nodes.if_true < 0).sum()) * width, MAX_LEAF_NUMBERS, "leaf values")
+    cells = nodes.vote_node * width + target - offsets[tree]
+    values = np.bincount(cells, nodes.vote_weight, len(nodes.mode) * width)
+    return values.astype(np.float64, copy=False).reshape(-1, width), offsets[:-1]

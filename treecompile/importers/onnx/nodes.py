@@ -1,0 +1,156 @@
+"""ONNX's two layouts of a tree ensemble, read into one."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...model import NONE
+from ...model.arrays import Bools, Floats, Ints
+from ...model.errors import ModelError, UnsupportedError
+from ...model.limits import MAX_NODES, check_limit
+from ..documents import Document, floats, integers
+
+
+class Mode(IntEnum):
+    """Numbered as TreeEnsemble numbers them."""
+
+    LEQ, LT, GTE, GT, EQ, NEQ, MEMBER = range(7)
+
+
+_LEAF = -1
+_MODE_NAMES = {f"BRANCH_{mode.name}".encode(): mode for mode in Mode if mode is not Mode.MEMBER}
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """Columns with an entry a node, and the votes that the leaves cast."""
+
+    mode: Ints
+    feature: Ints
+    value: Floats
+    if_true: Ints
+    """Negative at a leaf."""
+    if_false: Ints
+    nan_is_true: Bools
+    members: dict[int, Floats]
+    roots: Ints
+    tree: Ints
+    vote_node: Ints
+    vote_target: Ints
+    vote_weight: Floats
+
+
+def read_old_layout(attributes: Document, prefix: str) -> Nodes:
+    """TreeEnsembleRegressor and -Classifier: nodes and votes name each other by tree and id."""
+    count = np.array([len(attributes["nodes_modes"])])
+    check_limit(int(count[0]), MAX_NODES, "nodes")
+    if unknown := set(attributes["nodes_modes"]) - {b"LEAF", *_MODE_NAMES}:
+        raise _unknown_mode(min(unknown).decode(errors="replace"))
+    mode = np.array([_MODE_NAMES.get(name, _LEAF) for name in attributes["nodes_modes"]])
+    tree_id, node_id, feature, if_true, if_false = (
+        integers([attributes], f"nodes_{key}ids", count)
+        for key in ("tree", "node", "feature", "truenode", "falsenode")
+    )
+    keys = tree_id << 32 | node_id
+    order = np.argsort(keys, kind="stable")
+    ordered = keys[order]
+    if (np.diff(ordered) == 0).any():
+        raise ModelError("two nodes of a tree have one id")
+
+    def find(trees: Ints, nodes: Ints) -> Ints:
+        wanted = trees << 32 | nodes
+        place = np.searchsorted(ordered, wanted).clip(max=len(order) - 1)
+        if (ordered[place] != wanted).any():
+            raise ModelError("a split or a weight names a node that is not in its tree")
+        return order[place]
+
+    is_split = mode != _LEAF
+    for child in if_true, if_false:
+        child[is_split], child[~is_split] = find(tree_id[is_split], child[is_split]), NONE
+    is_root = np.concatenate([[True], np.diff(tree_id) != 0])
+    if is_root.sum() != len(np.unique(tree_id)):
+        raise ModelError("the nodes of a tree are not listed together")
+    weight = floats([attributes], f"{prefix}_weights")
+    vote_tree, vote_node, target = (
+        integers([attributes], f"{prefix}_{key}ids", np.array([len(weight)]))
+        for key in ("tree", "node", "")
+    )
+    return Nodes(
+        mode, feature, floats([attributes], "nodes_values", count), if_true, if_false,
+        _nan_is_true(attributes, count), {}, np.flatnonzero(is_root), np.cumsum(is_root) - 1,
+        find(vote_tree, vote_node), target, weight,
+    )  # fmt: skip
+
+
+def read_new_layout(attributes: Document) -> Nodes:
+    """TreeEnsemble: leaves are listed apart and may be shared, so each branch gets its own."""
+    mode = integers([attributes], "nodes_modes")
+    count = np.array([len(mode)])
+    check_limit(2 * len(mode), MAX_NODES, "nodes")
+    if (unknown := mode[(mode < 0) | (mode > Mode.MEMBER)]).size:
+        raise _unknown_mode(str(unknown[0]))
+    child, is_leaf = (
+        np.concatenate(
+            [integers([attributes], f"nodes_{s}{key}", count) for s in ("true", "false")]
+        )
+        for key in ("nodeids", "leafs")
+    )
+    leaf, roots = child[is_leaf != 0], integers([attributes], "tree_roots")
+    inner = np.concatenate([child[is_leaf == 0], roots])
+    if (leaf < 0).any() or (inner < 0).any() or (inner >= len(mode)).any():
+        raise ModelError("a split has a child that is not in its tree")
+    vote_node = len(mode) + np.arange(len(leaf))
+    child[is_leaf != 0] = vote_node
+
+    def padded(column: NDArray[Any], filler: int = 0) -> NDArray[Any]:
+        return np.pad(column, (0, len(leaf)), constant_values=filler)
+
+    if_true, if_false = (padded(half, NONE) for half in np.split(child, 2))
+    weights = floats([attributes], "leaf_weights")
+    return Nodes(
+        padded(mode, _LEAF), padded(integers([attributes], "nodes_featureids", count)),
+        padded(floats([attributes], "nodes_splits", count)), if_true, if_false,
+        padded(_nan_is_true(attributes, count)), _members(attributes, mode), roots,
+        _tree_of(roots, if_true, if_false), vote_node,
+        integers([attributes], "leaf_targetids", np.array([len(weights)]))[leaf], weights[leaf],
+    )  # fmt: skip
+
+
+def _nan_is_true(attributes: Document, count: Ints) -> Bools:
+    if not len(attributes.get("nodes_missing_value_tracks_true", ())):
+        return np.zeros(count, dtype=bool)
+    return np.asarray(integers([attributes], "nodes_missing_value_tracks_true", count) == 1)
+
+
+def _members(attributes: Document, mode: Ints) -> dict[int, Floats]:
+    """The sets lie end to end, each closed by a NaN."""
+    nodes = np.flatnonzero(mode == Mode.MEMBER).tolist()
+    if not nodes:
+        return {}
+    values = floats([attributes], "membership_values")
+    sets = [part[~np.isnan(part)] for part in np.split(values, np.flatnonzero(np.isnan(values)))]
+    if not len(nodes) <= len(sets) <= len(nodes) + 1:
+        raise ModelError("'membership_values' does not have a set for each test")
+    return dict(zip(nodes, sets, strict=False))
+
+
+def _tree_of(roots: Ints, if_true: Ints, if_false: Ints) -> Ints:
+    """By pointer jumping, which ends even on a cycle. NONE where no root leads."""
+    above = np.arange(len(if_true))
+    splits = np.flatnonzero(if_true >= 0)
+    above[if_true[splits]] = above[if_false[splits]] = splits
+    above[roots] = roots
+    for _ in range(len(above).bit_length()):
+        if np.array_equal(higher := above[above], above):
+            break
+        above = higher
+    number = np.full(len(above), NONE)
+    number[roots] = np.arange(len(roots))
+    return number[above]
+
+
+def _unknown_mode(name: str) -> UnsupportedError:
+    return UnsupportedError(f"the ONNX split mode {name[:60]!r} is unknown: upgrade treecompile")

@@ -1,0 +1,67 @@
+"""CatBoost as a reference: a fitted object, or the bytes of a saved file."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import catboost
+import numpy as np
+from numpy.typing import NDArray
+
+from ...model import Feature, Kind, Link
+from ...model.arrays import Floats
+from ...model.inputs import decode_column
+from ...model.wording import plain_number
+from ..job import Job, Outcome
+from .rows import outcome_of
+
+_PREDICTION_TYPES = {
+    Link.SIGMOID: "Probability",
+    Link.SOFTMAX: "Probability",
+    Link.EXP: "Exponent",
+    Link.MEAN_VARIANCE: "RMSEWithUncertainty",
+}
+
+
+def score(source: Any, job: Job) -> Outcome:
+    name = f"CatBoost {catboost.__version__}"
+    fitted = _load(source) if isinstance(source, bytes) else source
+    categorical = fitted.get_cat_feature_indices()
+    with np.errstate(over="ignore"):
+        cells = job.rows.astype(np.float32).astype(object if categorical else np.float32)
+    used = set(job.model.forest.used_features)
+    for index in categorical:
+        feature = job.model.features[index]
+        cells[:, index] = _texts(feature, job.rows[:, index]) if index in used else ""
+    # CatBoost raises on a missing category.
+    answered = ~np.isnan(job.rows[:, sorted(used.intersection(categorical))]).any(axis=1)
+    if not answered.any():
+        return outcome_of(name, job, [], answered=answered)
+    pool = catboost.Pool(cells[answered], cat_features=categorical)
+
+    if isinstance(fitted, catboost.CatBoostRegressor | catboost.CatBoostRanker):
+        return outcome_of(name, job, fitted.predict(pool), answered=answered)
+    outputs = fitted.predict(pool, _PREDICTION_TYPES.get(job.model.link, "RawFormulaVal"))
+    if not job.model.classes:
+        return outcome_of(name, job, outputs, answered=answered)
+    classes = fitted.classes_ if len(fitted.classes_) else np.arange(outputs.shape[1])
+    if len(classes) > len(job.model.classes):
+        seen = json.loads(fitted.get_metadata()["class_params"])["class_to_label"]
+        outputs, classes = outputs[:, seen], classes[seen]
+    return outcome_of(name, job, outputs, fitted.predict(pool, "Class"), classes, answered)
+
+
+def _load(content: bytes) -> Any:
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model")
+        path.write_bytes(content.removeprefix(b"\xef\xbb\xbf"))
+        form = "cbm" if content.startswith(b"CBM1") else "json"
+        return catboost.CatBoost().load_model(str(path), format=form)
+
+
+def _texts(feature: Feature, encoded: Floats) -> NDArray[Any]:
+    """CatBoost hashes a whole number by its digits, and a boolean as 0 or 1."""
+    if feature.kind is Kind.TEXT:
+        return decode_column(feature, encoded)
+    return np.array([plain_number(value + 0.0) for value in encoded.tolist()], dtype=object)

@@ -1,0 +1,50 @@
+"""LightGBM as a reference: a wrapper, a Booster, or the bytes of a saved file."""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+import pandas as pd
+
+from ..job import Job, Outcome
+from .rows import category_column, has_names, outcome_of
+
+
+def score(source: Any, job: Job) -> Outcome:
+    name = f"LightGBM {lightgbm.__version__}"
+    if isinstance(source, bytes):
+        text = source.decode("utf-8-sig").replace("\r\n", "\n")
+        # With `tree_sizes`, LightGBM parses trees in threads, where an error ends the process.
+        head, found, rest = text.partition("\ntree_sizes=")
+        source = lightgbm.Booster(
+            model_str=head + "\n" + rest.partition("\n")[2] if found else text
+        )
+    rows = _rows(job, getattr(source, "booster_", source))
+    if hasattr(source, "predict_proba") and job.model.classes:
+        chances = source.predict_proba(rows)
+        return outcome_of(name, job, chances, source.predict(rows), source.classes_)
+    return outcome_of(name, job, source.predict(rows))
+
+
+def _rows(job: Job, booster: Any) -> Any:
+    """A frame with as many category columns as LightGBM has lists, if it has any."""
+    lists = booster.pandas_categorical or []
+    if not lists:
+        return job.rows
+    columns: list[Any] = list(job.rows.T)
+    used = set(job.model.forest.used_features)
+    taken = 0
+    for index, feature in enumerate(job.model.features):
+        if has_names(feature):
+            columns[index] = category_column(feature, columns[index])
+            taken += 1
+        elif index not in used and taken < len(lists) and _is_placeless(job, index, lists[taken]):
+            # The file does not say which of its idle columns this list was for, and any will do.
+            columns[index] = pd.Categorical.from_codes(np.full(len(job.rows), -1), lists[taken])
+            taken += 1
+    return pd.DataFrame(dict(zip(booster.feature_name(), columns, strict=True)))
+
+
+def _is_placeless(job: Job, index: int, labels: list[Any]) -> bool:
+    following = next(filter(has_names, job.model.features[index:]), None)
+    return following is None or set(map(str, labels)) != set(map(str, following.categories))

@@ -1,0 +1,56 @@
+"""A job's rows as the boosting libraries take them, and their answers as an Outcome."""
+
+from typing import Any
+
+import numpy as np
+
+from ...model import UNSEEN, Feature, Kind, Model
+from ...model.arrays import Bools, Floats
+from ..job import Job, Outcome
+
+
+def has_names(feature: Feature) -> bool:
+    """Whether the library knows the categories by name, rather than by bare codes."""
+    return feature.kind is not Kind.NUMBER or bool(feature.categories and not feature.spans)
+
+
+def is_unseen(feature: Feature, encoded: Floats) -> Bools:
+    return np.asarray((feature.codes(encoded) == UNSEEN) & ~np.isnan(encoded))
+
+
+def category_column(feature: Feature, encoded: Floats, dtype: Any = None) -> Any:
+    """A pandas category column. Anything unseen is one further category."""
+    import pandas as pd
+
+    labels: list[Any] = [False, True] if feature.kind is Kind.BOOLEAN else list(feature.categories)
+    codes = feature.codes(encoded)
+    if (unseen := is_unseen(feature, encoded)).any() and feature.kind is not Kind.BOOLEAN:
+        codes[unseen] = len(labels)
+        labels.append(max(labels, default="") + ("!" if feature.kind is Kind.TEXT else 1))
+    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype=dtype))
+
+
+def outcome_of(
+    name: str,
+    job: Job,
+    outputs: Any,
+    labels: Any = None,
+    classes: Any = None,
+    answered: Bools | None = None,
+) -> Outcome:
+    """From a library's answers for the `answered` rows. `classes` are its own, in their order."""
+    answered = np.ones(len(job.rows), dtype=bool) if answered is None else answered
+    given = _as_outputs(job.model, outputs, int(answered.sum()))
+    spread = np.full((len(answered), given.shape[1]), np.nan)
+    spread[answered] = given
+    indices = None
+    if labels is not None and job.model.classes:
+        index_of = {str(label): index for index, label in enumerate(classes)}
+        indices = np.full(len(answered), -1)
+        indices[answered] = [index_of.get(str(label), -1) for label in np.ravel(labels)]
+    return Outcome(name, spread, indices, answered)
+
+
+def _as_outputs(model: Model, outputs: Any, count: int) -> Floats:
+    values = np.asarray(outputs, dtype=np.float64).reshape(count, -1 if count else model.n_outputs)
+    return np.hstack([1 - values, values]) if model.is_binary and values.shape[1] == 1 else values

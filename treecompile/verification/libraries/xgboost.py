@@ -1,0 +1,92 @@
+"""XGBoost as a reference: a wrapper, a Booster, or the bytes of a saved file."""
+
+import json
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xgboost
+
+from ...importers import ImportOptions
+from ...importers.options import Rounds
+from ...importers.ubjson import parse_ubjson
+from ...importers.xgboost import Caller
+from ...model import Kind, Link
+from ...model.arrays import Bools
+from ...model.links import apply_link
+from ..job import Job, Outcome
+from .rows import category_column, has_names, is_unseen, outcome_of
+
+# XGBoost numbers the integer types of categories from 9, and wants the type it was trained on.
+_INTEGER_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"), 9))
+
+
+def score(source: Any, job: Job, options: ImportOptions | None) -> Outcome:
+    name = f"XGBoost {xgboost.__version__}"
+    if isinstance(source, bytes):
+        booster = xgboost.Booster(model_file=bytearray(source))
+        caller = Caller.of_file(booster.attributes())
+    else:
+        booster = source.get_booster() if hasattr(source, "get_booster") else source
+        caller = Caller.of_object(source)
+    options = options or _implied_options(job, booster, caller, isinstance(source, bytes))
+    rows, answered = _rows(job, booster)
+    if not answered.any():
+        return outcome_of(name, job, [], answered=answered)
+    if hasattr(source, "get_booster") and options.rounds is options.missing_value is None:
+        labels = source.predict(rows, validate_features=False)
+        if not caller.is_classifier:
+            return outcome_of(name, job, labels, answered=answered)
+        chances = source.predict_proba(rows, validate_features=False)
+        return outcome_of(name, job, chances, labels, source.classes_, answered)
+
+    is_cut = caller.stops_early(options) and booster.attr("best_iteration") is not None
+    arguments = {
+        "iteration_range": (0, booster.best_iteration + 1 if is_cut else 0),
+        "missing": caller.marker(options),
+        "validate_features": False,
+    }
+    outputs = booster.inplace_predict(rows, **arguments)
+    if json.loads(booster.save_config())["learner"]["objective"]["name"] != "multi:softmax":
+        return outcome_of(name, job, outputs, answered=answered)
+    margins = booster.inplace_predict(rows, predict_type="margin", **arguments)
+    chances = apply_link(Link.SOFTMAX, margins.astype(np.float64))
+    return outcome_of(name, job, chances, outputs.astype(int), range(chances.shape[1]), answered)
+
+
+def _implied_options(job: Job, booster: Any, caller: Caller, is_file: bool) -> ImportOptions:
+    """A wrapper decides for itself. A Booster predicts as it is told to, so do as the model does."""
+    options = ImportOptions()
+    if caller.is_wrapper and not is_file:
+        return options
+    spans = [span for feature in job.model.features for span in feature.missing_spans]
+    if spans and math.isnan(caller.missing):
+        options = replace(options, missing_value=spans[0][0] / 2 + spans[0][1] / 2)
+    is_whole = job.model.forest.n_trees == len(_saved(booster)["trees"])
+    return replace(options, rounds=Rounds.ALL if is_whole else Rounds.BEST)
+
+
+def _saved(booster: Any) -> Any:
+    outer = parse_ubjson(bytes(booster.save_raw("ubj")))["learner"]["gradient_booster"]
+    return outer.get("gbtree", outer)["model"]
+
+
+def _rows(job: Job, booster: Any) -> tuple[Any, Bools]:
+    """What to predict on, and the rows that it holds: XGBoost raises on an unseen name."""
+    features = job.model.features
+    answered = np.ones(len(job.rows), dtype=bool)
+    named = [index for index, feature in enumerate(features) if has_names(feature)]
+    if not named:
+        return job.rows, answered
+    import pandas as pd
+
+    for index in named:
+        answered &= ~is_unseen(features[index], job.rows[:, index])
+    columns = {f"f{index}": column for index, column in enumerate(job.rows[answered].T)}
+    encoders = _saved(booster)["cats"]["enc"]
+    for index in named:
+        is_text = features[index].kind is Kind.TEXT
+        dtype = None if is_text else _INTEGER_TYPES[encoders[index]["type"]]
+        columns[f"f{index}"] = category_column(features[index], columns[f"f{index}"], dtype)
+    return pd.DataFrame(columns), answered
