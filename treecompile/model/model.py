@@ -195,9 +195,9 @@ class Model:
 
     def _repr_svg_(self) -> str:
         """What a notebook displays."""
-        from ..explanation import plot  # the IR's one look upward
+        from ..explanation import notebook_svg  # the IR's one look upward
 
-        return plot(self).render().decode()
+        return notebook_svg(self)
 
     def __repr__(self) -> str:
         forest = self.forest

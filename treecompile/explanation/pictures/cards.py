@@ -1,10 +1,10 @@
 """What a picture says at one node: the label of its branch, and the lines of its card."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..outline import Entry
 from ..typesetting import number
-from .palette import INK, SOFT_INK, Paint
+from .palette import GREY, INK, SOFT_INK, Paint
 from .scene import Style, text_width, wrap
 
 PADDING = 7
@@ -13,6 +13,7 @@ BAR_HEIGHT = 5
 LABEL = Style(12)
 _NOTE = Style(11, SOFT_INK)
 _HEADING = Style(12.5, INK, is_bold=True)
+_NARROW, _WIDE = 175, 230
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 
 Lines = list[tuple[str, Style]]
@@ -43,11 +44,12 @@ class Card:
 
 def card(entry: Entry, paint: Paint, is_narrow: bool) -> Card:
     """A narrow card takes more lines, for trees that put siblings side by side."""
-    verdict, width = entry.verdict, 175 if is_narrow else 230
+    verdict, width = entry.verdict, _NARROW if is_narrow else _WIDE
     impurity = "" if verdict.impurity is None else f"impurity {number(verdict.impurity, 3)}"
     figures = [text for text in (verdict.size, impurity) if text]
     if entry.children:
-        body = [(entry.column, _HEADING), (verdict.headline, LABEL)]
+        body = [(f"{entry.column}?", _HEADING), (verdict.headline, LABEL)]
+        paint = replace(paint, edge=GREY)
     else:
         body = [(verdict.headline, _HEADING)]
     body += [(text, _NOTE) for text in (figures if is_narrow else [", ".join(figures)])]
@@ -60,13 +62,14 @@ def _label(entry: Entry, is_narrow: bool) -> Lines:
         return []
     before, after, also = entry.phrase
     operator, operand = after.split(" ", 1)
-    test = operand if operator == "=" else f"{_SIGNS.get(operator, operator)} {operand}"
+    test = f"{_SIGNS.get(operator, operator)} {operand}"
     if before:
         test = f"{before.replace('<=', '≤')}x {test}"
     otherwise = " ".join(f"or {word}" for word in also)
-    if is_narrow:
-        return [(test, LABEL), (otherwise, _NOTE)]
-    return [(f"{test} ({otherwise})" if also else test, LABEL)]
+    joined = f"{test} ({otherwise})"
+    if also and not is_narrow and text_width(joined, LABEL) <= _WIDE:
+        return [(joined, LABEL)]
+    return [(test, LABEL), (otherwise, _NOTE)]
 
 
 def _wrapped(lines: Lines, width: float) -> Lines:

@@ -25,7 +25,8 @@ from .tree import tree_scene
 
 FORMATS = ("svg", "png", "pdf", "dot")
 
-_MAX_ENDS = 32
+_MAX_ENDS = 64
+_MAX_ENDS_IN_A_NOTEBOOK = 16
 _MAX_ENDS_TO_A_DEPTH = 512
 
 
@@ -108,6 +109,11 @@ def plot(
     if path is not None:
         picture.save(path)
     return picture
+
+
+def notebook_svg(model: Model) -> str:
+    """The largest branches of the first tree. This needs no matplotlib."""
+    return tree_picture(model, 1, None, _MAX_ENDS_IN_A_NOTEBOOK).render().decode()
 
 
 def tree_picture(model: Model, tree: int, max_depth: int | None, max_ends: float) -> Picture:

@@ -72,7 +72,7 @@ def _draw_sideways(
     scene: Scene, cards: Mapping[Entry, Card], widths: list[float], top: float
 ) -> None:
     extents = {e: (-c.height / 2 - c.label_height - 2, c.height / 2) for e, c in cards.items()}
-    middles = spread(list(cards), extents, gap=8)
+    middles = spread(list(cards), extents, gap=12)
     lefts = list(accumulate((width + _LEVEL_GAP for width in widths), initial=float(_MARGIN)))
     for entry, each in cards.items():
         x, y = lefts[entry.depth], top + middles[entry]
