@@ -15,8 +15,13 @@ from .kinds import is_own, name_of
 __all__ = ["convert_sklearn", "open_sklearn"]
 
 
-def convert_sklearn(fitted: Any, convert_final: Callable[[Any], Model]) -> Model:
-    """The model of the raw table. `convert_final` converts a last step from another library."""
+def convert_sklearn(
+    fitted: Any, convert_final: Callable[[Any, Any], Model], data: Any = None
+) -> Model:
+    """The model of the raw table. `data` is the training table, if the user gave it.
+
+    `convert_final` converts a last step from another library, given that step's own table or None.
+    """
     if not any(map(is_own, type(fitted).__mro__)):
         raise UnsupportedError(
             f"a {name_of(fitted)} is not a model: give a fitted scikit-learn estimator or "
@@ -25,4 +30,4 @@ def convert_sklearn(fitted: Any, convert_final: Callable[[Any], Model]) -> Model
     from .conversion import convert
 
     with refusing_damage("scikit-learn"):
-        return convert(fitted, convert_final)
+        return convert(fitted, convert_final, data)

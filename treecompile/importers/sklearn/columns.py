@@ -51,8 +51,8 @@ class Arithmetic(Operation):
     dtype: np.dtype[Any]
 
     def apply(self, cells: Cells) -> Cells:
-        with np.errstate(all="ignore"):
-            return self.function(cells.astype(self.dtype)).astype(self.dtype).astype(np.float64)
+        result = np.asarray(self.function(np.asarray(cells, self.dtype)), self.dtype)
+        return np.asarray(result, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,7 +179,10 @@ class Column:
         return np.where(absent, np.nan, cells) if absent.any() else cells
 
     def evaluate_ordinary(self, cells: Floats) -> Floats:
-        """The monotone function that the column is, away from special cells."""
-        for operation in self.operations:
+        """The monotone function or the constant that the column is, away from special cells."""
+        for index, operation in enumerate(self.operations):
             cells = operation.apply_ordinary(cells)
+            if isinstance(operation, Lookup | Flag):
+                # From here on it is one value, which a later operation may well single out.
+                return Column(self.source, self.operations[index + 1 :]).evaluate(cells)
         return cells

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from sklearn.base import is_classifier
 
 from ...model import Draft, Feature, Label, Link, Model, Source, assemble
 from ...model.errors import ModelError, UnsupportedError
@@ -160,7 +161,7 @@ def _features(estimator: Any) -> tuple[Feature, ...]:
 
 
 def _classes(estimator: Any) -> tuple[Label, ...]:
-    if not hasattr(estimator, "classes_"):
+    if not is_classifier(estimator):
         return ()
     if getattr(estimator, "n_outputs_", 1) > 1:
         raise UnsupportedError(

@@ -7,27 +7,12 @@ import numpy as np
 
 from ...model import NONE, UNSEEN, Draft, Feature, Forest, Kind, Model, assemble
 from ...model.arrays import Bools, Floats, Ints
-from ...model.errors import ModelError, UnsupportedError
+from ...model.errors import UnsupportedError
 from .columns import Arithmetic, Cells, Lookup, Operation
 from .guards import Guard, add_guards
 from .inverse import descends, last_below
-from .raw import Raw, Use
+from .raw import Raw, Use, raw_columns
 from .steps import Trace
-
-
-def raw_columns(found: Trace, features: Sequence[Feature]) -> list[Raw]:
-    """The raw columns, given the final model's features."""
-    if len(features) != len(found.columns):
-        raise ModelError(
-            f"the last step was fitted on {len(features)} columns, but is given "
-            f"{len(found.columns)}"
-        )
-    raws = [Raw(name) for name in found.names]
-    for column in found.made:
-        raws[column.source].made.append(column)
-    for column, feature in zip(found.columns, features, strict=True):
-        raws[column.source].uses.append(Use(column, feature))
-    return raws
 
 
 def fold(model: Model, found: Trace) -> Model:
@@ -49,9 +34,22 @@ def fold(model: Model, found: Trace) -> Model:
     is_rounded_first = not any(
         column.has(Arithmetic, Lookup) and features[column.source].kind is Kind.NUMBER
         for column in found.columns
+        if column.source not in found.singles
     )
     source = replace(model.source, float32_inputs=model.source.float32_inputs and is_rounded_first)
-    return replace(model, features=features, forest=assemble([draft]), source=source)
+    return replace(model, features=features, forest=_assemble_shared(draft), source=source)
+
+
+def _assemble_shared(draft: Draft) -> Forest:
+    """`assemble`, without its sorting one large set anew for each of the splits that share it."""
+    shared = {id(codes): tuple(codes) for codes in draft.categories.values()}
+    numbers = {codes: number for number, codes in enumerate(dict.fromkeys(shared.values()))}
+    stand_ins = {identity: [numbers[codes]] for identity, codes in shared.items()}
+    categories = {node: stand_ins[id(codes)] for node, codes in draft.categories.items()}
+    forest, sets = assemble([replace(draft, categories=categories)]), list(numbers)
+    if not sets:
+        return forest
+    return replace(forest, category_sets=tuple(sets[number] for (number,) in forest.category_sets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,42 +119,39 @@ class _Folder:
         return ways[:, 0]
 
     def _fold_categories(self, feature: Feature, tests: _Tests, values: Floats) -> None:
-        """Set tests for splits that part only categories, and guards for those that part both."""
+        """`values` are what each of the feature's categories comes to."""
+        for group in self._alike(feature, tests, values):
+            nodes, first = tests.nodes[group], group[0]
+            cut, low_goes_left = tests.cut[first], tests.low_goes_left[first]
+            goes_left = _goes_left(self.forest, tests.use.feature, nodes[:1], values)[0]
+            goes_with_low = goes_left == low_goes_left
+            is_stray = goes_with_low != (feature.category_values <= cut)
+            is_set = cut == np.inf and (is_stray.any() or feature.kind is not Kind.NUMBER)
+            if is_set:
+                members = tuple(np.flatnonzero(is_stray).tolist())
+                self.categories |= dict.fromkeys(nodes.tolist(), members)
+            elif is_stray.any():
+                guard = Guard.of(is_stray & goes_with_low, is_stray & ~goes_with_low)
+                self.guards |= dict.fromkeys(nodes.tolist(), guard)
+            # Low cells go left of a threshold, but being in no set, they go right of one.
+            if low_goes_left == is_set:
+                self.draft.swap_children(nodes)
+
+    def _alike(self, feature: Feature, tests: _Tests, values: Floats) -> list[Ints]:
+        """The splits, in groups that part the categories and the ordinary cells in one way."""
         forest, nodes = self.forest, tests.nodes
-        # Splits that part the categories and the ordinary cells alike share one answer.
-        keys = [
-            forest.category_set[nodes],
-            np.searchsorted(np.sort(values), forest.threshold[nodes], side="right"),
-            np.searchsorted(feature.category_values, tests.cut, side="right"),
-            forest.missing_left[nodes],
-            tests.low_goes_left,
-            tests.cut == np.inf,
-        ]
+        keys = np.array(
+            [
+                forest.category_set[nodes],
+                forest.missing_left[nodes],
+                np.searchsorted(np.sort(values), forest.threshold[nodes], side="right"),
+                np.searchsorted(feature.category_values, tests.cut, side="right"),
+                tests.low_goes_left,
+                tests.cut == np.inf,
+            ]
+        )
         order = np.lexsort(keys)
-        changes = np.diff(np.array(keys)[:, order], axis=1).any(axis=0)
-        for group in np.split(order, np.flatnonzero(changes) + 1):
-            alike, cut, low_goes_left = (
-                nodes[group],
-                tests.cut[group[0]],
-                tests.low_goes_left[group[0]],
-            )
-            goes_left = _goes_left(forest, tests.use.feature, alike[:1], values)[0]
-            if cut == np.inf and (
-                feature.kind is not Kind.NUMBER or (goes_left != low_goes_left).any()
-            ):
-                # An unseen category goes right, so the set holds those that go the other way.
-                members = tuple(np.flatnonzero(goes_left != low_goes_left).tolist())
-                self.categories |= dict.fromkeys(alike.tolist(), members)
-                is_swapped = low_goes_left
-            else:
-                is_low = goes_left == low_goes_left
-                is_stray = is_low != (feature.category_values <= cut)
-                if is_stray.any():
-                    guard = Guard.of(is_stray & is_low, is_stray & ~is_low)
-                    self.guards |= dict.fromkeys(alike.tolist(), guard)
-                is_swapped = not low_goes_left
-            if is_swapped:
-                self.draft.swap_children(alike)
+        return np.split(order, np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1)
 
 
 def _goes_left(forest: Forest, feature: Feature, nodes: Ints, values: Floats) -> Bools:

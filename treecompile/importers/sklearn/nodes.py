@@ -17,9 +17,6 @@ _BITSET_WORDS = 8
 
 def draft_tree(tree: Any, features: Sequence[Feature]) -> Draft:
     """A `tree_`, which rounds its inputs to float32."""
-    # The library makes its array views `node_count` long, whatever memory it holds.
-    if not 0 < tree.node_count <= tree.capacity:
-        raise ModelError("a tree does not hold as many nodes as it says")
     state = tree.__getstate__()
     nodes = state["nodes"]
     left, right = nodes["left_child"], nodes["right_child"]

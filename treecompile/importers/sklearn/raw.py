@@ -10,10 +10,11 @@ import numpy as np
 
 from ...model import Feature, Kind, Span
 from ...model.arrays import Bools, Floats
-from ...model.errors import UnsupportedError
+from ...model.errors import ModelError, UnsupportedError
 from ...model.inputs import encode_column
 from .columns import NAN, Arithmetic, Cells, Column, Fill, Flag, Lookup, Operation, is_nan
 from .inverse import pull_back
+from .steps import Trace
 
 
 class Use(NamedTuple):
@@ -42,6 +43,7 @@ class Special(NamedTuple):
 @dataclass(eq=False)
 class Raw:
     name: str
+    is_read: bool
     made: list[Column] = field(default_factory=list)
     """Everything that any step makes of this column."""
     uses: list[Use] = field(default_factory=list)
@@ -77,6 +79,8 @@ class Raw:
 
     @cached_property
     def kind(self) -> Kind:
+        if not self.is_read:
+            return Kind.TEXT  # which any cell can be taken as
         direct = [use for use in self.uses if not use.column.is_discrete]
         values = [value for special in self.specials for value in special.values]
         values += [each.value for each in self._leading_operations() if isinstance(each, Fill)]
@@ -111,15 +115,14 @@ class Raw:
         """The feature, and a cell of each of its categories. `thresholds` are those on it."""
         if self.kind is Kind.BOOLEAN:
             return Feature(self.name, self.kind, ("false", "true")), np.array([0.0, 1.0])
-        return (
-            self._describe_text() if self.kind is Kind.TEXT else self._describe_numbers(thresholds)
-        )
+        if self.kind is Kind.TEXT:
+            return self._describe_text()
+        return self._describe_numbers(thresholds)
 
     def _describe_text(self) -> tuple[Feature, Cells]:
         named = {text for each in self.specials if each.are_categories for text in _texts(each)}
-        marks = np.array(
-            sorted({t for each in self.specials for t in _texts(each)} - named), object
-        )
+        texts = {text for each in self.specials for text in _texts(each)}
+        marks = np.array(sorted(texts - named), dtype=object)
         is_missing = self._act_as_missing(marks)
         categories = sorted(named.union(marks[~is_missing]))
         missing_texts = tuple(filter(None, marks[is_missing]))
@@ -135,19 +138,16 @@ class Raw:
         cells = np.array([_plainest(low, high) for low, high in pieces.tolist()])
         named = np.vstack([np.empty((0, 2)), *(spans for spans, is_named in found if is_named)])
         is_missing = self._act_as_missing(cells) & ~_covered(cells, named)
-        if not np.isfinite(cells[~is_missing]).all():
-            raise UnsupportedError(
-                f"the pipeline singles out infinity in column {self.name!r}: replace it with NaN "
-                "or a finite number before fitting"
-            )
-        kept = pieces[~is_missing]
+        # Infinity can be no category, and needs none: every step that looks at a cell raises on it.
+        is_kept = ~is_missing & np.isfinite(cells)
+        kept = pieces[is_kept]
         feature = Feature(
             self.name,
-            categories=tuple(cells[~is_missing].tolist()),
+            categories=tuple(cells[is_kept].tolist()),
             spans=_as_spans(kept) if (kept[:, 0] < kept[:, 1]).any() else (),
             missing_spans=_as_spans(pieces[is_missing]),
         )
-        return feature, cells[~is_missing]
+        return feature, cells[is_kept]
 
     def _act_as_missing(self, cells: Cells) -> Bools:
         """Whether the final model cannot tell each of the cells from a missing one."""
@@ -157,6 +157,21 @@ class Raw:
             values, gap = use.read(cells, memo), use.read(self.gaps)[0]
             same &= np.isnan(values) if np.isnan(gap) else values == gap
         return same
+
+
+def raw_columns(found: Trace, features: Sequence[Feature]) -> list[Raw]:
+    """The raw columns, given the final model's features."""
+    if len(features) != len(found.columns):
+        raise ModelError(
+            f"the last step was fitted on {len(features)} columns, but is given "
+            f"{len(found.columns)}"
+        )
+    raws = [Raw(name, index in found.read) for index, name in enumerate(found.names)]
+    for column in found.made:
+        raws[column.source].made.append(column)
+    for column, feature in zip(found.columns, features, strict=True):
+        raws[column.source].uses.append(Use(column, feature))
+    return raws
 
 
 def _is_number(value: object) -> bool:
@@ -176,10 +191,10 @@ def _raw_spans(special: Special) -> Floats:
 def _cut(spans: Floats, thresholds: Floats) -> Floats:
     """Disjoint pieces of the spans, in order, that no span's end and no threshold divides."""
     with np.errstate(over="ignore", under="ignore"):
-        after = np.nextafter(np.concatenate([spans[:, 1], thresholds]), np.inf)
-        lows = np.unique(np.concatenate([spans[:, 0], after]))
+        ends = np.concatenate([spans[:, 1], thresholds])
+        lows = np.union1d(spans[:, 0], np.nextafter(ends[ends < np.inf], np.inf))
         highs = np.append(np.nextafter(lows[1:], -np.inf), np.inf)
-    return np.column_stack([lows, highs])[_covered(lows, spans)] + 0.0
+    return np.column_stack([lows + 0.0, highs + 0.0])[_covered(lows, spans)]  # no -0.0
 
 
 def _covered(values: Floats, spans: Floats) -> Bools:

@@ -8,6 +8,7 @@ import numpy as np
 import sklearn
 
 from ...model.errors import ModelError, UnsupportedError
+from ..formats import Format, library_of
 from . import transformers
 from .block import Block
 from .columns import Arithmetic, Column, DropZeros
@@ -34,6 +35,10 @@ class Trace:
     """The raw columns that came as float32 in fitting, and that the steps compute on as such."""
     columns: list[Column] = field(default_factory=list)
     """What the final estimator's trees read."""
+    is_sparse: bool = False
+    """Whether they come as a sparse matrix."""
+    read: set[int] = field(default_factory=set)
+    """The raw columns that some step looks at. Nothing is known of the others."""
     made: list[Column] = field(default_factory=list)
     """The outputs of every step, even those that a later step drops."""
 
@@ -101,9 +106,11 @@ def _follow(found: Trace) -> None:
     block = _run(found, found.steps, Block(columns))
 
     estimator = members(found.final)[0]
-    if not any(each.__module__.startswith("xgboost.") for each in type(estimator).__mro__):
+    found.is_sparse = block.is_sparse
+    if library_of(estimator) is not Format.XGBOOST:
         block = block.dense()  # only XGBoost takes what a sparse matrix leaves out as missing
     found.columns = list(block.columns)
+    found.read |= {each.source for each in block.columns}
     if (encoder := native_encoder(estimator)) is not None:
         positions = np.flatnonzero(estimator.is_categorical_).tolist()
         encoded = _run(found, [encoder], block.select(positions))
@@ -119,6 +126,7 @@ def _run(found: Trace, steps: Iterable[Any], block: Block) -> Block:
             continue
         if kind != "FunctionTransformer":
             require_fitted(step)
+            found.read |= {each.source for each in block.columns}
         if getattr(step, "n_features_in_", len(block.columns)) != len(block.columns):
             raise ModelError(
                 f"the {name_of(step)} was fitted on {step.n_features_in_} columns, but is given "
@@ -142,7 +150,7 @@ def _kind(step: Any) -> str:
 
 def _saw_float32(step: Any) -> bool:
     recorded = (getattr(step, name, None) for name in _TYPED_ATTRIBUTES)
-    return any(getattr(each, "dtype", each) is _SINGLE for each in recorded)
+    return any(getattr(each, "dtype", each) == _SINGLE for each in recorded if each is not None)
 
 
 def _column_transformer(found: Trace, step: Any, block: Block) -> Block:

@@ -1,15 +1,15 @@
 """scikit-learn as the reference: the fitted estimator or Pipeline scores the raw rows itself."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import sklearn
 
-from ...importers import convert
+from ...importers.documents import refusing_damage
 from ...importers.sklearn.inputs import Input, describe_inputs
 from ...model import UNSEEN, Feature, Kind
 from ...model.arrays import Bools, Floats, Ints
@@ -23,7 +23,8 @@ _HUGE = 1e30  # may overflow float32, at once or after scaling
 
 def score(fitted: Any, job: Job) -> Outcome:
     model = job.model
-    inputs = describe_inputs(fitted, convert)
+    with refusing_damage("scikit-learn"):
+        inputs = describe_inputs(fitted)
     if len(inputs) != len(model.features):
         raise ModelError(
             f"the model has {counted(len(model.features), 'feature')}, but the scikit-learn model "
@@ -36,7 +37,7 @@ def score(fitted: Any, job: Job) -> Outcome:
     library = _Library(fitted, inputs, [model.features[index] for index in order])
     rows = job.rows[:, order]
 
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         library = library.working()
         wanted = np.flatnonzero(~library.is_refused(rows))
         answers = list(library.answer_by_halves(rows, wanted))
@@ -50,17 +51,26 @@ def score(fitted: Any, job: Job) -> Outcome:
     return Outcome(name, outputs, class_indices if model.classes else None, answered)
 
 
+class _Numbers(Enum):
+    """The types that numeric columns may have had in training, which a model does not record."""
+
+    CATEGORIES = auto()
+    """pandas categories where the last step takes them as categories, and else floats."""
+    FLOATS = auto()
+    OBJECTS = auto()
+
+
 @dataclass(frozen=True, eq=False)
 class _Library:
     fitted: Any
     inputs: Sequence[Input]
     features: Sequence[Feature]
-    has_category_numbers: bool = True
-    """Whether numbers that the last step takes as categories come in pandas' category type."""
+    numbers: _Numbers = _Numbers.CATEGORIES
 
     def working(self) -> "_Library":
         """The way of typing columns in which the library takes a plain row."""
-        for library in self, replace(self, has_category_numbers=False):
+        for numbers in _Numbers:
+            library = replace(self, numbers=numbers)
             try:
                 library.answer(self.plain_rows(1))
             except Exception as error:  # each library has error classes of its own
@@ -70,10 +80,7 @@ class _Library:
         raise ModelError(f"scikit-learn cannot score a plain row with this model: {reason}")
 
     def plain_rows(self, count: int) -> Floats:
-        pairs = zip(self.features, self.inputs, strict=True)
-        return np.tile(
-            [encode_column(feature, [each.example])[0] for feature, each in pairs], (count, 1)
-        )
+        return np.tile(list(map(_plain_value, self.inputs, self.features)), (count, 1))
 
     def is_refused(self, rows: Floats) -> Bools:
         """The rows with a kind of cell that the library raises on. Each kind is tried once."""
@@ -123,15 +130,24 @@ class _Library:
         is_missing = np.isnan(encoded)
         if feature.kind is Kind.BOOLEAN:
             cells = np.array([False, True, 2], dtype=object)[feature.codes(encoded)]
-        if given.is_category and (self.has_category_numbers or feature.kind is not Kind.NUMBER):
+        is_number = feature.kind is Kind.NUMBER
+        is_category = given.is_direct and feature.categories
+        if is_category and (self.numbers is _Numbers.CATEGORIES or not is_number):
             present = cells[~is_missing].tolist()
-            if feature.kind is Kind.NUMBER and all(value.is_integer() for value in present):
+            if is_number and all(value.is_integer() for value in present):
                 return pd.Series(pd.Categorical(cells, sorted(set(map(int, present)))))
             return pd.Series(pd.Categorical(np.where(is_missing, np.nan, cells)))
-        if feature.kind is Kind.NUMBER and given.gap is not None:
+        if is_number and given.gap is not None and self.numbers is not _Numbers.OBJECTS:
             return pd.Series(cells, dtype=np.float32 if given.is_single else np.float64)
         gap = next(iter(feature.missing_texts), given.gap)
         return pd.Series(np.where(is_missing, np.array(gap, dtype=object), cells), dtype=object)
+
+
+def _plain_value(given: Input, feature: Feature) -> float:
+    """An encoded cell that no step raises on."""
+    if given.category is not None:
+        return float(encode_column(feature, [given.category])[0])
+    return float(next(iter(feature.category_values), 0))
 
 
 def _doubtful_cells(feature: Feature, column: Floats) -> Iterator[Bools]:
