@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import treecompile as tc
-from tests.support.models import PLAIN, SHAPES, random_model, shape
+from tests.support.models import SHAPES, shape
 from tests.support.tools import program
 from treecompile.model.probes import probe_rows
 from treecompile.model.regions import Regions
@@ -29,12 +29,7 @@ for line in sys.stdin:
 def make_job(model, optimize, rows=150):
     probes = probe_rows(Regions(model.forest, model.features), rows)
     code = tc.build(model, "python", optimize=optimize)
-    return Job(
-        model,
-        Options.parse("python"),
-        code,
-        probes[np.isfinite(np.nan_to_num(probes, posinf=np.inf)).all(axis=1)],
-    )
+    return Job(model, Options.parse("python"), code, probes[~np.isinf(probes).any(axis=1)])
 
 
 @pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
@@ -76,16 +71,19 @@ def test_micropython(name, optimize, tmp_path):
     check_on_micropython(make_job(shape(name), optimize), tmp_path, "1M")
 
 
-@pytest.mark.parametrize(("optimize", "precompile"), [("size", False), ("readable", True)])
-@pytest.mark.parametrize("trees", [1, 10])
-def test_1000_nodes_in_a_64_kb_heap(trees, optimize, precompile, tmp_path):
-    from sklearn.ensemble import RandomForestClassifier
-
+@pytest.mark.parametrize(
+    ("trees", "classes", "optimize"),
+    [(1, 0, "size"), (10, 0, "size"), (10, 3, "size"), (1, 3, "readable")],
+)
+def test_1000_nodes_in_a_64_kb_heap(trees, classes, optimize, tmp_path):
+    ensemble = pytest.importorskip("sklearn.ensemble")
     rng = np.random.default_rng(0)
     X = rng.normal(size=(3000, 10))
-    y = X[:, 0] + rng.normal(size=3000) > 0
-    model = tc.convert(
-        RandomForestClassifier(trees, max_leaf_nodes=500 // trees + 1, random_state=0).fit(X, y)
-    )
+    y = X[:, 0] + rng.normal(size=3000)
+    forest = ensemble.RandomForestClassifier if classes else ensemble.RandomForestRegressor
+    fitted = forest(trees, max_leaf_nodes=500 // trees + 1, random_state=0)
+    model = tc.convert(fitted.fit(X, np.digitize(y, [-1, 1]) if classes else y))
     assert model.forest.n_nodes >= 1000
+    # MicroPython's parser alone needs more than this heap for 500 if statements.
+    precompile = optimize == "readable"
     check_on_micropython(make_job(model, optimize), tmp_path, "64K", precompile)

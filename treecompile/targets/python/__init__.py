@@ -38,11 +38,12 @@ def _lay_out(model: Model, reading: Reading, options: Options) -> tuple[str, dic
     layout = options.layout(forest.n_trees)
     if layout is Optimize.SIZE:
         return "packed", {} if options.reasons else {"packed": packed_tables(model, reading, None)}
+    for_speed = layout is Optimize.SPEED
     if forest.n_trees == 1:
-        return "tree", single_tree(model, reading, options.reasons)
-    if layout is Optimize.SPEED and (bounds := block_bounds(model)) is not None:
+        return "tree", single_tree(model, reading, for_speed, options.reasons)
+    if for_speed and (bounds := block_bounds(model)) is not None:
         return "masks", mask_tables(model, reading, bounds)
-    return "trees", ensemble(model, reading)
+    return "trees", ensemble(model, reading, for_speed)
 
 
 def _interface(model: Model) -> dict[str, object]:

@@ -28,6 +28,7 @@ _LOOKUP_COST, _PLANE_COST, _BYTE_COST, _LEAF_COST = 170, 170, 3, 25
 
 @dataclass(frozen=True)
 class Block:
+    leaf_variables: str
     leaf_counts: str
     thresholds: list[tuple[int, str, str]]
     """For each feature: its place in the values read, its variable, and its splits."""
@@ -83,11 +84,11 @@ def mask_tables(model: Model, reading: Reading, bounds: Ints) -> dict[str, objec
         for first, end in pairwise(bounds.tolist())
     ]
 
-    terms: list[list[tuple[str, int]]] = [[] for _ in model.base]
+    terms: list[list[tuple[str, str]]] = [[] for _ in model.base]
     for tree, first_leaf in enumerate(forest.leaves_before[forest.roots].tolist()):
         columns = forest.leaf_values[first_leaf : first_leaf + leaves[tree]].T.tolist()
         for score, values in enumerate(columns, forest.offsets[tree]):
-            terms[score].append((wrapped(list(map(repr, values)), 2), slot[tree]))
+            terms[score].append((wrapped(list(map(repr, values)), 2), _leaf_variable(tree)))
     sums = [
         (score, each[start : start + _TERMS])
         for score, each in enumerate(terms)
@@ -126,5 +127,15 @@ def _block(model: Model, reading: Reading, trees: slice, slot: Ints) -> Block:
         position = reading.position
         return [(position[f], reading.variables[f], wrapped(rows, 3)) for f, rows in tables.items()]
 
-    leaves = sorted(forest.leaf_counts[forest.roots[trees]].tolist(), reverse=True)
-    return Block(wrapped(list(map(str, leaves)), 2), spell(thresholds), spell(sets))
+    in_slot_order = trees.start + np.argsort(slot[trees])
+    leaves = forest.leaf_counts[forest.roots[in_slot_order]]
+    return Block(
+        wrapped(list(map(_leaf_variable, in_slot_order.tolist())), 1, 40),
+        wrapped(list(map(str, leaves.tolist())), 2),
+        spell(thresholds),
+        spell(sets),
+    )
+
+
+def _leaf_variable(tree: int) -> str:
+    return f"leaf_{tree + 1}"

@@ -12,7 +12,7 @@ from .reading import Reading
 from .spelling import INDENT, literal, wrapped
 
 
-def single_tree(model: Model, reading: Reading, reasons: bool) -> dict[str, object]:
+def single_tree(model: Model, reading: Reading, terse: bool, reasons: bool) -> dict[str, object]:
     """One tree, whose leaves hold final answers."""
     scores = model.leaf_scores()
     outputs = [list(map(literal, row)) for row in model.outputs(scores).tolist()]
@@ -23,14 +23,14 @@ def single_tree(model: Model, reading: Reading, reasons: bool) -> dict[str, obje
         results = [row[0] if model.n_scores == 1 else f"[{', '.join(row)}]" for row in outputs]
     if reasons:
         results = [f"{result}, {number}" for number, result in enumerate(results, 1)]
-    return {"lines": _Writer(model, reading, results).lines(0)}
+    return {"lines": _Writer(model, reading, terse, results).lines(0)}
 
 
-def ensemble(model: Model, reading: Reading) -> dict[str, object]:
+def ensemble(model: Model, reading: Reading, terse: bool) -> dict[str, object]:
     """A function a tree, taking the columns that it tests."""
     forest = model.forest
     values = forest.leaf_values.tolist()
-    writer = _Writer(model, reading, [", ".join(map(repr, leaf)) for leaf in values])
+    writer = _Writer(model, reading, terse, [", ".join(map(repr, leaf)) for leaf in values])
     trees = []
     for tree, offset in enumerate(forest.offsets.tolist()):
         tested = np.unique(forest.feature[forest.starts[tree] : forest.starts[tree + 1]])[1:]
@@ -41,7 +41,9 @@ def ensemble(model: Model, reading: Reading) -> dict[str, object]:
 
 
 class _Writer:
-    def __init__(self, model: Model, reading: Reading, results: Sequence[str]) -> None:
+    def __init__(self, model: Model, reading: Reading, terse: bool, results: Sequence[str]) -> None:
+        """`terse` makes every threshold test one comparison: quicker, but less plain to read."""
+        self.terse = terse
         self.model = model
         self.variables = reading.variables
         self.results = results
@@ -75,6 +77,9 @@ class _Writer:
             test = f"{name} {operator} {{{', '.join(members)}}}"
             if len(members) == 1:
                 test = f"{name} {'==' if operator is Operator.IN else '!='} {members[0]}"
+        elif self.terse and condition.or_missing:
+            opposite = Operator.ABOVE if operator is Operator.AT_MOST else Operator.AT_MOST
+            return f"not {name} {opposite} {literal(condition.threshold)}"
         else:
             test = f"{name} {operator} {literal(condition.threshold)}"
         # MISSING is NaN, so it fails every test but "not in".

@@ -1,0 +1,95 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+import treecompile as tc
+from tests.support.golden import ROOT
+from tests.support.models import SHAPES, shape, stump
+from tests.support.strategies import models
+from treecompile.model import Feature, Kind
+from treecompile.model.json_reader import from_json
+from treecompile.model.json_writer import to_json
+
+FOREST_COLUMNS = [
+    "feature",
+    "threshold",
+    "category_set",
+    "missing_left",
+    "leaf_values",
+    "starts",
+    "offsets",
+]
+
+
+def refuse_constant(name):
+    raise AssertionError(f"{name} is not strict JSON")
+
+
+def assert_round_trip(model):
+    text = to_json(model)
+    loaded = from_json(json.loads(text, parse_constant=refuse_constant))
+    assert to_json(loaded) == text
+    for column in FOREST_COLUMNS:
+        np.testing.assert_array_equal(getattr(loaded.forest, column), getattr(model.forest, column))
+    assert loaded.forest.category_sets == model.forest.category_sets
+    np.testing.assert_equal(loaded.forest.stats.columns(), model.forest.stats.columns())
+    assert vars(replace(loaded, forest=model.forest)) == vars(model)
+    assert list(map(type, loaded.classes)) == list(map(type, model.classes))
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_every_shape_survives_saving(name):
+    assert_round_trip(shape(name))
+
+
+@given(models())
+def test_random_models_survive_saving(model):
+    assert_round_trip(model)
+
+
+def test_a_version_1_file_opens_whole():
+    """The file is never regenerated: it stands for what users have saved."""
+    path = ROOT / "tests/model/version_1.json"
+    model = tc.load(path)
+    assert json.loads(to_json(model)) == json.loads(path.read_text(encoding="utf-8"))
+    rows = [[30, "north ", 1.5, "Y"], [-999, "?", 1, "no"], [31, "elsewhere", 7, None]]
+    assert model.predict(rows).tolist() == ["yes", "yes", "no"]
+    expected = 1 / (1 + np.exp(-np.array([0.5 + 1 + 0.25, 0.5 + 1 - 0.25, 0.5 - 3 - 0.25]) / 2))
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 1], expected, rtol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        (["version"], 2, "format version 2.*upgrade"),
+        (["link"], "probit", "unknown link 'probit'"),
+        (["base"], [], "score that the model does not have"),
+        (["base"], [10**400], "too large"),
+        (["divisor"], 0, "divisor"),
+        (["classes"], ["a", "b", "c"], "3 classes but 1 scores"),
+        (["features", 0, "kind"], "text", "compares text feature"),
+        (["features", 1, "name"], "a", "two features are named 'a'"),
+        (["features", 1, "categories"], ["x", "x"], "lists a category twice"),
+        (["trees"], [], "no trees"),
+        (["trees", 0, "feature"], [-1, 0, -1], "goes on past its last leaf"),
+        (["trees", 0, "feature"], [2, -1, -1], "feature that the model does not have"),
+        (["trees", 0, "feature"], [0.0, -1, -1], "whole numbers"),
+        (["trees", 0, "test"], [], "tree 0 has 0 entries in 'test', not 1"),
+        (["trees", 0, "test"], [float("nan")], "threshold is not a number"),
+        (["trees", 0, "test"], [[0]], "category that 'a' does not have"),
+        (["trees", 0, "missing_left"], [2], "only 0 and 1"),
+        (["trees", 0, "leaves"], [1, float("inf")], "not a finite number"),
+        (["trees", 0, "offset"], 1, "score that the model does not have"),
+    ],
+)
+def test_a_broken_model_is_refused_by_cause(path, value, message):
+    model = stump([Feature("a"), Feature("b", Kind.TEXT, ("x",))], 0.5)
+    holder = document = json.loads(to_json(model))
+    for key in path[:-1]:
+        holder = holder[key]
+    holder[path[-1]] = value
+    with pytest.raises(tc.ModelError, match=message):
+        from_json(document)

@@ -1,0 +1,138 @@
+"""`verify` must be able to fail: on any single fault, in any target."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from tests.support.models import random_model, shape, stump, with_leaves
+from treecompile.model import NONE, Feature, Kind, Link
+from treecompile.model.regions import Regions
+
+TARGETS = {"python": "model.py", "sql": "model.sql", "c": "model.c"}
+MODEL = random_model(5, trees=4, leaves=8, classes=2, link=Link.SIGMOID, n_features=30)
+
+
+def edited(model, column, node, change):
+    values = getattr(model.forest, column).copy()
+    values[node] = change(values[node])
+    return replace(model, forest=replace(model.forest, **{column: values}))
+
+
+def live_splits(model):
+    """Splits that both a present and a missing value can reach, and leave by either branch."""
+    forest, regions = model.forest, Regions(model.forest, model.features)
+    return [
+        split
+        for split in forest.splits
+        if regions.previous[split] == NONE
+        and regions.reachable[split]
+        and regions.allows_present[[split + 1, forest.right[split]]].all()
+    ]
+
+
+def thresholds(model):
+    return [
+        split
+        for split in live_splits(model)
+        if not np.isnan(model.forest.threshold[split])
+        and model.features[model.forest.feature[split]]
+        == Feature(model.feature_names[model.forest.feature[split]])
+    ]
+
+
+def moved(node, toward):
+    return edited(MODEL, "threshold", node, lambda value: np.nextafter(value, toward))
+
+
+FAULTS = {
+    "threshold one float up": lambda: moved(thresholds(MODEL)[-1], np.inf),
+    "threshold one float down": lambda: moved(thresholds(MODEL)[0], -np.inf),
+    "missing direction": lambda: edited(MODEL, "missing_left", live_splits(MODEL)[-1], np.invert),
+    "leaf": lambda: edited(MODEL, "leaf_values", 0, lambda value: value + 1e-6),
+    "base": lambda: replace(MODEL, base=(MODEL.base[0] + 1e-6,)),
+    "cutoff": lambda: replace(MODEL, cutoff=1.0),
+}
+
+
+def verify_code(model, code, target, folder, **options):
+    path = folder / TARGETS[target]
+    path.write_text(code, encoding="utf-8")
+    return tc.verify(model, target, code=path, **options)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_right_code_passes_and_reaches_every_leaf(target, tmp_path):
+    report = verify_code(MODEL, tc.build(MODEL, target), target, tmp_path)
+    assert report.ok, report
+    assert "100% of reachable leaves" in str(report)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_found_and_its_row_shown(fault, target, tmp_path):
+    report = verify_code(MODEL, tc.build(FAULTS[fault](), target), target, tmp_path)
+    assert report.failure is None
+    assert report.differences > 0
+    assert "probe row: " in str(report)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("code", ["", "\n", "not code at all"])
+def test_a_file_that_is_no_model_fails(code, target, tmp_path):
+    report = verify_code(MODEL, code, target, tmp_path)
+    assert not report.ok
+    assert report.failure
+
+
+def test_a_fault_at_any_split_is_found(tmp_path):
+    faults = [moved(node, end) for node in thresholds(MODEL) for end in (np.inf, -np.inf)]
+    faults += [edited(MODEL, "missing_left", node, np.invert) for node in live_splits(MODEL)]
+    assert len(faults) > 20
+    for faulty in faults:
+        assert not verify_code(MODEL, tc.build(faulty, "python"), "python", tmp_path).ok
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_tie_broken_the_other_way_is_found(target, tmp_path):
+    model = shape("ties_to_first")
+    code = tc.build(replace(model, second_wins_tie=True), target)
+    assert verify_code(model, code, target, tmp_path).differences
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("change", [{"trim": True}, {"missing_texts": ()}])
+def test_text_read_another_way_is_found(change, target, tmp_path):
+    feature = Feature("a", Kind.TEXT, ("x", "y"), missing_texts=("?",))
+    model, faulty = (stump([each], [0], True) for each in (feature, replace(feature, **change)))
+    assert verify_code(model, tc.build(faulty, target), target, tmp_path).differences
+
+
+def test_data_finds_a_category_that_only_the_code_knows(tmp_path):
+    model = stump([Feature("a", Kind.TEXT, ("x",))], [0])
+    stale = tc.build(stump([Feature("a", Kind.TEXT, ("x", "retired"))], [0, 1]), "python")
+    report = verify_code(model, stale, "python", tmp_path, data={"a": ["x", "retired"]})
+    assert (report.differences, report.data_rows) == (1, 2)
+    assert "data row 2: a='retired'" in str(report)
+
+
+def test_wrong_reasons_are_found(tmp_path):
+    forest = MODEL.forest
+    recounted = replace(MODEL, forest=replace(forest, stats=forest.stats.map(np.sqrt)))
+    code = tc.build(recounted, "python", reasons=True)
+    assert verify_code(MODEL, code, "python", tmp_path).ok
+    assert verify_code(MODEL, code, "python", tmp_path, reasons=True).differences
+
+
+def test_tiny_predictions_are_held_to_their_own_size(tmp_path):
+    model = with_leaves(stump([Feature("a")], 0.5), lambda values: values * 1e-20)
+    code = tc.build(with_leaves(model, lambda values: values * 1.00001), "python")
+    assert verify_code(model, code, "python", tmp_path).differences
+
+
+def test_few_probes_admit_to_low_coverage():
+    report = tc.verify(shape("deep_forest"), "python", probes=40)
+    assert report.ok
+    assert report.rows <= 40
+    assert 0 < report.coverage < 0.5
