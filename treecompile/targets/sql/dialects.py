@@ -35,6 +35,10 @@ class Dialect:
     folds_only_ascii: bool = False
     folds_to_upper: bool = False
     """Whether a column created as `age` is really named AGE."""
+    aliases_shadow: bool = False
+    """Whether `a AS b` hides the column b from the rest of its own SELECT."""
+    needs_table_name: bool = False
+    """Whether an unknown column would be taken as a string, unless its table is named."""
     name_bytes: int = 255
     bad_names: str = r"^$"
     """A pattern that finds what no column's name can hold."""
@@ -154,6 +158,7 @@ _STANDARD = Dialect(
     "standard",
     "SQLite, DuckDB and PostgreSQL",
     forms=_SQLITE.forms,
+    needs_table_name=True,
     folds_only_ascii=True,
     name_bytes=_POSTGRES_NAME_BYTES,
     double_type="FLOAT8",
@@ -199,6 +204,7 @@ _CLICKHOUSE = Dialect(
     quotes="``",
     escapes_names=True,
     names_have_case=True,
+    aliases_shadow=True,
     escaping=Escaping.BACKSLASH,
     double_type="Float64",
     text_type="String",

@@ -36,7 +36,7 @@ def generate_sql(model: Model, options: Options) -> Generated:
         )
     writer = _Writer(model, options, dialect)
     source = finish(writer.write())
-    limit = options.form is Form.VIEW and dialect.max_view_bytes or dialect.max_bytes
+    limit = (dialect.max_view_bytes if options.form is Form.VIEW else None) or dialect.max_bytes
     if limit and (size := len(source.encode())) > limit:
         raise UnsupportedError(
             f"this {options.form} takes {size:,} bytes, and {dialect.engines} can take {limit:,}: "
@@ -86,8 +86,8 @@ class _Writer:
         if is_view and [identity(options.name, dialect)] == [identity(p, dialect) for p in table]:
             raise OptionError(f"the view and its table are both {options.name!r}: change --name")
 
-        # ClickHouse takes a name in the last step to mean that step's own column.
-        steps = Steps(dialect, Names(dialect, interface.outputs), inline=False)
+        shadowed = interface.kept + interface.outputs if dialect.aliases_shadow else []
+        steps = Steps(dialect, Names(dialect, shadowed), inline=False)
         is_costly = not self.readable or len(model.forest.splits) > _CHEAP_SPLITS
         steps.begin("inputs", is_costly)
         kept = [
@@ -151,7 +151,9 @@ class _Writer:
             replace(self.dialect, is_text=None) if self.dialect.name == "postgres" else self.dialect
         )
         steps = Steps(dialect, Names(dialect), inline=True)
-        inputs = Inputs(self.model, self._columns(""), steps, self.readable)
+        table = self._quote(table_parts(self.options.table)[-1])
+        columns = self._columns(f"{table}." if dialect.needs_table_name else "")
+        inputs = Inputs(self.model, columns, steps, self.readable)
         return spell_outputs(self.model, inputs, steps, False, self._only_output())[0]
 
     def _function(self) -> dict[str, object]:
