@@ -1,0 +1,95 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.golden import ROOT
+
+COMMANDS = [
+    "train",
+    "import",
+    "build",
+    "verify",
+    "predict",
+    "evaluate",
+    "show",
+    "explain",
+    "plot",
+    "report",
+]
+
+
+@pytest.fixture(autouse=True)
+def penguins(tmp_path):
+    for file in "penguins.csv", "model.json":
+        shutil.copy(ROOT / "examples/penguins" / file, tmp_path)
+    (tmp_path / "broken.json").write_bytes((tmp_path / "model.json").read_bytes()[:700])
+    (tmp_path / "other.csv").write_text("a,b\n1,2\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("build absent.json --target sql", "absent.json: No such file"),
+        ("build broken.json --target sql", "broken.json"),
+        ("build penguins.csv --target c", "penguins.csv"),
+        ("build model.json --target sql --name 9lives", "--name '9lives'"),
+        ("build model.json --target c --dialect duckdb", "--dialect is for --target sql"),
+        ("build model.json --target sql --dialect postgress", "did you mean 'postgres'"),
+        ("train absent.csv --label species", "absent.csv: No such file"),
+        ("train penguins.csv --label specie", "'specie'"),
+        ("predict model.json other.csv", "'island'"),
+    ],
+)
+def test_bad_input_is_named_and_spares_the_output(cli, tmp_path, command, cause):
+    (tmp_path / "out").write_text("precious")
+    before = sorted(tmp_path.iterdir())
+    result = cli(*command.split(), "-o", "out")
+    assert (result.status, result.out) == (2, "")
+    assert cause in result.err
+    assert len(result.err) < 300
+    assert (tmp_path / "out").read_text() == "precious"
+    assert sorted(tmp_path.iterdir()) == before
+
+
+def test_an_input_is_never_overwritten(cli, tmp_path):
+    result = cli("build", "model.json", "--target", "sql", "-o", "./model.json")
+    assert result.status == 2
+    assert (tmp_path / "model.json").read_text().startswith("{")
+
+
+@pytest.mark.parametrize("target", ["python", "sql", "c"])
+def test_a_full_disk_is_reported(cli, target):
+    result = cli("build", "model.json", "--target", target, "-o", "/dev/full")
+    assert result.status == 2
+    assert "No space left" in result.err
+
+
+def test_verify_checks_every_target_by_default(cli):
+    result = cli("verify", "model.json", "--data", "penguins.csv")
+    assert result.status == 0
+    assert result.out.count("ok, 0 differences") == result.out.count("100% of reachable") == 3
+
+
+def test_verify_exits_1_and_prints_the_row(cli, tmp_path):
+    code = cli("build", "model.json", "--target", "python").out
+    assert "206.5" in code
+    (tmp_path / "deployed.py").write_text(code.replace("206.5", "206.6"))
+    result = cli("verify", "model.json", "--code", "deployed.py")
+    assert result.status == 1
+    assert "flipper_length_mm=206.50000000000003" in result.out
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(cli, command):
+    assert f"treecompile {command} " in cli(command, "--help").out.partition("Example")[2]
+
+
+@pytest.mark.parametrize("target", ["python", "sql", "c"])
+def test_building_does_not_import_pandas(tmp_path, target):
+    script = (
+        "import sys; from treecompile.cli import run;"
+        f"sys.exit(run(['build', 'model.json', '--target', '{target}']) or 'pandas' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
