@@ -40,14 +40,13 @@ def command(
     Example:
       treecompile predict model.json penguins.csv --keep island -o scored.csv
     """
-    from ..tables.scoring import ModelReader
-    from ..tables.sources import open_table
+    from ..tables.scoring import ModelReader, open_for_model
     from ..tables.writing import ResultWriter
 
     refuse_overwriting(output, opened.path, data)
     if output is not None and output.suffix.lower() in _OTHER_FORMATS:
         raise OptionError(f"predict writes plain CSV, not {output.suffix}: name a .csv file")
-    with open_table(data, reading) as table, progress() as show:
+    with open_for_model(opened.model, data, reading) as table, progress() as show:
         model = _named_after(opened, table.names, keep or [])
         reader = ModelReader(model, table, model.forest.used_features, keep or [])
         with result_stream(output) as stream:

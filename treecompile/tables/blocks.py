@@ -22,71 +22,87 @@ _EXACT_FLOATS: dict[str, Any] = (
 )
 
 
+@dataclass(frozen=True)
+class Spelling:
+    """What all the blocks of a table share."""
+
+    names: Sequence[str]
+    decimal_marks: frozenset[str]
+    missing_marks: frozenset[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
     content: bytes
     """UTF-8 that starts and ends with a line break."""
     delimiter: str
-    names: Sequence[str]
     n_rows: int
+    spelling: Spelling
 
     @classmethod
-    def if_regular(cls, text: str, delimiter: str, names: Sequence[str]) -> "Block | None":
+    def if_regular(cls, text: str, delimiter: str, spelling: Spelling) -> "Block | None":
         """The text as a block, unless a record is ragged, empty, oddly quoted or unfinished."""
-        content = b"\n" + text.encode().rstrip(b"\r\n") + b"\n"
-        separator = delimiter.encode()
-        row = separator * (len(names) - 1)
-        if not row or b"\n" + row + b"\n" in content or b"\n" + row + b"\r" in content:
-            return None
-        if b"\r" in content and content.count(b"\r") != content.count(b"\r\n"):
+        content = b"".join([b"\n", text.encode().rstrip(b"\r\n"), b"\n"])
+        separator, width = delimiter.encode(), len(spelling.names)
+        row = separator * (width - 1)
+        if b"\r" in content:
+            empty_row = b"\n" + row + b"\r"
+            if content.count(b"\r") != content.count(b"\r\n") or empty_row in content:
+                return None
+        if not row or b"\n" + row + b"\n" in content:
             return None
         outline = content.translate(None, _all_but(separator + b'"\n'))
         if b'"' in outline:
             if not _quotes_enclose_cells(content, separator):
                 return None
             outline = b"".join(outline.replace(b'""', b"").split(b'"')[::2])
-        n_rows = len(outline) // len(names)
+        n_rows = len(outline) // width
         is_regular = outline == b"\n" + (row + b"\n") * n_rows
-        return cls(content, delimiter, names, n_rows) if is_regular else None
+        return cls(content, delimiter, n_rows, spelling) if is_regular else None
 
     @classmethod
-    def of_records(cls, records: list[list[str]], names: Sequence[str]) -> "Block":
+    def of_records(cls, records: list[list[str]], spelling: Spelling) -> "Block":
         text = io.StringIO(newline="")
         csv.writer(text).writerows(records)
-        return cls(b"\n" + text.getvalue().encode(), ",", names, len(records))
+        return cls(b"\n" + text.getvalue().encode(), ",", len(records), spelling)
 
     def read(self, names: Sequence[str], as_text: Collection[str]) -> dict[str, pd.Series]:
         if not names:
             return {}
-        places = {name: place for place, name in enumerate(self.names)}
+        spelling = self.spelling
+        places = {name: place for place, name in enumerate(spelling.names)}
+        marks = ["", *spelling.missing_marks]
         frame = pd.read_csv(
             io.BytesIO(self.content),
             sep=self.delimiter,
+            decimal="," if spelling.decimal_marks == {","} else ".",
             header=None,
             skiprows=1,
-            names=range(len(self.names)),
+            names=range(len(places)),
             usecols=[places[name] for name in names],
-            dtype={places[name]: object for name in names if name in as_text},
+            dtype={places[name]: str for name in names if name in as_text} or None,
             keep_default_na=False,
-            na_values=[""],
+            na_values={places[name]: [""] if name in as_text else marks for name in names},
             skip_blank_lines=False,
             low_memory=False,
             **_EXACT_FLOATS,
         )
         columns = {name: frame[places[name]] for name in names}
-        # Booleans and integers too long for 64 bits have lost their spelling.
-        lost = [name for name in names if name not in as_text and not _is_intact(columns[name])]
-        return columns | self.read(lost, lost)
+        lost = [name for name in names if name not in as_text and self._is_lost(columns[name])]
+        return columns | self.read(lost, set(lost))
+
+    def _is_lost(self, cells: pd.Series) -> bool:
+        """Whether the parser's own choice of a type has cost cells a spelling that matters."""
+        if cells.dtype.kind in "if":
+            return cells.dtype.kind == "f" and len(self.spelling.decimal_marks) > 1
+        has_lost_marks = bool(self.spelling.missing_marks) and cells.hasnans
+        return has_lost_marks or pd.api.types.infer_dtype(cells) != "string"
 
     def may_pad_with_zeros(self) -> bool:
         codes = np.frombuffer(self.content, dtype=np.uint8)
-        is_padding = (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10)
-        before = codes[:-2]
-        return any((is_padding & (before == ord(edge))).any() for edge in self.delimiter + '\n" \t')
-
-
-def _is_intact(cells: pd.Series) -> bool:
-    return cells.dtype.kind in "if" or pd.api.types.infer_dtype(cells) == "string"
+        is_digit = codes - ord("0") < 10
+        padding = np.flatnonzero((codes[1:-1] == ord("0")) & is_digit[2:] & ~is_digit[:-2])
+        return bool(np.isin(codes[padding], list(f'{self.delimiter}\n" \t'.encode())).any())
 
 
 @cache

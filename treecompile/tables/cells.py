@@ -14,7 +14,7 @@ from ..model.errors import DataError
 from ..model.features import FALSE_WORDS, TRUE_WORDS
 from ..model.inputs import cell_text
 from ..model.wording import plain_number
-from .numbers import Numbers, read_either_way
+from .numbers import DECIMAL_COMMA_NOTE, Numbers, read_either_way
 from .options import ReadOptions
 
 
@@ -32,7 +32,7 @@ class Texts:
         except TypeError as error:
             raise DataError(f"column {name!r} holds more than one value a cell") from error
         levels = distinct.tolist()
-        if set(map(type, levels)) - {str}:
+        if not isinstance(cells.dtype, pd.StringDtype) and set(map(type, levels)) - {str}:
             levels = list(map(cell_text, levels))
         if codes.min(initial=0) < 0:
             codes, levels = np.where(codes < 0, len(levels), codes), [*levels, ""]
@@ -40,7 +40,9 @@ class Texts:
 
     @cached_property
     def trimmed(self) -> list[str]:
-        return [level.strip(" ") for level in self.levels]
+        joined = "\0".join(["", *self.levels, ""])
+        is_padded = " \0" in joined or "\0 " in joined
+        return [level.strip(" ") for level in self.levels] if is_padded else self.levels
 
     @cached_property
     def counts(self) -> Ints:
@@ -76,9 +78,13 @@ def report_formatting(name: str, texts: Texts, numbers: Numbers, options: ReadOp
         text, value = texts.trimmed[numbers.example], numbers.values[numbers.example]
         is_decimal_comma = text.replace(",", ".").rstrip("0") == repr(float(value)).rstrip("0")
         if "," in text and is_decimal_comma:
-            options.notify("read commas in numbers as decimal marks")
+            options.notify(DECIMAL_COMMA_NOTE)
         else:
             options.notify(f"read numbers such as {text!r} in {name!r} as {plain_number(value)}")
+
+
+def distinct_words(levels: list[str]) -> list[str]:
+    return list(filter(None, dict.fromkeys(levels)))
 
 
 def boolean_spelling(words: list[str]) -> tuple[str, str] | None:

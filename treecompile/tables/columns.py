@@ -10,7 +10,7 @@ from ..model import Feature, Kind
 from ..model.arrays import Floats
 from ..model.errors import DataError
 from ..model.features import is_text
-from .cells import Texts, boolean_spelling, refuse_ambiguity
+from .cells import Texts, boolean_spelling, distinct_words, refuse_ambiguity
 from .numbers import Numbers, read_either_way
 from .provenance import Cleaning, recall
 from .recognition import (
@@ -59,7 +59,7 @@ def describe_column(
         return _describe_numbers(name, values, cleaning, categorical, is_forced)
 
     texts = Texts.of(name, cells)
-    if not categorical and (numbers := _as_numbers(name, texts)) is not None:
+    if not categorical and (numbers := _as_numbers(name, texts, cleaning)) is not None:
         cleaning = replace(cleaning, missing_texts=(*cleaning.missing_texts, *numbers.marks))
         return _describe_numbers(name, numbers.values[texts.codes], cleaning, False, is_forced)
     return _describe_texts(name, texts, cleaning, is_forced)
@@ -68,7 +68,7 @@ def describe_column(
 def refuse_stray_text(name: str, cells: pd.Series) -> None:
     """Raise DataError, naming the row, if a column such as the label is numbers but for a word."""
     if cells.dtype.kind == "O" and not isinstance(cells.dtype, pd.CategoricalDtype):
-        _as_numbers(name, Texts.of(name, cells))
+        _as_numbers(name, Texts.of(name, cells), recall(name, cells))
 
 
 def _outgrows_doubles(cells: pd.Series) -> bool:
@@ -96,11 +96,11 @@ def _describe_numbers(
     )
 
 
-def _as_numbers(name: str, texts: Texts) -> Numbers | None:
+def _as_numbers(name: str, texts: Texts, cleaning: Cleaning) -> Numbers | None:
     """The levels as numbers, if that is what they are. Refuses those that nearly are."""
     if not texts.may_be_numbers() or are_codes(texts.trimmed):
         return None
-    numbers = read_either_way(texts.levels, ".," if "," in "".join(texts.levels) else "")
+    numbers = read_either_way(texts.levels, ".," if cleaning.doubts_point else "")
     is_number = ~np.isnan(numbers.values)
     words, rest = texts.counts[numbers.is_word].sum(), texts.counts[is_number].sum()
     is_rare = words <= max(1, rest // 50) and rest >= 3
@@ -125,14 +125,14 @@ def _as_numbers(name: str, texts: Texts) -> Numbers | None:
 def _describe_texts(
     name: str, texts: Texts, cleaning: Cleaning, is_forced: bool
 ) -> Feature | LeftOut:
-    words = sorted(set(texts.levels) - {""})
+    words = distinct_words(texts.levels)
     marks = tuple(mark for mark in cleaning.missing_texts if mark not in words)
     if not words:
         return LeftOut.EMPTY
     if spelling := boolean_spelling(words):
         return Feature(name, Kind.BOOLEAN, spelling, missing_texts=marks)
     if not is_forced:
-        rows = int(texts.counts[np.array([bool(level) for level in texts.levels])].sum())
+        rows = int(texts.counts[np.fromiter(map(bool, texts.levels), dtype=bool)].sum())
         if are_dates(words):
             return LeftOut.DATE
         if are_measured(words):
@@ -148,4 +148,4 @@ def _describe_texts(
         row, word = texts.first(np.array([not is_text(level) for level in texts.levels]))
         raise DataError(f"column {name!r} has {word!r} in row {row + 1}, which is not valid text")
     trim = cleaning.trim and texts.trimmed == texts.levels
-    return Feature(name, Kind.TEXT, tuple(words), missing_texts=marks, trim=trim)
+    return Feature(name, Kind.TEXT, tuple(sorted(words)), missing_texts=marks, trim=trim)

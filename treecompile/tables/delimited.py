@@ -9,15 +9,15 @@ from typing import TextIO
 
 from ..model.errors import DataError
 from ..model.wording import counted
-from .blocks import Block
+from .blocks import Block, Spelling
 from .dialect import Dialect, find_dialect
 from .layout import Record, column_names, columns_of, find_start, is_empty, is_header, usual_width
 from .names import by_position
-from .numbers import shown_decimal_marks
+from .numbers import DECIMAL_COMMA_NOTE, shown_decimal_marks, shown_missing_marks
 from .options import ReadOptions
 from .table import Table
 
-_HEAD_LINES = 200
+_HEAD_LINES, _HEAD_CHARACTERS = 40, 2**14  # the head is those lines, and that much more
 _BLOCK_CHARACTERS = 2**21
 _BLOCK_CHARACTERS_A_COLUMN = 2**15  # or a wide table would spend its time starting on columns
 
@@ -25,6 +25,7 @@ _BLOCK_CHARACTERS_A_COLUMN = 2**15  # or a wide table would spend its time start
 def open_delimited(text: TextIO, options: ReadOptions) -> Table:
     skipped = sum(1 for _ in islice(text, options.skip_rows or 0))
     lines = list(islice(text, _HEAD_LINES))
+    lines += text.readlines(_HEAD_CHARACTERS)
     if lines:
         lines[0] = lines[0].removeprefix("\N{BYTE ORDER MARK}")
     _refuse_binary("".join(lines))
@@ -39,14 +40,17 @@ def open_delimited(text: TextIO, options: ReadOptions) -> Table:
     columns = columns_of(body)
     doubted = ".," if dialect.delimiter == ";" else ""
     decimal_marks = frozenset(options.decimal or shown_decimal_marks(columns) or doubted)
+    if decimal_marks == {","} and not options.decimal:
+        options.notify(DECIMAL_COMMA_NOTE)
+    spelling = Spelling(names, decimal_marks, shown_missing_marks(columns))
     padded = frozenset(
         name
         for name, cell, cells in zip(names, first, columns, strict=False)
         if dialect.skips_spaces or _is_padded([cell]) or _is_padded(cells)
     )
     above = ends[start + has_header]
-    rows = _Rows(text, "".join(lines[above:]), skipped + above, dialect, names, options)
-    return Table(names, options, decimal_marks, rows.batches, padded)
+    rows = _Rows(text, "".join(lines[above:]), skipped + above, dialect, spelling, options)
+    return Table(names, options, decimal_marks, rows.batches, padded, spelling.missing_marks)
 
 
 def _read_head(lines: list[str], options: ReadOptions) -> tuple[Dialect, list[Record], list[int]]:
@@ -79,11 +83,15 @@ class _Rows:
     line: int
     """The number of lines that have been."""
     dialect: Dialect
-    names: list[str]
+    spelling: Spelling
     options: ReadOptions
 
+    @property
+    def width(self) -> int:
+        return len(self.spelling.names)
+
     def batches(self, keep_empty_rows: bool) -> Iterator[Block]:
-        size = min(max(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS_A_COLUMN * len(self.names)), 2**26)
+        size = min(max(_BLOCK_CHARACTERS, _BLOCK_CHARACTERS_A_COLUMN * self.width), 2**26)
         skipped = 0
         while text := self.unread + self.text.read(size) + self.text.readline():
             self.unread = ""
@@ -93,14 +101,14 @@ class _Rows:
                 records = self._checked_records(text)
                 kept = records if keep_empty_rows else [r for r in records if not is_empty(r)]
                 skipped += len(records) - len(kept)
-                block = Block.of_records(kept, self.names)
+                block = Block.of_records(kept, self.spelling)
             if block.n_rows:
                 yield block
         if skipped:
             self.options.notify(f"skipped {counted(skipped, 'row')} with every cell empty")
 
     def _as_it_stands(self, text: str) -> Block | None:
-        block = Block.if_regular(text, self.dialect.delimiter, self.names)
+        block = Block.if_regular(text, self.dialect.delimiter, self.spelling)
         if block is not None:
             self.line += text.count("\n")
         return block
@@ -109,7 +117,7 @@ class _Rows:
         """The text's records, all of the table's width. The last may run on past the text."""
         lines = list(io.StringIO(text, newline=""))
         reader = self.dialect.reader(chain(lines, self.text), is_strict=True)
-        width, done = len(self.names), 0
+        width, done = self.width, 0
         records: list[Record] = []
         blank_lines = 0
         try:
@@ -133,7 +141,7 @@ class _Rows:
         return records
 
     def _fitted(self, record: Record, line: int) -> Record:
-        width = len(self.names)
+        width = self.width
         if len(record) > width and is_empty(record[width:]):
             return record[:width]
         delimiter = self.dialect.delimiter
@@ -150,8 +158,7 @@ class _Rows:
 
 
 def _is_padded(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell]
-    return bool(filled) and all(cell != cell.strip(" ") for cell in filled)
+    return any(cells) and all(cell != cell.strip(" ") for cell in cells if cell)
 
 
 def _refuse_binary(text: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..model.arrays import Floats, Ints
 from ..model.errors import DataError
 from ..model.features import TRUE_WORDS
 from ..model.files import PathLike
-from .cells import Texts, boolean_spelling, report_formatting
+from .cells import Texts, boolean_spelling, distinct_words, report_formatting
 from .names import unnamed
 from .numbers import USUAL_MARKS, Numbers, read_either_way
 from .oddities import ends_in_totals, report_lookalikes
@@ -25,6 +26,11 @@ _SURE_MARKS = frozenset({"?", "#N/A", "<NA>", "\\N"})
 """What means "missing" even among words."""
 
 _DOUBTFUL_MARKS = frozenset({"na", "n/a", "n.a.", "nan", "null"})
+_MARKS_IN_ANY_CASE = frozenset(
+    "".join(letters)
+    for mark in USUAL_MARKS
+    for letters in product(*zip(mark, mark.upper(), strict=True))
+)
 
 
 def read_table(
@@ -48,19 +54,13 @@ def read_table(
     texts = {
         name: Texts.of(name, cells) for name, cells in saved.items() if cells.dtype.kind == "O"
     }
-    numbers = {name: _as_numbers(name, each, table) for name, each in texts.items()}
-    marks_in_numbers = {mark for each in numbers.values() if each for mark in each.marks}
+    cleaned = {name: _clean_numbers(name, saved[name], texts.get(name), table) for name in saved}
+    marks_in_numbers = {mark for each in cleaned.values() if each for mark in each[1].missing_texts}
     columns, cleanings = {}, {}
-    for place, (name, cells) in enumerate(saved.items()):
-        if name not in texts:
-            columns[name], cleanings[name] = _clean_numbers(cells, (), table.options)
-        elif found := numbers[name]:
-            cells = pd.Series(_narrowed(found.values)[texts[name].codes], copy=False)
-            columns[name], cleanings[name] = _clean_numbers(cells, found.marks, table.options)
-        else:
-            columns[name], cleanings[name] = _clean_words(
-                name, texts[name], marks_in_numbers, table
-            )
+    for place, name in enumerate(saved):
+        columns[name], cleanings[name] = cleaned[name] or _clean_words(
+            name, saved[name], texts[name], marks_in_numbers, table
+        )
         if name == unnamed(place) and columns[name].isna().all():
             del columns[name]
     frame = pd.DataFrame(columns, copy=False)
@@ -73,7 +73,7 @@ def _gather(table: Table) -> dict[str, pd.Series]:
     batches = list(table.batches(False))
     if not batches:
         raise DataError("the table has a header, but no rows")
-    as_text = set(table.names if "," in table.decimal_marks else ())
+    as_text: set[str] = set()
     parts = []
     for batch in batches:
         parts.append(part := batch.read(table.names, as_text))
@@ -99,14 +99,31 @@ def _are_whole(cells: pd.Series) -> bool:
     return values.dtype.kind != "f" or not (values > np.floor(values)).any()
 
 
+def _clean_numbers(
+    name: str, cells: pd.Series, texts: Texts | None, table: Table
+) -> tuple[pd.Series, Cleaning] | None:
+    """The column as numbers, unless it holds words or codes."""
+    if texts is None:
+        if cells.dtype.kind not in "fiu":  # Parquet's booleans and dates
+            return cells, Cleaning()
+        marks = {mark.strip(" ") for mark in table.missing_marks if cells.hasnans}
+    elif (numbers := _as_numbers(name, texts, table)) is not None:
+        cells = pd.Series(_narrowed(numbers.values)[texts.codes], copy=False)
+        marks = set(numbers.marks)
+    else:
+        return None
+    if missing_numbers := table.options.missing_numbers:
+        cells = cells.mask(cells.isin(missing_numbers))
+    return cells, Cleaning(False, tuple(sorted(marks)), missing_numbers)
+
+
 def _as_numbers(name: str, texts: Texts, table: Table) -> Numbers | None:
     options = table.options
     if not texts.may_be_numbers(options.missing) or are_codes(texts.trimmed):
         return None
     numbers = read_either_way(texts.levels, table.decimal_marks, options.missing)
-    if numbers.is_word.any() or (numbers.marks and np.isnan(numbers.values).all()):
-        return None
-    if numbers.is_ambiguous:
+    is_only_marks = numbers.marks and np.isnan(numbers.values).all()  # such as a class named "-"
+    if numbers.is_word.any() or numbers.is_ambiguous or is_only_marks:
         return None
     report_formatting(name, texts, numbers, options)
     return numbers
@@ -117,29 +134,20 @@ def _narrowed(values: Floats) -> Floats | Ints:
     return values.astype(np.int64) if is_whole else values
 
 
-def _clean_numbers(
-    cells: pd.Series, marks: tuple[str, ...], options: ReadOptions
-) -> tuple[pd.Series, Cleaning]:
-    if cells.dtype.kind not in "fiu":  # Parquet's booleans and dates
-        return cells, Cleaning()
-    if options.missing_numbers:
-        cells = cells.mask(cells.isin(options.missing_numbers))
-    return cells, Cleaning(missing_texts=marks, missing_numbers=options.missing_numbers)
-
-
 def _clean_words(
-    name: str, texts: Texts, marks_in_numbers: Collection[str], table: Table
+    name: str, cells: pd.Series, texts: Texts, marks_in_numbers: Collection[str], table: Table
 ) -> tuple[pd.Series, Cleaning]:
     marks = _marks_among_words(name, texts, marks_in_numbers, table.options)
-    levels = [text if text and text not in marks else None for text in texts.trimmed]
-    words = list(filter(None, dict.fromkeys(levels)))
+    levels = ["" if text in marks else text for text in texts.trimmed] if marks else texts.trimmed
+    words = distinct_words(levels)
     if spelling := boolean_spelling(words):
         levels = [text and spelling[text.lower() in TRUE_WORDS] for text in levels]
     else:
         report_lookalikes(name, words, len(texts.codes), table.options)
+    if levels != texts.levels or cells.dtype == object or "" in levels:
+        cells = pd.Series(pd.Series([text or None for text in levels]).array.take(texts.codes))
     is_trimmed = name in table.padded or texts.trimmed != texts.levels
-    cells = pd.Series(pd.Series(levels).array.take(texts.codes), copy=False)
-    return cells, Cleaning(is_trimmed, marks)
+    return cells, Cleaning(is_trimmed, marks, doubts_point="," in table.decimal_marks)
 
 
 def _marks_among_words(
@@ -152,7 +160,7 @@ def _marks_among_words(
     """
     words = set(texts.trimmed)
     marks = words & {*_SURE_MARKS, *options.missing}
-    suspects = {word for word in words - marks if len(word) < 5 and word.lower() in USUAL_MARKS}
+    suspects = (words & _MARKS_IN_ANY_CASE) - marks
     for word in sorted(word for word in suspects if word.lower() in _DOUBTFUL_MARKS):
         has_rivals = "" in words or len(suspects) > 1
         is_code = word == "NA" and any(

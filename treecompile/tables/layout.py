@@ -11,7 +11,7 @@ from ..model.errors import DataError
 from ..model.features import is_text
 from ..model.wording import counted
 from .names import unnamed
-from .numbers import read_numbers
+from .numbers import USUAL_MARKS, read_numbers
 from .options import ReadOptions
 
 Record = list[str]
@@ -41,7 +41,12 @@ def find_start(records: Sequence[Record], options: ReadOptions) -> int:
         return filled[0]
     width, _ = usual_width(records)
     in_use = sum(any(map(str.strip, column)) for column in columns_of(records))
-    start = next((at for at in filled if not _is_title(records[at], width, in_use)), filled[0])
+    starts = (
+        at
+        for at in filled
+        if _has_expected(records[at], options) or not _is_title(records[at], width, in_use)
+    )
+    start = next(starts, filled[0])
     is_data = start != filled[0] and _looks_like_data(records[start], records[start + 1 :])
     if start == filled[0] or (is_data and options.header and not options.columns):
         return filled[0]
@@ -50,6 +55,10 @@ def find_start(records: Sequence[Record], options: ReadOptions) -> int:
     title = " ".join(records[filled[0]]).strip()
     options.notify(f"skipped {counted(start, 'row')} above the table, from {title[:60]!r}")
     return start
+
+
+def _has_expected(record: Record, options: ReadOptions) -> bool:
+    return bool(options.expected) and set(options.expected) <= set(record)
 
 
 def _is_title(record: Record, width: int, in_use: int) -> bool:
@@ -63,7 +72,11 @@ def _is_title(record: Record, width: int, in_use: int) -> bool:
 def is_header(first: Record, rest: Sequence[Record], options: ReadOptions) -> bool:
     if not options.header:
         return False
-    if options.skip_rows is not None or not _looks_like_data(first, rest):
+    if (
+        options.skip_rows is not None
+        or _has_expected(first, options)
+        or not _looks_like_data(first, rest)
+    ):
         return True
     if options.columns:
         return False
@@ -81,7 +94,7 @@ def _looks_like_data(first: Record, rest: Sequence[Record]) -> bool:
     fits: list[bool] = []
     for cell, is_word, column in zip(cells, _are_words(cells), columns_of(rest), strict=False):
         below = [text.strip() for text in column if text.strip()]
-        if not (cell and below):
+        if not (cell and below) or cell.lower() in USUAL_MARKS:
             continue
         if not is_word or cell in below:
             fits.append(True)
@@ -116,7 +129,10 @@ def column_names(header: Record, options: ReadOptions) -> list[str]:
             f"--columns gives {counted(len(options.columns), 'name')}, "
             f"but the table has {counted(len(header), 'column')}"
         )
-    names = [cell.strip() or unnamed(at) for at, cell in enumerate(options.columns or header)]
+    names = [
+        cell if cell in options.expected else cell.strip() or unnamed(at)
+        for at, cell in enumerate(options.columns or header)
+    ]
     if not is_text("".join(names)):
         raise DataError("a column's name is not valid text")
     for name, count in Counter(names).most_common(1):

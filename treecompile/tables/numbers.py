@@ -16,6 +16,8 @@ USUAL_MARKS = frozenset(
 )
 """In lower case, what means "missing" among numbers."""
 
+DECIMAL_COMMA_NOTE = "read commas in numbers as decimal marks"
+
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
 _GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 _OTHER_MARK = {".": ",", ",": "."}
@@ -78,7 +80,7 @@ def read_either_way(
         return with_point
     readings = {".": with_point, ",": read_numbers(texts, ",", missing)}
     best, other = sorted(readings.values(), key=lambda reading: int(reading.is_word.sum()))
-    differs = np.flatnonzero(np.abs(best.values) - np.abs(other.values) != 0)
+    differs = np.flatnonzero(best.values != other.values)
     differs = differs[np.isfinite(best.values[differs]) & np.isfinite(other.values[differs])]
     if best.is_word.sum() < other.is_word.sum() or not differs.size:
         return best
@@ -91,11 +93,21 @@ def shown_decimal_marks(columns: Iterable[list[str]]) -> frozenset[str]:
     """The marks for which there is a column of numbers that only it makes sense of."""
     shown = set()
     for column in columns:
-        for mark, other in _OTHER_MARK.items():
-            texts = [] if mark in shown else [text for text in column if mark in text]
-            is_read = ~np.isnan(read_numbers(texts, mark).values) if texts else np.array([False])
-            if (is_read & read_numbers(texts, other).is_word).any() and is_read.all():
-                shown.add(mark)
+        for mark in _OTHER_MARK.keys() - shown:
+            if texts := [text for text in column if mark in text]:
+                fits, misfits = (read_numbers(texts, m) for m in (mark, _OTHER_MARK[mark]))
+                if not fits.is_word.any() and misfits.is_word.any():
+                    shown.add(mark)
+    return frozenset(shown)
+
+
+def shown_missing_marks(columns: Iterable[list[str]]) -> frozenset[str]:
+    """The usual marks that stand among numbers, with any spaces that surround them."""
+    shown: set[str] = set()
+    for column in columns:
+        marks = {text for text in set(column) - shown if text.strip(" ").lower() in USUAL_MARKS}
+        if marks and not (numbers := read_either_way(column, "")).is_word.any():
+            shown |= marks if np.isfinite(numbers.values).any() else set()
     return frozenset(shown)
 
 

@@ -1,7 +1,7 @@
 """What a user can say about a table that its contents leave open."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -27,6 +27,8 @@ class ReadOptions:
     """The number of lines above the table."""
     sheet: str | None = None
     """The sheet of a workbook; by default the first that holds a table."""
+    expected: Collection[str] = ()
+    """The columns that a model needs. A row that has them all is the header, however it looks."""
     notify: Callable[[str], None] = field(default=lambda note: None, compare=False, repr=False)
     """Is told, in a line, of each choice that the reader made and the user should hear of."""
 

@@ -15,6 +15,8 @@ class Cleaning:
     trim: bool = False
     missing_texts: tuple[str, ...] = ()
     missing_numbers: tuple[float, ...] = ()
+    doubts_point: bool = False
+    """Whether the table gave reason to think that a point may group thousands."""
 
 
 def record(frame: pd.DataFrame, cleanings: Mapping[str, Cleaning]) -> None:
@@ -30,6 +32,6 @@ def recall(name: str, cells: pd.Series) -> Cleaning:
 @lru_cache(maxsize=1)
 def _parse(text: str) -> dict[str, Cleaning]:
     return {
-        name: Cleaning(trim, tuple(marks), tuple(numbers))
-        for name, (trim, marks, numbers) in json.loads(text).items()
+        name: Cleaning(trim, tuple(marks), tuple(numbers), doubt)
+        for name, (trim, marks, numbers, doubt) in json.loads(text).items()
     }

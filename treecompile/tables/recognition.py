@@ -68,7 +68,7 @@ def _are_distinct_and_whole(values: Floats) -> bool:
 
 def are_day_numbers(name: str, values: Floats) -> bool:
     """Dates saved as numbers: 20240131 or, under a date's name, a spreadsheet's or Unix's count."""
-    first = next((value for value in values[:_SAMPLE].tolist() if value == value), 0)
+    first = next((value for value in values[:_SAMPLE] if value == value), 0)
     if first < _FIRST_DAY_NUMBER:
         return False
     if _DATE_NAME.fullmatch(_words(name)):

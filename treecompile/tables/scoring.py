@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -45,13 +46,20 @@ def read_for_model(
     """
     if not isinstance(source, str | os.PathLike):
         return source
-    with open_table(source, options or ReadOptions()) as table:
+    with open_for_model(model, source, options or ReadOptions()) as table:
         model = model if named_after is None else named_after(table.names)
         reader = ModelReader(model, table, range(len(model.features)), extra)
         parts = [_as_frame(reader, rows) for rows in reader.batches()]
         if not parts:
             raise DataError("the table has a header, but no rows")
     return pd.concat(parts, ignore_index=True)
+
+
+def open_for_model(
+    model: Model, source: PathLike, options: ReadOptions
+) -> AbstractContextManager[Table]:
+    needed = frozenset(model.features[index].name for index in model.forest.used_features)
+    return open_table(source, replace(options, expected=needed))
 
 
 class Rows(NamedTuple):
@@ -82,11 +90,8 @@ class ModelReader:
 
     def batches(self) -> Iterator[Rows]:
         features = self.model.features
-        needs_text = "," in self.table.decimal_marks
         as_text = set(self.extra.values()) | {
-            name
-            for index, name in self._names.items()
-            if needs_text or features[index].kind is not Kind.NUMBER
+            name for index, name in self._names.items() if features[index].kind is not Kind.NUMBER
         }
         names = list(dict.fromkeys([*self._names.values(), *self.extra.values()]))
         for batch in self.table.batches(self._keeps_empty_rows):

@@ -30,5 +30,7 @@ class Table:
     """Goes through the rows once; if told to, even those in which every cell is empty."""
     padded: frozenset[str] = frozenset()
     """The columns whose cells the file's layout, and not their own text, surrounds with spaces."""
+    missing_marks: frozenset[str] = frozenset()
+    """Marks such as NA that may stand behind a NaN in a column that a batch gives as numbers."""
     share_read: Callable[[], float | None] = lambda: None
     """How much of the file has been read, if that can be known."""

@@ -1,0 +1,228 @@
+import csv
+import gzip
+import io
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+
+import treecompile as tc
+from tests.support.models import shape
+from tests.support.strategies import models
+from treecompile.model import Draft, Feature, Kind, Model, assemble
+from treecompile.model.inputs import decode_column
+from treecompile.model.probes import probe_rows
+from treecompile.model.regions import Regions
+from treecompile.tables import ReadOptions, read_for_model
+
+# size <= 2 gives -1.5; otherwise red gives 0.1, and any other colour 3. Missing goes left.
+MODEL = Model(
+    (Feature("size"), Feature("colour", Kind.TEXT, ("007", "red")), Feature("unused")),
+    assemble(
+        [
+            Draft(
+                left=np.array([1, -1, 3, -1, -1]),
+                right=np.array([2, -1, 4, -1, -1]),
+                feature=np.array([0, 0, 1, 0, 0]),
+                threshold=np.full(5, 2.0),
+                missing_left=np.full(5, True),
+                values=np.array([[0], [-1.5], [0], [0.1], [3]]),
+                categories={2: [1]},
+            )
+        ]
+    ),
+    base=(0.0,),
+)
+
+
+@pytest.fixture
+def predict(cli, save):
+    def run(content, *options, model=MODEL):
+        model.save("model.json")
+        return cli("predict", "model.json", save(content), *options)
+
+    return run
+
+
+def parsed(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+def probe_table(model, limit):
+    rows = probe_rows(Regions(model.forest, model.features), limit)
+    pairs = zip(model.features, rows.T, strict=True)
+    return pd.DataFrame({feature.name: decode_column(feature, column) for feature, column in pairs})
+
+
+def assert_predicts_exactly(predict, model, limit):
+    frame = probe_table(model, limit)
+    result = predict(frame.to_csv(index=False), "-o", "out.csv", model=model)
+    assert result.status == 0, result.err
+    _, *rows = parsed(Path("out.csv").read_bytes().decode())
+    outputs = model.predict_proba(frame) if model.classes else model.predict(frame)
+    found = [[float(cell) for cell in row[bool(model.classes) :]] for row in rows]
+    assert found == outputs.reshape(len(frame), -1).tolist()
+    if model.classes:
+        labels = [row[0].removeprefix("'") for row in rows]
+        assert labels == list(map(str, model.predict(frame)))
+
+
+@given(models())
+def test_the_file_holds_exactly_what_the_model_gives(predict, model):
+    assert_predicts_exactly(predict, model, 60)
+
+
+def test_batches_keep_their_order(predict, tiny_blocks):
+    assert_predicts_exactly(predict, shape("forest"), 60)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "size,colour\n1,red\n3,red\n3,007\n,\n",
+        "COLOUR;other; Size\r\nred;a;1,5\r\nred;b;2,5\r\n007;c;3\r\n;d;NA\r\n;;\r\n",
+        "size, colour\n1, red\n3, red\n3, 007\n?, red\n",
+        gzip.compress(b"size\tcolour\ntrue\tred\n3\tred\n3\t7\n\tred\n"),
+    ],
+)
+def test_columns_are_read_by_the_models_types(predict, content):
+    assert predict(content)[:2] == (0, "prediction\n-1.5\n0.1\n3.0\n-1.5\n")
+
+
+def test_marks_and_columns_by_position(predict):
+    options = "--no-header", "--missing", "99", "--missing", "gone"
+    assert predict("99,007,0\n3,gone,0\n", *options).out == "prediction\n-1.5\n0.1\n"
+    assert "--columns" in predict("1,red\n", "--no-header").err
+    assert predict("red,3\n", "--no-header", "--columns", "colour,size").out == "prediction\n0.1\n"
+
+
+def test_a_header_alone_gives_a_header(predict):
+    assert predict("size,colour\n")[:2] == (0, "prediction\n")
+
+
+def test_an_unseen_category_is_told_of_once(predict, tiny_blocks):
+    result = predict("size,colour\n3,red\n3,Red\n" + "3,blue\n" * 9)
+    assert result.err.count("\n") == 1 and "'Red' in row 2" in result.err
+
+
+def test_kept_columns_are_copied_as_they_stand(predict):
+    content = "id,size,colour\n007,1.50,red\n12345678901234567890,3,\n"
+    assert predict(content, "--keep", "id", "--keep", "size").out == (
+        "id,size,prediction\n007,1.50,-1.5\n12345678901234567890,3,0.1\n"
+    )
+
+
+def test_parquet_ids_keep_their_digits(predict):
+    pytest.importorskip("pyarrow")
+    frame = pd.DataFrame({"id": pd.array([2**60 + 1, None]), "size": 3, "colour": ["red", "007"]})
+    assert predict(frame.to_parquet(), "--keep", "id").out == (
+        f"id,prediction\n{2**60 + 1},0.1\n,3.0\n"
+    )
+
+
+def test_no_text_is_a_formula_and_numbers_stay_numbers(predict):
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", " =1", '=A1&","']
+    harmless = ["-5", "-1.5e-3", "-", "a=b", "<=50K"]
+    frame = pd.DataFrame({"=id": [*formulas, *harmless, "a;=1"], "size": 1, "colour": "red"})
+    model = replace(MODEL, classes=("=no", "@yes"))
+    result = predict(frame.to_csv(index=False, quoting=1), "--keep", "=id", "-o", "o", model=model)
+    header, *rows = parsed(Path("o").read_bytes().decode())
+    assert result.status == 0
+    assert header == ["'=id", "prediction", "probability_=no", "probability_@yes"]
+    assert [row[0].replace("\t'", "\t") for row in rows] == [
+        *(f"'{text}" for text in formulas),
+        *harmless,
+        "a;'=1",
+    ]
+    assert rows[0][1:] == ["'=no", "2.5", "-1.5"]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("size,color\n1,red\n", [], "no column 'colour', which the model needs: did you mean"),
+        ("size,colour\n" + "1,red\n" * 30 + "big,red\n", [], "row 31 has 'big'"),
+        ('size,colour\n"1,234",red\n', [], "--decimal"),
+        ("size,colour\n1,red\n", ["--keep", "id"], "no column 'id'"),
+        ("size,colour,prediction\n1,red,2\n", ["--keep", "prediction"], "name of an output"),
+        (gzip.compress(b"size,colour\n" + b"1,red\n" * 50)[:-8] + bytes(8), [], "damaged"),
+        ("size,colour\n1,red\n", ["-o", "table.csv"], "overwrite an input"),
+        ("size,colour\n1,red\n", ["-o", "out.parquet"], "plain CSV"),
+    ],
+)
+def test_a_refusal_leaves_the_old_output(predict, tiny_blocks, content, options, message):
+    Path("out.csv").write_text("old")
+    result = predict(content, "-o", "out.csv", *options)
+    assert result.status == 2 and message in result.err
+    assert Path("out.csv").read_text() == "old"
+    assert {path.name for path in Path().iterdir()} == {"model.json", "out.csv", "table.csv"}
+
+
+def test_a_full_disk_is_named(predict):
+    if not Path("/dev/full").exists():
+        pytest.skip("not installable: this system has no /dev/full")
+    result = predict("size,colour\n1,red\n", "-o", "/dev/full")
+    assert result.status == 2 and "No space left" in result.err
+
+
+def start_predict(tmp_path, *arguments):
+    MODEL.save(tmp_path / "model.json")
+    command = [sys.executable, "-m", "treecompile", "predict", "model.json", *arguments]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen(command, cwd=tmp_path, **pipes)
+
+
+def test_it_streams_and_an_interruption_leaves_no_file(tmp_path):
+    with start_predict(tmp_path, "-", "-o", "out.csv") as process:
+        process.stdin.write(b"size,colour\n" + b"1,red\n" * 500_000)
+        process.stdin.flush()
+        # Results appear while the input is still open.
+        while not any(path.stat().st_size for path in tmp_path.glob(".*")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
+
+
+def test_a_closed_pipe_is_quiet(tmp_path, save):
+    with start_predict(tmp_path, save("size,colour\n" + "1,red\n" * 800_000)) as process:
+        assert process.stdout.readline() == b"prediction\n"
+        process.stdout.close()
+        assert b"rror" not in process.stderr.read()
+    assert process.returncode == 141
+
+
+def test_read_for_model_gives_the_models_columns_and_the_label(save):
+    path = save("Price;Colour;size\n1,5; red;2,5\nNA;;3\n2;007;\n")
+    frame = read_for_model(MODEL, path, ReadOptions(), extra=["price"])
+    assert list(frame) == ["size", "colour", "unused", "price"]
+    assert frame["colour"].tolist() == [" red", None, "007"]
+    assert frame["price"].tolist() == ["1.5", None, "2"]
+    assert MODEL.predict(frame).tolist() == [3, 0.1, -1.5]
+    assert read_for_model(MODEL, frame) is frame
+
+
+def test_the_raw_table_scores_alike_in_training_predict_and_generated_code(predict, save):
+    raw = [
+        [job, age, flag, str(100 * j + 3 * a * a + f)]
+        for j, job in enumerate([" clerk", "clerk ", " ?", " None"])
+        for a, age in enumerate([" 30", " ?", " 50", "-999"])
+        for f, flag in enumerate([" YES", "no"])
+    ]
+    content = "\n".join(map(",".join, [["job", "age", "flag", "y"], *raw]))
+    frame = tc.read_table(save(content), missing=["-999"])
+    model = tc.train(frame, label="y", task="regression", max_depth=9)
+    expected = model.predict(frame).tolist()
+    assert len(set(expected)) == 3 * 3 * 2
+    assert [float(line) for line in predict(content, model=model).out.split()[1:]] == expected
+    exec(tc.build(model, "python"), generated := {})
+    assert [generated["predict"](row[:3]) for row in raw] == expected
