@@ -132,7 +132,7 @@ def _histograms(
 
 
 def _rest(whole: Floats, part: Floats) -> Floats:
-    return np.maximum(whole - part, whole * _ROUNDING)
+    return np.maximum(whole - part, whole * _ROUNDING + TINY)
 
 
 class Cuts:

@@ -64,3 +64,7 @@ class Runs:
         every_bar[runs] = bars
         hits = (values >= self.spread(every_bar)).nonzero()[0]
         return hits[hits.searchsorted(self.starts[runs])]
+
+    def first_highest(self, values: Floats, noise: Floats | float) -> Ints:
+        """In each run, the first position whose value is within `noise` of the highest."""
+        return self.first_reaching(values, np.arange(len(self)), self.highest(values) - noise)

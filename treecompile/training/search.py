@@ -145,6 +145,13 @@ def ranks_of(level: Level, ranked: Ranked, columns: Ints) -> Ints:
     return ranked.at(columns if columns.shape[1] == 1 else level.nodes.spread(columns), level.rows)
 
 
+def cells_by_block(level: Level, ranked: Ranked, columns: Ints) -> Iterator[tuple[Ints, Cells]]:
+    """Some of these columns at a time, and their cells."""
+    for block in blocks(len(columns), len(level)):
+        ranks = ranks_of(level, ranked, columns[block, None])
+        yield columns[block], Cells.of(level, ranks, ranked.sizes[columns[block]].max())
+
+
 def _offer_cuts(splits: Splits, bins: Cells | SortedRows, columns: Ints) -> None:
     """Try every threshold with missing values on the left, where they sort, and on the right."""
     runs = bins.runs
