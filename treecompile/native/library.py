@@ -42,7 +42,7 @@ class Library:
 
 def _address(array: NDArray[np.generic]) -> int:
     try:
-        # A third of the time of `array.ctypes`, but only for arrays that are writable and not empty.
+        # Quicker than `array.ctypes`, but only for arrays that are writable and not empty.
         return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
     except (TypeError, ValueError):
         return array.ctypes.data

@@ -17,6 +17,7 @@ _COLUMNS_A_SHUFFLE = 16
 _MOST_COLUMNS = 128
 _MOST_LEAVES = 128
 _MOST_BITS = 8
+_MOST_TREES = 32768  # each takes a byte of stack
 _BIAS = 128  # x86 compares only signed bytes
 
 
@@ -32,7 +33,7 @@ class Lanes:
     def __init__(self, ranking: Ranking, trees: Trees) -> None:
         self.ranking, self.trees = ranking, trees
         splits = trees.forest.splits
-        self._window, self._cut = np.divmod((ranking.least - 1).clip(min=0), _RANKS_A_COLUMN)
+        self._window, self._cut = np.divmod(ranking.least - 1, _RANKS_A_COLUMN)
         windows = self._window * ranking.n_cells + ranking.cell
         identity = np.where(ranking.is_set, ranking.test, windows)[splits]
         _, example, column = np.unique(identity, return_index=True, return_inverse=True)
@@ -50,7 +51,8 @@ class Lanes:
     @property
     def fits(self) -> bool:
         longest = _MOST_LEAVES - 1 if self.trees.questions is None else _MOST_BITS
-        return len(self._examples) <= _MOST_COLUMNS and int(self.steps.max()) <= longest
+        is_small = len(self._examples) <= _MOST_COLUMNS and self.trees.forest.n_trees <= _MOST_TREES
+        return is_small and int(self.steps.max()) <= longest
 
     @property
     def cycles(self) -> float:

@@ -20,7 +20,7 @@ class Input:
 
     For thresholds, the rank is 1 plus the number of edges below the value. For sets, the edges
     enclose the categories that some set holds, and the rank is the number of the value's
-    category, counted from 1, or 0 for any other value.
+    category, counted from 2, or 1 for any other value.
     """
 
     feature: int
@@ -32,7 +32,7 @@ class Input:
 
     @property
     def n_ranks(self) -> int:
-        return 2 + len(self.edges if self.codes is None else self.codes)
+        return 2 + len(self.edges) if self.codes is None else 3 + len(self.codes)
 
     @property
     def steps(self) -> int:
@@ -52,7 +52,7 @@ class Ranking:
 
     A row's ranks are its *cells*. An input whose missing rank is 0 has a second cell, where a
     missing value ranks highest instead. A threshold test goes right if its cell is at least
-    `least`; a set test has a `least` of 0, and goes right unless its set holds the cell.
+    `least`; a set test has a `least` of 1, and goes right unless its set holds the cell.
     """
 
     def __init__(self, model: Model, value: Real) -> None:
@@ -61,7 +61,7 @@ class Ranking:
         self.inputs: list[Input] = []
         """Those for thresholds, then those for sets."""
         self.input = np.zeros(forest.n_nodes, dtype=np.int64)
-        self.least = np.zeros(forest.n_nodes, dtype=np.int64)
+        self.least = np.ones(forest.n_nodes, dtype=np.int64)
         self.is_set: Bools = forest.category_set != NONE
 
         kind = (self.is_set * len(model.features) + forest.feature)[forest.splits]
@@ -133,4 +133,4 @@ class Ranking:
         codes = sorted(set().union(*sets))
         spans = self.model.features[index].category_spans
         edges = self.enclosing([spans[code] for code in codes]).ravel()
-        return Input(index, edges, len(codes) + 1, np.array(codes, dtype=np.int64))
+        return Input(index, edges, len(codes) + 2, np.array(codes, dtype=np.int64))

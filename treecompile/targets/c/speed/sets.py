@@ -62,7 +62,7 @@ class SetBits:
             assert source.codes is not None
             bits = np.uint64(1) << np.arange(len(nodes), dtype=np.uint64)
             sets = [forest.category_sets[each] for each in forest.category_set[nodes].tolist()]
-            ranks = 1 + np.searchsorted(source.codes, np.fromiter(chain(*sets), dtype=np.int64))
+            ranks = 2 + np.searchsorted(source.codes, np.fromiter(chain(*sets), dtype=np.int64))
             np.bitwise_or.at(words, first_word + ranks, np.repeat(bits, list(map(len, sets))))
             words[first_word + source.missing_rank] = bits[forest.missing_left[nodes]].sum()
         return words

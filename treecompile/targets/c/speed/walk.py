@@ -14,20 +14,20 @@ _BLOCK_BYTES = 32 * 1024
 
 
 class Walk:
-    """A node is one 64-bit word. From the lowest bit up: its cell, its left child, its `least`.
+    """A node is one 64-bit word. From the lowest bit up: its cell, its *brink*, its left child.
 
-    The right child follows the left. A leaf is its own left child, and its `least` is out of any
-    rank's reach: `leaf_mark` plus the leaf's row. Symmetric trees need only their questions.
+    Adding a rank that goes right overflows the brink, and the carry gives the right child, which
+    follows the left. A leaf is its own left child, and its brink, too low for any rank to
+    overflow, is its row of the leaves. Symmetric trees need only their questions.
     """
 
     def __init__(self, ranking: Ranking, trees: Trees) -> None:
         self.ranking, self.trees = ranking, trees
         forest = trees.forest
-        self.leaf_mark = ranking.top + 1
-        self.least_bits = (self.leaf_mark + forest.n_leaves).bit_length()
+        self.brink_bits = (ranking.top + forest.n_leaves).bit_length()
         self.cell_bits = ranking.n_cells.bit_length()
-        self.child_bits = forest.n_nodes.bit_length()
-        if max(self.cell_bits, 16) + self.child_bits + self.least_bits <= 64:
+        self._child_bits = forest.n_nodes.bit_length()
+        if max(self.cell_bits, 16) + self._child_bits + self.brink_bits <= 64:
             self.cell_bits = max(self.cell_bits, 16)  # which a CPU extracts in one instruction
 
         row_bytes = 4 * ranking.n_cells + 8 * ranking.model.n_scores
@@ -40,7 +40,7 @@ class Walk:
 
     @property
     def fits(self) -> bool:
-        return self.cell_bits + self.child_bits + self.least_bits <= 64
+        return self.cell_bits + self._child_bits + self.brink_bits <= 64
 
     @property
     def cycles(self) -> float:
@@ -55,16 +55,14 @@ class Walk:
         forest, ranking = self.trees.forest, self.ranking
         order = self._order()
         is_leaf = forest.is_leaf[order] | (order == NONE)
-        least = np.where(
-            is_leaf, self.leaf_mark + forest.leaves_before[order], ranking.least[order]
-        )
-        words = least.astype(np.uint64) << np.uint64(self.cell_bits + self.child_bits)
-        words |= ranking.cell[order].astype(np.uint64)
+        brink = (1 << self.brink_bits) - ranking.least[order]
         if self.trees.questions is None:
             left = forest.n_trees + 2 * (order - forest.leaves_before[order])
             child = np.where(is_leaf, np.arange(len(order)), left)
-            words |= (child << self.cell_bits).astype(np.uint64)
-        return Array.of_bits(words)
+            upper = child << self.brink_bits | np.where(is_leaf, forest.leaves_before[order], brink)
+        else:
+            upper = np.where(is_leaf, 0, brink)
+        return Array.of_bits((upper << self.cell_bits | ranking.cell[order]).view(np.uint64))
 
     def sets(self, bits: SetBits) -> Array:
         """For each node, the address of its set."""

@@ -1,0 +1,1 @@
+"""The models, the peers and the race that the C suites share."""

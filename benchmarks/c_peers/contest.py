@@ -1,0 +1,154 @@
+"""Checking every contender on a workload, then timing them in turn at each batch size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+
+import treecompile as tc
+from benchmarks.harness import DOCS, Table, race, ratio
+from treecompile.native.compiler import cached_library
+from treecompile.native.library import Library
+
+from .peers import LIBRARY_NAMES, PEERS, Contender, load_peers, row_by_row
+from .workloads import SCORED_ROWS
+
+_C, _PYTHON = "C", "tc.compile"
+_CHECKED_ROWS = 5000
+_CALLS = {1: 1000, 100: 50, SCORED_ROWS: 1}
+_FLOAT32_SUMS = 2e-5
+
+
+def contest(name, workloads):
+    """The suite's two tables: every contender on a large batch, then the small batches."""
+    remarks, times = [], {}
+    for workload in workloads:
+        if find_spec(workload.library) is None:
+            remarks.append(f"{workload.library} is not installed.")
+            continue
+        contenders = _ours(workload) | load_peers(workload, remarks)
+        _check(workload, contenders, remarks)
+        times[workload.title] = (
+            workload,
+            {size: _time(workload, contenders, size) for size in _CALLS},
+        )
+    note = " ".join(["Nanoseconds a row.", *dict.fromkeys(remarks)])
+    yield _large_batches(name, times.values(), note)
+    yield _small_batches(name, times.values())
+
+
+def _ours(workload):
+    model = workload.model
+    library = Library(cached_library(tc.build(model, "c")))
+    predict_batch = library.over_rows("model_predict_batch")
+
+    def predict(rows):
+        out = np.empty((len(rows), model.n_outputs))
+        predict_batch(rows, out)
+        return out
+
+    loop = row_by_row("treecompile", library.function("model_predict"), model.n_outputs)
+    compiled = tc.compile(model)
+    method = compiled.predict_proba if model.classes else compiled.predict
+    return {_C: Contender(predict, row_by_row=loop), _PYTHON: Contender(partial(method, threads=1))}
+
+
+def _check(workload, contenders, remarks):
+    """Ours must match the library. A peer that does not is named, but still timed."""
+    rows, library = workload.rows[:_CHECKED_ROWS], contenders["library"]
+    expected = np.reshape(library.predict(library.prepare(rows)), (len(rows), -1))
+    tolerance = _FLOAT32_SUMS * np.abs(expected).max()
+    for name, each in contenders.items():
+        for predict in filter(None, (each.predict, each.row_by_row)):
+            found = np.reshape(predict(each.prepare(rows)), expected.shape)
+            if wrong := int((~(np.abs(found - expected) <= tolerance)).any(axis=1).sum()):
+                message = f"{name} differs from the library on {wrong:,} of {len(rows):,} rows"
+                if name in (_C, _PYTHON):
+                    raise SystemExit(f"{message} of {workload.title}")
+                remarks.append(f"{message} of {workload.title}.")
+
+
+def _time(workload, contenders, size):
+    """Seconds a row, over calls that each get fresh rows."""
+    rows, runs = workload.rows[: size * _CALLS[size]], {}
+    for name, each in contenders.items():
+        if size == 1 and each.row_by_row:
+            runs[name] = partial(each.row_by_row, each.prepare(rows))
+        else:
+            batches = [each.prepare(batch) for batch in np.split(rows, _CALLS[size])]
+            runs[name] = partial(_call_on_each, each.predict, batches)
+    seconds = 1.0 if size == SCORED_ROWS else 0.25
+    return {name: best / len(rows) for name, best in race(runs, 7, seconds).items()}
+
+
+def _call_on_each(predict, batches):
+    for batch in batches:
+        predict(batch)
+
+
+def _best_peer(workload, times):
+    name = min(times.keys() & PEERS.keys(), key=times.get)
+    return LIBRARY_NAMES[workload.library] if name == "library" else name, times[name]
+
+
+def _nanoseconds(seconds):
+    return "" if seconds is None else f"{seconds * 1e9:,.0f}"
+
+
+def _large_batches(name, results, note):
+    rows, bars = [], []
+    for workload, by_size in results:
+        times = by_size[SCORED_ROWS]
+        peer, best = _best_peer(workload, times)
+        figures = [_nanoseconds(times.get(each)) for each in (_C, _PYTHON, *PEERS)]
+        ratios = [ratio(each, times[_C]) for each in (times["library"], best)]
+        rows.append([workload.title, *figures, *ratios])
+        bars.append((workload.title, times[_C], peer, best))
+    header = ["100,000 rows", _C, _PYTHON, *PEERS, "C against the library", "against the best peer"]
+    return ChartedTable(name, header, rows, note, bars)
+
+
+def _small_batches(name, results):
+    rows = []
+    for workload, by_size in results:
+        for size in 100, 1:
+            times = by_size[size]
+            peer, best = _best_peer(workload, times)
+            figures = map(_nanoseconds, (times[_C], times[_PYTHON], best))
+            rows.append([workload.title, size, *figures, peer, ratio(best, times[_C])])
+    header = ["Model", "Rows a call", _C, _PYTHON, "Best peer", "which is", "C against it"]
+    return Table(f"{name}_small", header, rows, "Nanoseconds a row.")
+
+
+@dataclass(frozen=True)
+class ChartedTable(Table):
+    """A table that also draws docs/benchmarks/<name>.svg."""
+
+    bars: Sequence[tuple[str, float, str, float]] = ()
+    """A title, our time, the best peer, and its time."""
+
+    def write(self):
+        super().write()
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        titles, ours, peers, theirs = zip(*self.bars, strict=True)
+        figure = Figure(figsize=(8, 0.9 + 0.6 * len(titles)), layout="constrained")
+        axes, places = figure.subplots(), np.arange(len(titles))
+        for shift, seconds, names, colour in (
+            (-0.19, ours, ["treecompile"] * len(titles), "#0072b2"),
+            (0.19, theirs, peers, "#b0b0b0"),
+        ):
+            drawn = axes.barh(places + shift, np.multiply(seconds, 1e9), 0.36, color=colour)
+            labels = [
+                f"{who}: {_nanoseconds(each)}" for who, each in zip(names, seconds, strict=True)
+            ]
+            axes.bar_label(drawn, labels, padding=4, fontsize=9)
+        axes.set_yticks(places, titles)
+        axes.set(xlabel="Nanoseconds a row, beside the best peer", xlim=(0, 1.4e9 * max(theirs)))
+        axes.invert_yaxis()
+        axes.spines[["top", "right"]].set_visible(False)
+        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": self.name}):
+            figure.savefig(DOCS / "benchmarks" / f"{self.name}.svg", metadata={"Date": None})

@@ -1,0 +1,178 @@
+"""Each peer at its best on one thread: compiled if it compiles, and given its favourite input."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from treecompile.native.compiler import cached_library
+from treecompile.native.library import Library
+
+from .workloads import ydf_columns
+
+_ROW_LOOPS = """
+#include <stddef.h>
+#define EACH for (size_t i = 0; i < n; i++)
+void lleaves(void (*f)(const double *, double *, int, int), const double *x, size_t n,
+             size_t width, double *out, size_t outputs)
+{ EACH f(x + i * width, out + i * outputs, 0, 1); }
+void tl2cgen(void (*f)(const char *, int, char *), const char *x, size_t n,
+             size_t width, char *out, size_t outputs)
+{ EACH f(x + i * width, 0, out + i * outputs); }
+void treecompile(void (*f)(const double *, double *), const double *x, size_t n,
+                 size_t width, double *out, size_t outputs)
+{ EACH f(x + i * width, out + i * outputs); }
+"""
+
+doubles = partial(np.ascontiguousarray, dtype=np.float64)
+floats = partial(np.ascontiguousarray, dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Contender:
+    predict: Callable
+    prepare: Callable = doubles
+    """Turns rows into what `predict` takes. It is not timed."""
+    row_by_row: Callable | None = None
+    """Scores prepared rows with one call each from a loop in C, if there is a C function to call."""
+
+
+@cache
+def _row_loop(name):
+    pointer, size = ctypes.c_void_p, ctypes.c_size_t
+    library = Library(cached_library(_ROW_LOOPS))
+    return library.function(name, None, pointer, pointer, size, size, pointer, size)
+
+
+def row_by_row(name, function, n_outputs):
+    address = ctypes.cast(function, ctypes.c_void_p)
+
+    def score(rows):
+        out = np.zeros((len(rows), n_outputs), rows.dtype)
+        unit = rows.itemsize if name == "tl2cgen" else 1
+        width, outputs = unit * rows.shape[1], unit * n_outputs
+        _row_loop(name)(address, rows.ctypes.data, len(rows), width, out.ctypes.data, outputs)
+        return out
+
+    return score
+
+
+def _own_library(workload, folder):
+    fitted = workload.fitted
+    match workload.library:
+        case "xgboost":
+            return Contender(fitted.inplace_predict, floats)
+        case "lightgbm":
+            return Contender(partial(fitted.predict, num_threads=1))
+        case "catboost":
+            by_column = partial(np.asfortranarray, dtype=np.float32)
+            return Contender(partial(fitted.predict, thread_count=1), by_column)
+        case "ydf":
+            return Contender(partial(fitted.predict, num_threads=1), ydf_columns)
+    return Contender(fitted.predict, floats)
+
+
+def lignum(workload, folder):
+    import lignum
+
+    model = lignum.load(str(workload.path))
+    model.compile(work_dir=str(folder / "lignum"), jobs=1)
+    return Contender(partial(model.predict, n_jobs=1))
+
+
+def _lignum_interpreter(workload, folder):
+    import lignum
+
+    return Contender(partial(lignum.load(str(workload.path)).predict, n_jobs=1))
+
+
+def lleaves(workload, folder):
+    import lleaves
+
+    model = lleaves.Model(str(workload.path))
+    model.compile(cache=str(folder / "lleaves.o"))
+    loop = row_by_row("lleaves", model._c_entry_func, workload.model.n_outputs)
+    return Contender(partial(model.predict, n_jobs=1), row_by_row=loop)
+
+
+def tl2cgen(workload, folder):
+    import tl2cgen
+    import treelite
+
+    path, is_xgboost = folder / "tl2cgen.so", workload.library == "xgboost"
+    if not path.exists():
+        frontend = treelite.frontend
+        load = frontend.load_xgboost_model if is_xgboost else frontend.load_lightgbm_model
+        tl2cgen.export_lib(load(str(workload.path)), "gcc", path, nthread=1, verbose=False)
+    predictor = tl2cgen.Predictor(path, nthread=1)
+    loop = row_by_row("tl2cgen", ctypes.CDLL(str(path)).predict, workload.model.n_outputs)
+    return Contender(
+        lambda rows: predictor.predict(tl2cgen.DMatrix(rows)),
+        floats if is_xgboost else doubles,
+        None if np.isnan(workload.rows).any() else loop,  # its C function spells NaN otherwise
+    )
+
+
+def _onnxruntime(workload, folder):
+    import onnxruntime
+
+    path = folder / "model.onnx"
+    if not path.exists():
+        path.write_bytes(_to_onnx(workload).SerializeToString())
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads, settings.log_severity_level = 1, 3
+    session = onnxruntime.InferenceSession(path, settings)
+    last = [session.get_outputs()[-1].name]
+    return Contender(lambda rows: session.run(last, {"x": rows})[0], floats)
+
+
+def _to_onnx(workload):
+    if workload.library == "sklearn":
+        from skl2onnx import convert_sklearn as convert
+        from skl2onnx.common.data_types import FloatTensorType
+    else:
+        import onnxmltools
+        from onnxmltools.convert.common.data_types import FloatTensorType
+
+        convert = getattr(onnxmltools, f"convert_{workload.library}")
+    inputs = [("x", FloatTensorType([None, workload.rows.shape[1]]))]
+    return convert(workload.fitted, initial_types=inputs)
+
+
+LIBRARY_NAMES = {
+    "xgboost": "XGBoost",
+    "lightgbm": "LightGBM",
+    "sklearn": "scikit-learn",
+    "catboost": "CatBoost",
+    "ydf": "YDF",
+}
+
+PEERS = {
+    "library": (_own_library, tuple(LIBRARY_NAMES)),
+    "lignum": (lignum, ("xgboost", "lightgbm", "catboost")),
+    "lignum, interpreted": (_lignum_interpreter, ("xgboost", "lightgbm", "catboost")),
+    "lleaves": (lleaves, ("lightgbm",)),
+    "tl2cgen": (tl2cgen, ("xgboost", "lightgbm", "sklearn")),
+    "onnxruntime": (_onnxruntime, ("xgboost", "lightgbm", "sklearn")),
+}
+"""How to load each peer, and the libraries whose models it reads."""
+
+
+def load_peers(workload, remarks):
+    """The peers that run this model. What keeps any other from it is added to `remarks`."""
+    loaded = {}
+    for name, (load, libraries) in PEERS.items():
+        if workload.library not in libraries:
+            continue
+        if name in workload.too_slow:
+            remarks.append(f"{name} takes minutes to compile {workload.title}, and is left out.")
+            continue
+        try:
+            loaded[name] = load(workload, workload.folder)
+        except ModuleNotFoundError as error:
+            remarks.append(f"{error.name} is not installed.")
+        except Exception as error:
+            remarks.append(f"{name} fails on {workload.title} with {type(error).__name__}.")
+    return loaded
