@@ -16,6 +16,8 @@ from hypothesis import given
 import treecompile as tc
 from tests.support.models import shape
 from tests.support.strategies import models
+from tests.support.tools import program
+from treecompile.cli import scorer
 from treecompile.model import Draft, Feature, Kind, Model, assemble
 from treecompile.model.inputs import decode_column
 from treecompile.model.probes import probe_rows
@@ -77,6 +79,19 @@ def assert_predicts_exactly(predict, model, limit):
 @given(models())
 def test_the_file_holds_exactly_what_the_model_gives(predict, model):
     assert_predicts_exactly(predict, model, 60)
+
+
+@pytest.mark.parametrize("name", ["forest", "multiclass_boosting", "deep_forest"])
+def test_a_long_run_is_compiled_and_gives_the_same_bytes(predict, monkeypatch, name):
+    program("cc")
+    content = probe_table(shape(name), 500).to_csv(index=False)
+    expected = (0, predict(content, model=shape(name)).out)
+    monkeypatch.setattr(scorer, "_STEPS_TO_COMPILE", -(10**12))
+    with monkeypatch.context() as without_compiler:
+        without_compiler.setenv("CC", "no-such-compiler")
+        assert predict(content, model=shape(name))[:2] == expected
+    monkeypatch.setattr(Model, "scores", None)
+    assert predict(content, model=shape(name))[:2] == expected
 
 
 def test_batches_keep_their_order(predict, tiny_blocks):

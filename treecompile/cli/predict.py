@@ -12,6 +12,7 @@ from ..tables import ReadOptions
 from .console import progress, refuse_overwriting, result_stream
 from .model_options import Opened, open_model
 from .option_groups import with_options
+from .scorer import Scorer
 from .table_options import table_options
 
 _OTHER_FORMATS = (".bz2", ".gz", ".parquet", ".tsv", ".xls", ".xlsx", ".xz", ".zip")
@@ -51,13 +52,11 @@ def command(
         reader = ModelReader(model, table, model.forest.used_features, keep or [])
         with result_stream(output) as stream:
             writer = ResultWriter(model, list(reader.extra), stream)
+            scorer = Scorer(model)
             for rows in reader.batches():
-                writer.write(rows.extra, model.scores(reader.encode(rows)))
-                share = table.share_read()
-                show(
-                    f"scored {counted(reader.rows_read, 'row')}"
-                    + (f" ({share:.0%})" if share else "")
-                )
+                done, share = reader.rows_read, table.share_read()
+                writer.write(rows.extra, scorer.scores(reader.encode(rows), done / (share or 1)))
+                show(f"scored {counted(done, 'row')}" + (f" ({share:.0%})" if share else ""))
             writer.finish()
 
 

@@ -72,6 +72,9 @@ class Block:
         spelling = self.spelling
         places = {name: place for place, name in enumerate(spelling.names)}
         marks = ["", *spelling.missing_marks]
+        empty: dict[Any, list[str]] = {
+            places[name]: [""] if name in as_text else marks for name in names
+        }
         frame = pd.read_csv(
             io.BytesIO(self.content),
             sep=self.delimiter,
@@ -82,7 +85,7 @@ class Block:
             usecols=[places[name] for name in names],
             dtype={places[name]: str for name in names if name in as_text} or None,
             keep_default_na=False,
-            na_values={places[name]: [""] if name in as_text else marks for name in names},
+            na_values=empty,
             skip_blank_lines=False,
             low_memory=False,
             **_EXACT_FLOATS,

@@ -91,7 +91,7 @@ def read_either_way(
 
 def shown_decimal_marks(columns: Iterable[list[str]]) -> frozenset[str]:
     """The marks for which there is a column of numbers that only it makes sense of."""
-    shown = set()
+    shown: set[str] = set()
     for column in columns:
         for mark in _OTHER_MARK.keys() - shown:
             if texts := [text for text in column if mark in text]:
