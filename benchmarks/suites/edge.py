@@ -23,6 +23,7 @@ FORESTS = [
     {"n_estimators": 10, "max_depth": 6},
     {"n_estimators": 20, "max_leaf_nodes": 250},
 ]
+M2CGEN_NODES_ON_AVR = 5000  # past this, avr-gcc takes minutes
 OURS, SOFT, HARD = "treecompile", "emlearn, soft votes", "emlearn, hard votes"
 
 # Gives a peer's code the one entry point that is measured.
@@ -88,7 +89,12 @@ def measure(device: Device, code: str, fitted, kinds: list[np.ndarray]):
 def compare(title: str, fitted, model: tc.Model, codes: dict[str, str], unseen) -> Iterator[list]:
     kinds = rows_to_try(model, unseen)
     for device in DEVICES.values():
-        results = {name: measure(device, code, fitted, kinds) for name, code in codes.items()}
+        is_slow = device.name == "avr" and model.forest.n_nodes > M2CGEN_NODES_ON_AVR
+        results = {
+            name: measure(device, code, fitted, kinds)
+            for name, code in codes.items()
+            if not (is_slow and name == "m2cgen")
+        }
         ours, *_, changed = results[OURS]
         if model.source.float32_inputs and any(changed):
             raise SystemExit(f"treecompile changes labels of {title} on {device.name}: {changed}")

@@ -62,7 +62,7 @@ def test_rows_past_the_flash_take_several_images(chip):
 @pytest.mark.parametrize("chip", ["avr"], indirect=True)
 def test_an_avr_refuses_what_it_would_get_wrong(chip):
     assert "32 bits" in verify(shape("poisson"), chip, optimize="readable").failure
-    large = random_model(0, trees=30, leaves=400, numeric=True)
+    large = random_model(0, trees=400, leaves=40, numeric=True)
     assert "past what an AVR can address" in verify(large, chip).failure
 
 
@@ -70,7 +70,7 @@ def test_an_avr_refuses_what_it_would_get_wrong(chip):
 @pytest.mark.parametrize("chip", ["cortex-m4"], indirect=True)
 def test_other_layouts_run_too_and_max_flash_counts_the_code(chip):
     assert verify(shape("poisson"), chip, optimize="readable").ok
-    assert "but --max-flash is 1,000" in verify(shape("poisson"), chip, max_flash=1000).failure
+    assert "but --max-flash is 700" in verify(shape("poisson"), chip, max_flash=700).failure
 
 
 def linked_symbols(model, entry, folder):

@@ -40,7 +40,9 @@ def load(source, folder):
 
 
 @pytest.mark.parametrize("name", EVERY_SHAPE)
-def test_every_shape_verifies(name):
+def test_every_shape_verifies(name, monkeypatch):
+    traps = "-fsanitize=undefined -fsanitize-undefined-trap-on-error"
+    monkeypatch.setenv("CC", f"{program('cc')} {traps}")
     assert_verifies(shape(name))
 
 

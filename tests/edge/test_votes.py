@@ -1,5 +1,7 @@
 """Soft votes, tied and nearly tied, where verify would excuse what these tests do not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -54,6 +56,13 @@ def test_the_recount_rounds_as_doubles_do(classes, weight):
     code, classes = classify(model, rows)
     assert "model_recount" in code
     np.testing.assert_array_equal(classes, model.scores(rows).argmax(axis=1))
+
+
+@pytest.mark.parametrize("base", [(1.0, 0.0), (2 + 1 / 3, 2 / 3)])
+def test_first_trees_that_were_folded_into_the_base_still_vote_exactly(base):
+    model = replace(close_forest(0, 12, 40, 2), base=base, divisor=15)
+    rows = close_rows(model)
+    np.testing.assert_array_equal(classify(model, rows)[1], model.scores(rows).argmax(axis=1))
 
 
 @pytest.mark.slow

@@ -11,11 +11,14 @@ from ..spelling import FLOAT
 from .notes import check_flash, describe
 from .plan import make_plan
 from .records import unsigned
+from .shares import with_base_as_trees
 
 
 def generate_packed(model: Model, options: Options, header_name: str | None = None) -> Generated:
     """With `header_name`, a header and a source that includes it; else one whole file."""
     _refuse_unsupported(options)
+    if options.leaf_bits is None and model.forest.n_trees > 1:
+        model = with_base_as_trees(model)
     compiled = as_compiled(model, options)
     plan = make_plan(model, compiled, options)
     check_flash(plan, model, options)

@@ -55,8 +55,8 @@ class Leaves(NamedTuple):
 def pack_leaves(model: Model, step: float | None) -> Leaves:
     """With `step`, the model's leaves are already whole numbers of it."""
     if step is not None:
-        steps = Steps("leaves", model, step)
-        return Leaves(steps, steps if model.classes else None)
+        narrow = Steps("leaves", model, step)
+        return Leaves(narrow, narrow if model.classes else None)
     if not model.classes:
         return Leaves(_floats(model))
 

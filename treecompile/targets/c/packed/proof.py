@@ -27,7 +27,10 @@ def proven_counts(model: Model, shares: Shares) -> Iterator[Steps | Shares]:
     cases = _reachable_cases(model.forest)
     if cases is None or len(cases) * model.n_scores > _MOST_SUMS:
         return
-    scores = sum(model.forest.leaf_values[leaves] for leaves in cases.T) / model.divisor
+    scores = np.zeros((len(cases), model.n_scores))
+    for leaves in cases.T:
+        scores += model.forest.leaf_values[leaves]
+    scores /= model.divisor
     winners = scores.argmax(axis=1)
     ranked = np.sort(scores, axis=1)
     closest = np.argsort(ranked[:, -1] - ranked[:, -2], kind="stable")[:_CLOSEST]

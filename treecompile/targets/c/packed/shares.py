@@ -5,12 +5,12 @@ it repeats the source's double-precision arithmetic for them, rounding for round
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
-from ....model import Link, Model
+from ....model import NONE, Draft, Link, Model, assemble
 from ....model.arrays import Floats, Ints
 from .records import Records, distinct_rows
 from .vectors import Vectors, pack_vectors
@@ -46,6 +46,24 @@ def is_soft_vote(model: Model) -> bool:
         and not any(model.base)
         and bool(((values == 0) | ((values >= _SMALLEST_SHARE) & (values < 2))).all())
     )
+
+
+def with_base_as_trees(model: Model) -> Model:
+    """A soft vote whose first trees were folded into its base, with one-leaf trees back in front.
+
+    The fractions come first and then each whole vote, so that they add up without rounding.
+    """
+    fractions, wholes = np.modf(np.array(model.base, dtype=np.float64))
+    is_folded = any(model.base) and min(model.base) >= 0 and wholes.sum() <= model.divisor
+    if not (is_folded and is_soft_vote(replace(model, base=(0.0,) * model.n_scores))):
+        return model
+    votes = np.repeat(np.arange(len(wholes)), wholes.astype(np.int64))
+    leaves = (votes[:, None] == np.arange(len(wholes))).astype(np.float64)
+    leaves = np.vstack([fractions, leaves]) if fractions.any() else leaves
+    none = np.full(len(leaves), NONE)
+    first = Draft(none, none, none, none * np.nan, none > 0, leaves, roots=np.arange(len(leaves)))
+    forest = assemble([first, Draft.of(model.forest)])
+    return replace(model, forest=forest, base=(0.0,) * model.n_scores)
 
 
 def pack_shares(model: Model) -> Shares:
