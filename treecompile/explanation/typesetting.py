@@ -23,12 +23,12 @@ def signed(value: float, digits: int = 4) -> str:
 
 def percent(share: float, decimals: int = 0) -> str:
     """Only none is 0%, and only all is 100%."""
-    step = 10.0**-decimals
-    if 1e-12 < share < step / 200:
+    step, rounded = 10.0**-decimals, round(share * 100, decimals)
+    if rounded == 0 and share > 1e-12:
         return f"<{step:.{decimals}f}%"
-    if 1e-12 < 1 - share <= step / 200:
+    if rounded == 100 and share < 1 - 1e-12:
         return f">{100 - step:.{decimals}f}%"
-    return f"{share:.{decimals}%}"
+    return f"{rounded:z.{decimals}f}%"
 
 
 def class_name(label: Label) -> str:

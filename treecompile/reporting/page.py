@@ -33,7 +33,8 @@ from .listings import listing
 _MAX_INPUTS = 200
 _MAX_RULES = 1000
 _MAX_ENDS = 1000
-_MAX_ENDS_DRAWN = 8
+_MAX_ENDS_DRAWN = 10
+_MAX_DEPTH_DRAWN = 4
 _MAX_NODES_FOR_ALL_TARGETS = 100_000
 
 
@@ -134,8 +135,9 @@ def make_page(
 def _tree_views(model: Model, tree: int, max_depth: int | None) -> dict[str, object]:
     index = tree_index(model, tree)
     view = outline(model, index, Phrasing(model, listed=30), max_depth, _MAX_ENDS)
+    drawn = _MAX_DEPTH_DRAWN if max_depth is None else min(max_depth, _MAX_DEPTH_DRAWN)
     return {
-        "picture": tree_picture(model, tree, max_depth, _MAX_ENDS_DRAWN).render().decode(),
+        "picture": tree_picture(model, tree, drawn, _MAX_ENDS_DRAWN).render().decode(),
         "outline": view,
         "colouring": Colouring(model, view.entries),
         "rules": rule_list(model, index, max_depth, _MAX_RULES),

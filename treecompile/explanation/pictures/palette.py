@@ -1,6 +1,5 @@
 """Colours that stay apart for colour-blind readers. Words always say what a colour says."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from ...model import Model
@@ -12,6 +11,7 @@ from ..verdicts import Verdict, trees_predict
 CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
 BLUE, ORANGE = CLASS_COLOURS[:2]
 RED = CLASS_COLOURS[5]
+OTHER_CLASSES = "#c4c8cd"  # light, since a middling grey passes for the pink
 GREY = "#9aa3ad"
 INK = "#1b222b"
 SOFT_INK = "#39424d"
@@ -41,14 +41,12 @@ class Colouring:
         self._model = model
         self._is_signed = not trees_predict(model)
         self._by_class = bool(model.classes) and not self._is_signed
-        known = [entry.verdict for entry in entries if entry.verdict.outputs]
-        values = [verdict.outputs[0] for verdict in known] or [0.0]
+        values = [entry.verdict.outputs[0] for entry in entries if entry.verdict.outputs] or [0.0]
         self._low, self._high = min(values), max(values)
         coloured = list(range(len(model.classes)))
-        if len(coloured) > len(CLASS_COLOURS):
-            # No more colours can be told apart, so the classes met most often get them.
-            met = Counter(each.class_index for each in known if each.class_index is not None)
-            coloured = sorted(index for index, _ in met.most_common(len(CLASS_COLOURS)))
+        if self._by_class and (shares := entries[0].verdict.outputs):
+            # No more colours can be told apart, so the commonest classes get them.
+            coloured = sorted(sorted(coloured, key=lambda i: -shares[i])[: len(CLASS_COLOURS)])
         self._colour_of = dict(zip(coloured, CLASS_COLOURS, strict=False))
 
     def paint(self, verdict: Verdict) -> Paint:
@@ -56,10 +54,10 @@ class Colouring:
             return Paint(WHITE, GREY)
         if verdict.class_index is None:
             return self._paint_value(verdict.outputs[0])
-        colour = self._colour_of.get(verdict.class_index, GREY)
+        colour = self._colour_of.get(verdict.class_index, OTHER_CLASSES)
         total = sum(max(share, 0) for share in verdict.outputs) or 1
         shares = {c: max(verdict.outputs[i], 0) / total for i, c in self._colour_of.items()}
-        shares[GREY] = 1 - sum(shares.values())
+        shares[OTHER_CLASSES] = 1 - sum(shares.values())
         certainty = min(max(verdict.outputs[verdict.class_index], 0), 1)
         return Paint(
             fill=tint(colour, 0.06 + (_DEEPEST_TINT - 0.12) * certainty**2),
@@ -70,7 +68,7 @@ class Colouring:
     def legend(self) -> list[tuple[str, Paint]]:
         if self._by_class:
             names = {class_name(self._model.classes[i]): c for i, c in self._colour_of.items()}
-            others = [("other classes", GREY)] * (len(names) < len(self._model.classes))
+            others = [("other classes", OTHER_CLASSES)] * (len(names) < len(self._model.classes))
             return [(name, Paint(colour, colour)) for name, colour in [*names.items(), *others]]
         spell = signed if self._is_signed else number
         stops = dict.fromkeys(self._low + (self._high - self._low) * i / 4 for i in range(5))

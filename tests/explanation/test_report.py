@@ -1,0 +1,66 @@
+import hashlib
+import html
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import treecompile as tc
+from tests.support.models import shape
+from tests.support.tools import program
+from treecompile.targets import python
+
+
+def test_the_page_has_every_part_and_is_the_same_each_time(penguins):
+    pytest.importorskip("matplotlib")
+    program("cc")
+    assert penguins("report", "model.json", "--data", "penguins.csv").status == 0
+    page, model = Path("report.html").read_text(encoding="utf-8"), tc.load("model.json")
+    assert page == tc.report(model, data="penguins.csv")
+    assert re.findall(r'<section id="(\w+)"', page) == [
+        "summary", "tree", "rules", "metrics", "charts", "verification", "code",
+    ]  # fmt: skip
+    assert f"<dd>{tc.evaluate(model, 'penguins.csv').accuracy:.1%}</dd>" in page
+    assert page.count("344 from the data") == page.count("<img") == 3
+    assert page.count("<details") == page.count("</details>")
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
+    )
+    for target, language in ("python", "Python"), ("sql", "SQL"), ("c", "C"):
+        source = tc.build(model, target)
+        assert f"✓ {language} verified" in page
+        assert source in html.unescape(page)
+        assert hashlib.sha256(source.encode()).hexdigest() in page
+
+
+def test_wrong_code_is_reported_and_exits_1(penguins, monkeypatch):
+    generate = python.generate_python
+
+    def mislabelled(model, options):
+        return generate(replace(model, classes=model.classes[::-1]), options)
+
+    monkeypatch.setattr(python, "generate_python", mislabelled)
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    result = penguins("report", "model.json", "--target", "python", "-o", "-")
+    assert result.status == 1
+    assert "✗ Python differs" in result.out
+    assert "✓" not in result.out
+
+
+def test_what_is_absent_is_said_and_the_rest_is_there(weather, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.setenv("CC", "no-such-compiler")
+    rows = {"outlook": ["sunny"], "humidity": [1]}
+    page = tc.report(replace(weather, targets=()), data=rows)
+    for expected in "no charts", "no metrics", "C not verified", "✓ SQL verified", "outlook?":
+        assert expected in page
+
+
+@pytest.mark.parametrize("name", ["one_leaf", "1000_deep", "quantiles", "forest"])
+def test_any_shape_of_model_is_reported(name, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    page = tc.report(shape(name), target="python")
+    assert "✓ Python verified" in page
+    assert page.count("<details") == page.count("</details>")
