@@ -36,7 +36,7 @@ class Contender:
     prepare: Callable = doubles
     """Turns rows into what `predict` takes. It is not timed."""
     row_by_row: Callable | None = None
-    """Scores prepared rows with one call each from a loop in C, if there is a C function to call."""
+    """Scores prepared rows with a call each from a loop in C, if it has a C function."""
 
 
 @cache

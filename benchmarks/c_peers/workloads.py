@@ -148,7 +148,7 @@ def _train_ydf(workload, rows, target, path):
         task=ydf.Task.REGRESSION,
         num_trees=workload.trees,
         max_depth=7,
-        validation_ratio=0,
+        validation_ratio=0.0,
         num_threads=1,
     )
     learner.train({**ydf_columns(rows), "y": target}, verbose=0).save(str(path))

@@ -33,7 +33,8 @@ def compile_library(source: str, folder: Path, flags: Sequence[str] = ()) -> Pat
     """Compile the source to a shared library in `folder`."""
     library = folder / "library.so"
     write_file(folder / "source.c", source)
-    command = [*find_compiler(), *_FLAGS, *flags, "source.c", "-o", library.name, "-lm"]
+    program, *chosen = find_compiler()
+    command = [program, *_FLAGS, *chosen, *flags, "source.c", "-o", library.name, "-lm"]
     status, output = run_program(command, folder)
     if status != 0:
         lines = output.splitlines() or [f"the compiler ended with status {status}"]

@@ -1,0 +1,105 @@
+"""tc.compile predicts as the model does, whatever holds the rows."""
+
+import pickle
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treecompile as tc
+from tests.c.programs import probes
+from tests.support.models import PLAIN, random_model, shape
+from treecompile.model.inputs import decode_column
+from treecompile.native import compiler
+
+NUMERIC = random_model(1, trees=30, n_features=4, names=PLAIN, numeric=True)
+compiled = cache(tc.compile)
+
+
+def frame_of(model):
+    columns = zip(model.features, probes(model).T, strict=True)
+    return pd.DataFrame({each.name: decode_column(each, column) for each, column in columns})
+
+
+def _unaligned(rows):
+    return np.frombuffer(b"\0" + rows.tobytes(), offset=1).reshape(rows.shape)
+
+
+def _frame(rows):
+    return pd.DataFrame(rows, columns=NUMERIC.feature_names)
+
+
+HOLDERS = {
+    "doubles": np.copy,
+    "floats": lambda rows: rows.astype(np.float32),
+    "integers": lambda rows: rows.astype(np.int16),
+    "big_endian": lambda rows: rows.astype(">f8"),
+    "by_column": np.asfortranarray,
+    "strided": lambda rows: rows[::-1],
+    "unaligned": _unaligned,
+    "objects": lambda rows: rows.astype(object),
+    "frame": _frame,
+    "unnamed_frame": pd.DataFrame,
+    "reordered_frame": lambda rows: _frame(rows).iloc[:, ::-1].assign(note="text"),
+    "mixed_frame": lambda rows: _frame(rows).astype({NUMERIC.feature_names[0]: int}),
+    "nullable_frame": lambda rows: _frame(rows).astype("Float64").mask(rows > 2),
+    "text_frame": lambda rows: _frame(rows).astype(str),
+    "mapping": lambda rows: _frame(rows).to_dict("list"),
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+@pytest.mark.parametrize("count", [0, 1, 700])
+def test_any_holder_of_numbers(holder, count):
+    data = HOLDERS[holder](np.random.default_rng(0).normal(size=(count, 4)) * 3)
+    np.testing.assert_array_equal(compiled(NUMERIC).predict(data), NUMERIC.predict(data))
+
+
+@pytest.mark.parametrize("threads", [None, 1, 3])
+def test_threads(threads):
+    rows = np.random.default_rng(0).normal(size=(20_001, 4)).astype(np.float32)
+    np.testing.assert_array_equal(compiled(NUMERIC).predict(rows, threads), NUMERIC.predict(rows))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["classification_tree", "moved_cutoff"]
+    + [pytest.param(name, marks=pytest.mark.slow) for name in ("extreme_classes", "tied_votes")],
+)
+def test_labels_and_probabilities(name):
+    model = shape(name)
+    frame = frame_of(model)
+    for rows in frame, frame[:20], frame[-1:], frame[:20].astype("category"), frame[:9].to_numpy():
+        np.testing.assert_array_equal(compiled(model).predict(rows), model.predict(rows))
+        found = compiled(model).predict_proba(rows)
+        np.testing.assert_allclose(found, model.predict_proba(rows), 1e-12, 1e-15)
+
+
+def test_bad_calls_are_refused():
+    with pytest.raises(tc.DataError, match="4 features"):
+        compiled(NUMERIC).predict(np.zeros((2, 3)))
+    with pytest.raises(tc.DataError, match="no column"):
+        compiled(NUMERIC).predict(_frame(np.zeros((2, 4))).iloc[:, 1:])
+    with pytest.raises(tc.OptionError, match="threads"):
+        compiled(NUMERIC).predict(np.zeros((2, 4)), threads=0)
+    with pytest.raises(tc.OptionError, match="no probabilities"):
+        compiled(NUMERIC).predict_proba(np.zeros((2, 4)))
+
+
+def test_the_cache_is_private_and_spares_the_compiler(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    model = shape("regression_tree")
+    pickled = pickle.dumps(tc.compile(model))
+    assert (tmp_path / "treecompile").stat().st_mode & 0o077 == 0
+    assert len(list((tmp_path / "treecompile").iterdir())) == 1
+    monkeypatch.delattr(compiler, "compile_library")
+    frame = frame_of(model)
+    np.testing.assert_array_equal(pickle.loads(pickled).predict(frame), model.predict(frame))
+
+
+def test_no_compiler(tmp_path, monkeypatch):
+    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(tc.ToolError, match="install gcc or clang"):
+        tc.compile(shape("one_leaf"))

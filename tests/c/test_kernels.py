@@ -1,0 +1,132 @@
+"""The fast layout gives the evaluator's very bits, on each compiler and instruction set."""
+
+import platform
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from tests.c.programs import STRICT, answers, assert_same_bits, generated, link, probes
+from tests.c.strains import STRAINS, kernels_expected, kernels_of, strain
+from tests.support.models import SHAPES, shape
+from tests.support.tools import program
+from treecompile.targets.c import speed
+from treecompile.targets.c.single import as_compiled, to_float32
+from treecompile.targets.options import Options
+
+VARIED = ["every_kind_of_feature", "few_sets", "window_edges", "symmetric"]
+QUICK = ["small_trees", "large_vocabulary", *VARIED]
+slow = pytest.mark.slow
+
+
+def require_cpu(flag):
+    cpuinfo = Path("/proc/cpuinfo")
+    if platform.machine() != "x86_64" or not cpuinfo.exists() or flag not in cpuinfo.read_text():
+        pytest.skip(f"not installable: a CPU with {flag}")
+
+
+def without_avx512(code):
+    """The 64-byte kernel as it is written, but lowered to instructions that any x86-64 has."""
+    return replace(code, source=code.source.replace('target("avx512f")', 'target("avx2")'))
+
+
+@pytest.mark.parametrize("name", STRAINS)
+def test_the_kernels_suit_the_shape(name):
+    assert kernels_of(generated(strain(name)).source) == kernels_expected(name)
+
+
+@pytest.mark.parametrize(
+    "name", [n if n in QUICK else pytest.param(n, marks=slow) for n in STRAINS]
+)
+def test_plain_cc(tmp_path, name):
+    assert_same_bits(tmp_path, strain(name), "cc", "-O2", "-std=c99", *STRICT)
+
+
+@pytest.mark.parametrize("name", STRAINS)
+def test_tcc(tmp_path, name):
+    assert_same_bits(tmp_path, strain(name), "tcc", "-Wall", "-Werror")
+
+
+@slow
+@pytest.mark.parametrize("name", VARIED)
+@pytest.mark.parametrize("isa, flag", [("SSE2", "sse2"), ("AVX2", "avx2"), ("AVX512", "avx512f")])
+def test_forced_instruction_set(tmp_path, name, isa, flag):
+    require_cpu(flag)
+    assert_same_bits(tmp_path, strain(name), "cc", "-O2", *STRICT, f"-DMODEL_FORCE_{isa}")
+
+
+@slow
+@pytest.mark.parametrize("name", VARIED)
+def test_the_64_byte_kernel_under_sanitizers(tmp_path, name):
+    require_cpu("avx2")
+    code = generated(strain(name))
+    assert "model_scan(64," in code.source
+    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DMODEL_FORCE_AVX512"]
+    assert_same_bits(tmp_path, strain(name), "gcc", "-O0", *flags, code=without_avx512(code))
+
+
+@slow
+@pytest.mark.parametrize("name", VARIED)
+def test_neon(tmp_path, name):
+    command = "aarch64-linux-gnu-gcc", "-O2", "-static", "-std=c99", *STRICT
+    assert_same_bits(tmp_path, strain(name), *command, emulator="qemu-aarch64")
+
+
+@slow
+@pytest.mark.parametrize(
+    "name, command",
+    [
+        ("few_sets", "clang -O2 -std=c99"),
+        ("window_edges", "clang++ -O2 -x c++ -std=c++11"),
+        ("symmetric", "g++ -O2 -std=c++20"),
+        ("small_trees", "clang -O1 -DMODEL_FORCE_PORTABLE"),
+        ("10_scores", "gcc -Os -DMODEL_FORCE_PORTABLE"),
+    ],
+)
+def test_other_compilers(tmp_path, name, command):
+    assert_same_bits(tmp_path, strain(name), *command.split(), *STRICT)
+
+
+@slow
+@pytest.mark.parametrize("name", SHAPES)
+def test_every_shape_verifies(name, monkeypatch):
+    monkeypatch.setenv("CC", "cc -O0 " + " ".join(STRICT))
+    report = tc.verify(shape(name), "c", optimize="speed", probes=2000)
+    assert report.ok, str(report)
+
+
+@pytest.mark.parametrize("name", ["few_sets", pytest.param("every_kind_of_feature", marks=slow)])
+def test_single_precision(tmp_path, name):
+    model = as_compiled(strain(name), Options.parse("c", precision="single"))
+    rows = to_float32(probes(model))
+    code = generated(strain(name), precision="single")
+    for found in answers(tmp_path, code, rows.astype(np.float32), "cc", "-O1", *STRICT):
+        np.testing.assert_array_equal(found, model.scores(rows).astype(np.float32))
+
+
+@slow
+@pytest.mark.parametrize("name", ["300_features", "big_trees", "large_vocabulary"])
+def test_the_stack_is_bounded(tmp_path, name):
+    linked = link(tmp_path, generated(strain(name)), "gcc", "-O2", "-Werror=stack-usage=102400")
+    assert linked.returncode == 0, linked.stderr
+
+
+def test_no_mutable_globals_and_no_allocation(tmp_path):
+    code = generated(strain("few_sets"))
+    (tmp_path / "model.h").write_text(code.header)
+    (tmp_path / "model.c").write_text(code.source)
+    subprocess.run([program("cc"), "-fno-pic", "-c", "model.c"], cwd=tmp_path, check=True)
+    symbols = subprocess.check_output([program("nm"), "model.o"], cwd=tmp_path, text=True)
+    assert "model_predict_batch" in symbols
+    assert not re.search(r" [bBdDC] |alloc|printf", symbols)
+
+
+def test_sets_too_many_for_tables_become_rules(tmp_path, monkeypatch):
+    monkeypatch.setattr(speed, "_MOST_SET_WORDS", 10)
+    code = generated(strain("few_sets"))
+    assert "model_tree_63" in code.source
+    assert_same_bits(tmp_path, strain("few_sets"), "cc", code=code)

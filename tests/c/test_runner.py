@@ -1,0 +1,60 @@
+"""Code as deployed may be anything, and verify must outlive it."""
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from tests.c.programs import generated, probes
+from tests.support.models import shape
+from treecompile.targets.options import Options
+from treecompile.verification.job import Job
+from treecompile.verification.runners import c
+
+MODEL = shape("classification_tree")
+SOURCE = tc.build(MODEL, "c")
+
+
+def run(code, **fields):
+    return c.run(Job(MODEL, Options.parse("c"), code, probes(MODEL, 200), **fields))
+
+
+def sabotaged(statement):
+    return SOURCE.replace("    model_link(scores, out);", f"{statement} model_link(scores, out);")
+
+
+def test_each_entry_point_answers_with_the_header_beside_the_code(tmp_path):
+    code = generated(MODEL)
+    (tmp_path / "model.h").write_text(code.header, encoding="utf-8")
+    one, batch, classify = run(code.source, code_path=tmp_path / "model.c")
+    scores = MODEL.scores(probes(MODEL, 200))
+    assert [one.name, batch.name] == ["model_predict", "model_predict_batch"]
+    np.testing.assert_array_equal([one.outputs, batch.outputs], [scores, scores])
+    np.testing.assert_array_equal(classify.class_indices, MODEL.class_indices(scores))
+
+
+@pytest.mark.parametrize(
+    "code, message",
+    [
+        ("", "does not compile"),
+        (sabotaged("*(volatile int *)0 = 1;"), "crashed"),
+        (sabotaged("exit(0);"), "exited with status 0"),
+        (SOURCE.replace("MODEL_N_OUTPUTS 3", "MODEL_N_OUTPUTS 4"), "4 outputs"),
+        (SOURCE.replace("typedef double", "typedef float"), "--precision single"),
+        (SOURCE.replace("model_predict_batch", "other"), "does not define model_predict_batch"),
+    ],
+    ids=["empty", "crash", "exit", "shape", "precision", "absent"],
+)
+def test_broken_code_is_an_execution_error(code, message):
+    with pytest.raises(tc.ExecutionError, match=message):
+        run(code)
+
+
+def test_a_hang_is_ended(monkeypatch):
+    monkeypatch.setattr(c, "_PATIENCE_SECONDS", 1)
+    with pytest.raises(tc.ExecutionError, match="did not finish"):
+        run(sabotaged("for (volatile int i = 1; i;);"))
+
+
+def test_text_goes_through_model_encode():
+    [one, *_] = run(SOURCE.replace("if (text == NULL ||", "if (1 ||"))
+    assert not np.array_equal(one.outputs, MODEL.scores(probes(MODEL, 200)))
