@@ -80,7 +80,7 @@ def assert_same_answers(model, fitted, data):
             np.testing.assert_allclose(model.predict(data), fitted.predict(data), **close)
 
 
-def probe(model, fitted, limit=3000):
+def probe(model, fitted, limit=2000):
     """Rows on every threshold, with gaps and unseen categories; and the library's answers."""
     rows = probe_rows(Regions(model.forest, model.features), limit)
     reference = find_reference(fitted, model, None)

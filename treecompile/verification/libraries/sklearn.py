@@ -19,6 +19,7 @@ from ...model.wording import counted, printable
 from ..job import Job, Outcome
 
 _HUGE = 1e30  # may overflow float32, at once or after scaling
+_PIECES = 16
 
 
 def score(fitted: Any, job: Job) -> Outcome:
@@ -40,7 +41,7 @@ def score(fitted: Any, job: Job) -> Outcome:
     with np.errstate(all="ignore"):
         library = library.working()
         wanted = np.flatnonzero(~library.is_refused(rows))
-        answers = list(library.answer_by_halves(rows, wanted))
+        answers = list(library.answer_by_halves(rows, wanted, _PIECES**2))
     width = answers[0][1].shape[1] if answers else model.n_outputs
     outputs = np.full((len(rows), width), np.nan)
     class_indices = np.full(len(rows), -1)
@@ -83,33 +84,37 @@ class _Library:
         return np.tile(list(map(_plain_value, self.inputs, self.features)), (count, 1))
 
     def is_refused(self, rows: Floats) -> Bools:
-        """The rows with a kind of cell that the library raises on. Each kind is tried once."""
-        trials, holders = [], []
-        for index, (feature, column) in enumerate(zip(self.features, rows.T, strict=True)):
-            for holds in _doubtful_cells(feature, column):
-                if holds.any():
-                    trials.append((index, column[holds][np.abs(column[holds]).argmax()]))
-                    holders.append(holds)
-        trial_rows = self.plain_rows(len(trials))
-        for row, (index, value) in zip(trial_rows, trials, strict=True):
-            row[index] = value
-        is_taken = np.zeros(len(trials), dtype=bool)
-        for taken, _, _ in self.answer_by_halves(trial_rows, np.arange(len(trials))):
-            is_taken[taken] = True
+        """The rows with a kind of cell that the library raises on, found on a few trial rows."""
+        is_huge = np.abs(rows) > _HUGE
+        is_unseen = np.column_stack(list(map(_is_unseen, self.features, rows.T))) & ~is_huge
         is_refused = np.zeros(len(rows), dtype=bool)
-        for trial in np.flatnonzero(~is_taken):
-            is_refused |= holders[trial]
+        for holds, pieces in (is_huge, 1), (np.isnan(rows), _PIECES), (is_unseen, _PIECES):
+            # One trial for each column: a plain row, but for the largest such cell of that column.
+            columns = np.flatnonzero(holds.any(axis=0))
+            trials = np.arange(len(columns))
+            largest = np.where(holds, np.abs(rows), -1)[:, columns].argmax(axis=0)
+            trial_rows = self.plain_rows(len(columns))
+            trial_rows[trials, columns] = rows[largest, columns]
+            for taken, _, _ in self.answer_by_halves(trial_rows, trials, pieces):
+                holds[:, columns[taken]] = False
+            is_refused |= holds.any(axis=1)
         return is_refused
 
-    def answer_by_halves(self, rows: Floats, wanted: Ints) -> Iterator[tuple[Ints, Floats, Ints]]:
-        """Answers for runs of the wanted rows. One bad row fails a call, so failed runs split."""
+    def answer_by_halves(
+        self, rows: Floats, wanted: Ints, pieces: int
+    ) -> Iterator[tuple[Ints, Floats, Ints]]:
+        """Answers for runs of the wanted rows.
+
+        One bad row fails a whole call, so a run that fails is halved, down to one of `pieces`.
+        """
         pending = [wanted] if wanted.size else []
         while pending:
             run = pending.pop()
             try:
                 outputs, class_indices = self.answer(rows[run])
             except Exception:
-                pending += np.array_split(run, 2) if len(run) > 1 else []
+                if len(run) > max(len(wanted) / pieces, 1):
+                    pending += np.array_split(run, 2)
             else:
                 yield run, outputs, class_indices
 
@@ -150,11 +155,8 @@ def _plain_value(given: Input, feature: Feature) -> float:
     return float(next(iter(feature.category_values), 0))
 
 
-def _doubtful_cells(feature: Feature, column: Floats) -> Iterator[Bools]:
-    """Where the column holds each kind of cell that some estimator or step raises on."""
-    yield np.isnan(column)
-    yield np.isinf(column)
-    yield np.isfinite(column) & (np.abs(column) > _HUGE)
-    if feature.categories:
-        is_unseen = feature.codes(values := feature.read(column)) == UNSEEN
-        yield is_unseen & (np.abs(values) <= _HUGE)
+def _is_unseen(feature: Feature, column: Floats) -> Bools:
+    values = feature.read(column)
+    return np.asarray(
+        (feature.codes(values) == UNSEEN) & ~np.isnan(values) & bool(feature.categories)
+    )
