@@ -103,9 +103,11 @@ class Block:
 
     def may_pad_with_zeros(self) -> bool:
         codes = np.frombuffer(self.content, dtype=np.uint8)
-        is_digit = codes - ord("0") < 10
-        padding = np.flatnonzero((codes[1:-1] == ord("0")) & is_digit[2:] & ~is_digit[:-2])
-        return bool(np.isin(codes[padding], list(f'{self.delimiter}\n" \t'.encode())).any())
+        before, after = codes[:-2], codes[2:]
+        # Line breaks, spaces and quotes all come before the minus sign in ASCII.
+        is_padding = (before < ord("-")) | (before == ord(self.delimiter))
+        is_padding &= codes[1:-1] == ord("0")
+        return bool((after[is_padding] - ord("0") < 10).any())
 
 
 @cache
