@@ -129,24 +129,30 @@ def test_grows_the_tree_of_scikit_learn_but_for_ties(
     forest = tc.train(X, y, weight=w, criterion=criterion, **limits).forest
 
     their_cost = theirs.impurity * theirs.weighted_n_node_samples
-    pending, has_tie, disputed = [(0, 0)], False, 0
+    pending, has_tie, disputed = [(0, 0)], False, ([], [])
     while pending:
         ours, node = pending.pop()
         left, right = theirs.children_left[node], theirs.children_right[node]
         assert forest.stats.rows[ours] == theirs.n_node_samples[node]
         assert forest.stats.impurity[ours] == pytest.approx(theirs.impurity[node], abs=1e-9)
+        gain = their_cost[node] - their_cost[left] - their_cost[right]
         if forest.is_leaf[ours] or left < 0:
+            if not forest.is_leaf[ours]:
+                disputed[0].append(forest.stats.gain[ours])
             # Rounding in weights can make scikit-learn split a pure node.
-            disputed += forest.is_leaf[ours] != (left < 0 or theirs.impurity[node] < 1e-12)
+            if left >= 0 and theirs.impurity[node] > 1e-12:
+                disputed[1].append(gain)
         elif forest.feature[ours] == theirs.feature[node] and np.isclose(
             forest.threshold[ours], theirs.threshold[node], rtol=1e-12
         ):
             pending += (ours + 1, left), (forest.right[ours], right)
         else:
-            has_tie, gain = True, their_cost[node] - their_cost[left] - their_cost[right]
+            has_tie = True
             assert forest.stats.gain[ours] == pytest.approx(gain, rel=1e-9)
     # Past a tie, a budget of leaves may be spent elsewhere, and pruning may judge differently.
-    assert not disputed or (has_tie and limits.keys() & {"max_leaf_nodes", "ccp_alpha"})
+    if not (has_tie and limits.keys() & {"max_leaf_nodes", "ccp_alpha"}):
+        assert not disputed[0] or "max_leaf_nodes" in limits
+        assert sorted(disputed[0]) == pytest.approx(sorted(disputed[1]))
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), CASES)

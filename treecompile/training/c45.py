@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import NONE, Draft
 from ..model.arrays import Bools, Floats, Ints
-from .bins import Cells
+from .cells import Cells
 from .c45_pruning import SLACK, collapse, prune, route_missing
 from .chains import to_draft
 from .criteria import TINY, times_log

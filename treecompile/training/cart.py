@@ -12,6 +12,7 @@ from .level import Level, Summary
 from .options import CategoricalSplits, Options
 from .problem import BATCH, Problem, Progress, Sample
 from .record import Record
+from .runs import gather
 from .search import Presorted, Search
 from .splits import Splits
 
@@ -22,7 +23,6 @@ class _Pending(NamedTuple):
     level: Level
     presorted: Presorted
     ids: Ints
-    summary: Summary
     trees: Ints
     priority: Floats
     """The least gain on the way down to each node."""
@@ -62,7 +62,7 @@ class _Grower:
         trees = self._is_open(roots.summary, depth=0).nonzero()[0]
         level = roots.only(self._is_open(roots.summary, depth=0))
         presorted, priority = Presorted.nothing(level, problem.ranked), np.full(len(trees), np.inf)
-        first = _Pending(level, presorted, trees, roots.summary.take(trees), trees, priority, 0)
+        first = _Pending(level, presorted, trees, trees, priority, 0)
         self.pending = [first] if trees.size else []
 
     def run(self, progress: Progress) -> Draft:
@@ -75,7 +75,7 @@ class _Grower:
         return self.record.draft()
 
     def _advance(self) -> None:
-        level, presorted, ids, summary, trees, priority, depth = self.pending.pop()
+        level, presorted, ids, trees, priority, depth = self.pending.pop()
         check_limit(depth, MAX_DEPTH, "levels")
         if self.rng is None or self.options.max_features is None:
             presorted = self.search.presort(level, presorted)
@@ -87,7 +87,7 @@ class _Grower:
             return
         samples, children = _divide(level, splits)
         remaining = (children.summary.impurity * children.weight).reshape(2, -1).sum(axis=0)
-        gain = np.maximum(summary.impurity[parents] * summary.weight[parents] - remaining, 0)
+        gain = np.maximum((level.summary.impurity * level.weight)[parents] - remaining, 0)
         trees, priority = trees[parents], np.minimum(priority[parents], gain)
         is_made = gain >= self.least_gain[trees]
         is_made &= self.budget.admits(trees, np.where(is_made, priority, -1))
@@ -97,21 +97,16 @@ class _Grower:
         opened = is_open.nonzero()[0]
         if not opened.size:
             return
-        summary, sizes = children.summary.take(opened), children.nodes.sizes[opened]
+        sizes = children.nodes.sizes[opened]
         if opened.size < is_open.size:
             kept = children.samples_of(is_open)
-            samples, children = samples.take(kept), children.take(kept, sizes)
+            samples = gather(samples, kept)
+            children = children.take(kept, sizes, children.summary.take(opened))
         n_lefts = int(opened.searchsorted(len(parents)))
         presorted = presorted.handed_down(samples, int(sizes[:n_lefts].sum()))
         above = opened % len(parents)
         both = _Pending(
-            children,
-            presorted,
-            child_ids[opened],
-            summary,
-            trees[above],
-            priority[above],
-            depth + 1,
+            children, presorted, child_ids[opened], trees[above], priority[above], depth + 1
         )
         is_halved = len(children) > BATCH and 0 < n_lefts < len(opened)
         self.pending += _halves(both, n_lefts) if is_halved else [both]
@@ -147,10 +142,11 @@ def _halves(both: _Pending, n_lefts: int) -> Iterator[_Pending]:
     for half in sorted(halves, key=lambda half: -int(nodes.sizes[half].sum())):
         start, end = nodes.starts[half[0]], nodes.ends[half[-1]]
         yield _Pending(
-            both.level.between(start, end, nodes.sizes[half]),
+            both.level.take(
+                np.arange(start, end), nodes.sizes[half], both.level.summary.take(half)
+            ),
             both.presorted.between(start, end),
             both.ids[half],
-            both.summary.take(half),
             both.trees[half],
             both.priority[half],
             both.depth,

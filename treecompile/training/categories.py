@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints
-from .bins import Cells
+from .cells import Cells
 from .ranking import MISSING
 from .splits import Splits
 

@@ -54,6 +54,11 @@ class Criterion:
         return np.asarray((shares * (1 - shares)).sum(axis=-1))
 
 
+def rest_of(whole: Floats, part: Floats) -> Floats:
+    """The weight that is left; but no less than rounding may leave, so that it can divide."""
+    return np.maximum(whole - part, whole * 1e-15 + TINY)
+
+
 def times_log(values: Floats) -> Floats:
     """x log2 x, which is 0 at 0."""
     logs = np.log2(np.maximum(values, TINY))

@@ -1,14 +1,18 @@
 """The nodes that are searched together, with their rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..model.arrays import Bools, Floats, Ints
 from .criteria import Criterion
-from .runs import Runs
+from .runs import Runs, gather
+
+UNITS = 2.0**60
+"""A node's whole weight, in fixed point. Integers add up exactly, and five times as fast."""
 
 
 class Summary(NamedTuple):
@@ -40,22 +44,16 @@ class Level:
     """Class indices, or the values to predict."""
     weights: Floats | None
     """All above zero. None if each is 1."""
+    known_summary: Summary | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, samples: Ints, sizes: Ints) -> "Level":
+    def take(self, samples: Ints, sizes: Ints, summary: Summary | None = None) -> "Level":
         """These samples, as nodes of these sizes."""
-        return replace(
-            self,
-            nodes=Runs(sizes),
-            rows=self.rows.take(samples),
-            labels=self.labels.take(samples),
-            weights=None if self.weights is None else self.weights.take(samples),
-        )
-
-    def between(self, start: int, end: int, sizes: Ints) -> "Level":
-        return self.take(np.arange(start, end), sizes)
+        weights = None if self.weights is None else gather(self.weights, samples)
+        rows, labels = gather(self.rows, samples), gather(self.labels, samples)
+        return Level(self.criterion, Runs(sizes), rows, labels, weights, summary)
 
     def samples_of(self, is_chosen: Bools) -> Ints:
         return self.nodes.spread(is_chosen).nonzero()[0]
@@ -86,12 +84,14 @@ class Level:
 
     @cached_property
     def summary(self) -> Summary:
+        if self.known_summary is not None:
+            return self.known_summary
         if self.criterion.n_classes:
             totals = self.class_totals(self.weights)
             values = totals / totals.sum(axis=1, keepdims=True)
             impurity = self.criterion.impurity(values)
         else:
-            mean, _, impurity = self._moments
+            mean, impurity = self._moments()
             values = mean[:, None]
         return Summary(self.nodes.sizes, self.weight, values, impurity)
 
@@ -101,21 +101,41 @@ class Level:
 
         In those units, rounding in one node's sums is too small to disturb the next node's.
         """
-        _, distances, variance = self._moments
+        nodes, values = self.nodes, self.summary.values
         if self.criterion.n_classes:
             # Gini impurity counts the distance in each of the two classes.
-            return self._weighted(distances) * np.sqrt(2)
-        return self._weighted(distances) * self.nodes.spread(1 / np.sqrt(variance))
+            distances = np.sqrt(2) * values[:, ::-1] * [-1, 1]
+            return self._weighted(gather(distances, self.group))
+        distances = self.labels - nodes.spread(values[:, 0])
+        # A mean that is large beside the spread leaves its rounding in every distance.
+        distances -= nodes.spread(nodes.totals(self._weighted(distances)) / self.weight)
+        distances *= nodes.spread(1 / np.sqrt(self.summary.impurity))
+        return self._weighted(distances)
 
     @cached_property
-    def _moments(self) -> tuple[Floats, Floats, Floats]:
-        """Each node's mean, each sample's distance from it, and each node's variance."""
+    def weighted_residuals(self) -> NDArray[np.complex128]:
+        """With each weight as the imaginary part, so that one pass adds up both."""
+        both = self.residuals.astype(np.complex128)
+        both.imag = 1 if self.weights is None else self.weights
+        return both
+
+    def in_units(self, amounts: Floats, total: int) -> Ints:
+        """Amounts of weight in fixed point, made to add up to exactly `total` in each node."""
+        units = (amounts * self.nodes.spread(UNITS / self.weight)).astype(np.int64)
+        units[self.nodes.starts] += total - self.nodes.totals(units)
+        return units
+
+    def _moments(self) -> tuple[Floats, Floats]:
+        """Each node's mean and variance. Measured from one of its labels, equal labels give
+        exactly themselves and zero.
+        """
         nodes, labels = self.nodes, self.labels.astype(np.float64, copy=False)
-        mean = nodes.totals(self._weighted(labels)) / self.weight
-        # The mean of equal numbers can round away from them.
-        mean = mean.clip(np.minimum.reduceat(labels, nodes.starts), nodes.highest(labels))
-        distances = labels - nodes.spread(mean)
-        return mean, distances, nodes.totals(self._weighted(distances * distances)) / self.weight
+        anchor = gather(labels, nodes.starts)
+        distances = labels - nodes.spread(anchor)
+        shift = nodes.totals(self._weighted(distances)) / self.weight
+        distances -= nodes.spread(shift)
+        distances *= distances
+        return anchor + shift, nodes.totals(self._weighted(distances)) / self.weight
 
     def _weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..model import Draft, Model, Source, assemble
-from ..model.arrays import Floats, Ints
+from ..model.arrays import Bools, Floats, Ints
 from ..model.errors import OptionError
 from .criteria import Criterion, Measure
 from .dataset import Dataset
@@ -124,5 +124,5 @@ def _shuffled(dataset: Dataset, seed: int) -> Ints:
     return rows[dataset.labels[rows].argsort(kind="stable")] if dataset.classes else rows
 
 
-def _parted(is_held: np.typing.NDArray[np.bool_]) -> Fold:
+def _parted(is_held: Bools) -> Fold:
     return Fold((~is_held).nonzero()[0].astype(np.int32), is_held.nonzero()[0].astype(np.int32))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..model import Feature
 from ..model.arrays import Bools, Floats, Ints
-from .runs import Runs
+from .runs import Runs, gather
 
 MISSING = 0
 """The rank of a missing value. A category's rank is its code plus one."""
@@ -53,7 +53,7 @@ class Ranked:
 
     def at(self, columns: Ints, rows: Ints) -> Ints:
         """The rank in each pair of a column and a row."""
-        return self.ranks.take(columns * self.ranks.shape[1] + rows)
+        return gather(self.ranks, columns * self.ranks.shape[1] + rows)
 
     def thresholds(self, columns: Ints, below: Ints, above: Ints) -> Floats:
         """Midpoints that send each rank `below` left, and each `above` right. Sort by column."""
@@ -100,23 +100,40 @@ def _rank_by_counting(column: Floats) -> tuple[Ints, Floats] | None:
     is_used = np.zeros(int(most - least) + 2, dtype=bool)
     is_used[whole] = True
     is_used[MISSING] = False
-    return is_used.cumsum(dtype=np.int32).take(whole), is_used.nonzero()[0] + (least - 1)
+    return gather(is_used.cumsum(dtype=np.int32), whole), is_used.nonzero()[0] + (least - 1)
 
 
 def _rank_by_sorting(column: Floats) -> tuple[Ints, Floats]:
     is_missing = np.isnan(column)
     if is_missing.any():
-        # NumPy sorts several times faster without NaN.
         present = (~is_missing).nonzero()[0]
-        order = present[column[present].argsort()]
+        order, ascending = _sorted(column[present])
+        order = present[order]
     else:
-        order = column.argsort()
-    ascending = column.take(order)
+        order, ascending = _sorted(column)
     is_new = np.ones(len(order), dtype=bool)
     is_new[1:] = ascending[1:] != ascending[:-1]
     ranks = np.zeros(len(column), dtype=np.int32)
     ranks[order] = is_new.cumsum(dtype=np.int32)
     return ranks, ascending[is_new]
+
+
+def _sorted(values: Floats) -> tuple[Ints, Floats]:
+    """The order of values that are not NaN, and the values in that order."""
+    if len(values) <= 4 * _GLANCE:
+        return (order := values.argsort()), values[order]
+    # A plain sort, with each row's number in place of its last bits, takes a third of the time of
+    # argsort. The few values that only those bits tell apart are then put right.
+    row_bits = (1 << len(values).bit_length()) - 1
+    bits = values.view(np.int64)
+    order = (bits ^ (bits >> 63 & np.iinfo(np.int64).max)) & ~row_bits | np.arange(len(values))
+    order.sort()
+    order &= row_bits
+    ascending = gather(values, order)
+    if (ascending[1:] < ascending[:-1]).any():
+        repair = ascending.argsort(kind="stable")
+        return gather(order, repair), gather(ascending, repair)
+    return order, ascending
 
 
 def _bin(ranks: Ints, values: Floats, max_bins: int) -> tuple[Ints, Floats, Floats]:

@@ -10,6 +10,13 @@ from ..model.arrays import Floats, Ints
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
+_SHORT = 8  # positions; in shorter runs, reduceat spends its time starting each one
+
+
+def gather(values: NDArray[Scalar], index: Ints) -> NDArray[Scalar]:
+    """`values.take(index)` for indices that are known to be in range, which is faster."""
+    return values.take(index, mode="clip")
+
 
 class Runs:
     """Non-empty runs of positions along an array's last axis."""
@@ -18,6 +25,7 @@ class Runs:
         self.sizes = sizes
         self.ends: Ints = sizes.cumsum()
         self.starts: Ints = self.ends - sizes
+        self._repeats: dict[int, Runs] = {}
 
     @classmethod
     def of_equal(cls, values: Ints) -> "Runs":
@@ -40,6 +48,12 @@ class Runs:
         firsts = self.spread(self.starts)
         return np.arange(len(firsts)) - firsts
 
+    def repeated(self, count: int) -> "Runs":
+        """These runs, so many times over."""
+        if count > 1 and count not in self._repeats:
+            self._repeats[count] = Runs(np.tile(self.sizes, count))
+        return self._repeats.get(count, self)
+
     def spread(self, per_run: NDArray[Scalar]) -> NDArray[Scalar]:
         return per_run.repeat(self.sizes, axis=-1)
 
@@ -47,9 +61,13 @@ class Runs:
         return np.add.reduceat(values, self.starts, axis=-1)
 
     def highest(self, values: NDArray[Scalar]) -> NDArray[Scalar]:
-        return np.maximum.reduceat(values, self.starts, axis=-1)
+        if values.dtype != np.float64 or len(values) > _SHORT * len(self):
+            return np.maximum.reduceat(values, self.starts)
+        highest = gather(values, self.starts)
+        np.maximum.at(highest, self.owner, values)
+        return highest
 
-    def running(self, values: Floats) -> Floats:
+    def running(self, values: NDArray[Any]) -> NDArray[Any]:
         """Cumulative sums that start afresh in each run."""
         sums = values.cumsum(axis=-1)
         if len(self) > 1:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.arrays import Ints
-from .bins import Cells, Cuts, Order, SortedRows
+from ..model.arrays import Bools, Ints
+from .cells import Cells
 from .categories import offer_one_hot, offer_subsets
 from .level import Level
 from .ranking import MISSING, Ranked
+from .runs import gather
+from .sorted_rows import Cuts, Order, SortedRows
 from .splits import Splits
 
 _BLOCK = 1 << 16  # samples times columns at once: enough to hide NumPy's overhead, yet in cache
@@ -48,13 +50,16 @@ class Presorted:
             renumbered = np.full(count, -1, dtype=np.int32)
             renumbered[samples] = np.arange(len(samples), dtype=np.int32)
             for block in blocks(len(self.columns), count):
-                moved, ranks = renumbered.take(self.order.samples[block]), self.order.ranks[block]
+                moved, ranks = (
+                    gather(renumbered, self.order.samples[block]),
+                    self.order.ranks[block],
+                )
                 # Read without its sign, -1 is on neither side.
                 sides = moved.view(np.uint32) < n_left, moved >= n_left
                 for side, part in zip(sides, (slice(n_left), slice(n_left, None)), strict=True):
                     kept = side.ravel().nonzero()[0].reshape(len(moved), -1)
-                    order.samples[block, part] = moved.take(kept)
-                    order.ranks[block, part] = ranks.take(kept)
+                    order.samples[block, part] = gather(moved, kept)
+                    order.ranks[block, part] = gather(ranks, kept)
         return Presorted(self.columns, order)
 
     def between(self, start: int, end: int) -> "Presorted":
@@ -127,7 +132,7 @@ class Search:
             else:
                 _offer_cuts(splits, SortedRows(cuts, Order.of(level, ranks)), columns)
 
-    def _suits_cells(self, level: Level, sizes: Ints) -> np.typing.NDArray[np.bool_]:
+    def _suits_cells(self, level: Level, sizes: Ints) -> Bools:
         is_small = len(level) * len(self.ranked.sizes) <= _SMALL
         n_cells = len(level.nodes) * sizes * max(level.criterion.n_classes, 2)
         return n_cells <= (0 if is_small else len(level))
@@ -140,9 +145,11 @@ def blocks(n_columns: int, n_samples: int) -> Iterator[slice]:
 
 def ranks_of(level: Level, ranked: Ranked, columns: Ints) -> Ints:
     """Each sample's rank in columns shaped (block, 1), or (block, nodes) if they differ by node."""
-    if columns.shape == (1, 1):
-        return ranked.ranks[columns.item()].take(level.rows)[None]
-    return ranked.at(columns if columns.shape[1] == 1 else level.nodes.spread(columns), level.rows)
+    if columns.shape[1] > 1:
+        return ranked.at(level.nodes.spread(columns), level.rows)
+    if len(columns) > 8:
+        return ranked.at(columns, level.rows)
+    return np.array([gather(ranked.ranks[column], level.rows) for column in columns[:, 0]])
 
 
 def cells_by_block(level: Level, ranked: Ranked, columns: Ints) -> Iterator[tuple[Ints, Cells]]:

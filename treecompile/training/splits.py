@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..model.arrays import Bools, Floats, Ints
-from .bins import Cells, SortedRows
+from .cells import Cells
 from .criteria import TINY
 from .level import Level
 from .ranking import MISSING, Ranked
+from .sorted_rows import SortedRows
 
 # Gains this close are a tie, whatever order their sums were rounded in.
 _SHARE_OF_GAIN = 1e-10
@@ -54,13 +55,16 @@ class Splits:
         if not nodes.size:
             return nodes, nodes, nodes
         best, noise = best[nodes], self._noise[nodes]
+        bar = self._bar(best, noise)
         rivals = columns if columns.shape[1] == 1 else columns[:, nodes]
-        turns = np.where(
-            worth[:, nodes] >= self._bar(best, noise), self._turn(rivals, nodes), np.inf
-        )
-        wins = self.gain[nodes] < self._bar(best, noise)
-        wins |= turns.min(axis=0) < self._turn(self.column[nodes], nodes)
-        winner, nodes = turns.argmin(axis=0)[wins], nodes[wins]
+        # The least of these names the earliest column that ties for the best, and its place.
+        turns = self._turn(rivals, nodes) * len(columns) + np.arange(len(columns))[:, None]
+        if len(columns) > 1:
+            turns = turns + (worth.take(nodes, axis=1) < bar) * 2**62
+        turn, winner = np.divmod(turns.min(axis=0), len(columns))
+        wins = (self.gain[nodes] < bar) | (turn < self._turn(self.column[nodes], nodes))
+        wins = wins.nonzero()[0]
+        winner, nodes = winner.take(wins, mode="clip"), nodes[wins]
 
         self._n_offers += 1
         self._offer[nodes] = self._n_offers
