@@ -6,11 +6,12 @@ from ...model import Feature, Kind
 from ...model.arrays import Floats
 from ...model.features import FALSE_WORDS, TRUE_WORDS
 from .dialects import Dialect
-from .spelling import case, listed, string
+from .spelling import among, case, string
 
 BOOLEAN_CODES = ("0", "1")
 """What a boolean feature's two categories are read as."""
 
+_BOOLEAN_NUMBERS = ("true", "1"), ("false", "0")
 _FEW_THRESHOLDS = 3
 
 
@@ -36,9 +37,8 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
     is_number = dialect.is_number
     branches = []
     if feature.missing_texts or not is_number:
-        marks = listed(string(mark, dialect) for mark in ("", *feature.missing_texts))
-        test = f"IN ({marks})" if feature.missing_texts else f"= {marks}"
-        branches.append((f"{is_text}{text} {test}", "NULL"))
+        marks = [string(mark, dialect) for mark in ("", *feature.missing_texts)]
+        branches.append((is_text + among(text, marks, dialect), "NULL"))
         is_number = dialect.is_number_if_marked or is_number
 
     words = []
@@ -55,9 +55,6 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
     if feature.missing_texts:  # the engine may raise an error on a word, so those come first
         return case([*branches, *words, (is_number.format(x=column), number)])
     return case([(is_number.format(x=column), number), *words])
-
-
-_BOOLEAN_NUMBERS = ("true", "1"), ("false", "0")
 
 
 def _may_be_boolean(feature: Feature, thresholds: Floats) -> bool:
@@ -87,16 +84,17 @@ def _read_text(feature: Feature, column: str, dialect: Dialect) -> str:
 
 def _read_boolean(feature: Feature, column: str, dialect: Dialect) -> str:
     text = dialect.trim.format(dialect.text.format(x=column))
-    marks = listed(exact_string(mark, dialect) for mark in _marks(feature))
-    branches = [(f"{column} IS NULL OR {dialect.exact.format(text)} IN ({marks})", "NULL")]
+    marks = [exact_string(mark, dialect) for mark in _marks(feature)]
+    is_marked = among(dialect.exact.format(text), marks, dialect)
+    branches = [(f"{column} IS NULL OR {is_marked}", "NULL")]
     # A column of 0, 1 and gaps is often stored as doubles, which engines print in these ways.
     meanings = [(*FALSE_WORDS, "0.0"), (*TRUE_WORDS, "1.0"), ("nan",)]
     word = dialect.exact.format(f"LOWER({text})")
     for words, code in zip(meanings, (*BOOLEAN_CODES, "NULL"), strict=True):
-        branches.append((f"{word} IN ({listed(exact_string(w, dialect) for w in words)})", code))
+        branches.append((among(word, [exact_string(w, dialect) for w in words], dialect), code))
     return case(branches, "-1")
 
 
 def _marks(feature: Feature) -> list[str]:
-    blank = () if "" in feature.categories else ("",)
+    blank = () if "" in feature.categories and feature.kind is Kind.TEXT else ("",)
     return list(dict.fromkeys((*blank, *feature.missing_texts)))

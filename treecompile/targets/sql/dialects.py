@@ -3,11 +3,13 @@
 Spellings are `str.format` patterns. In those that read a cell, `{x}` is a column of any type.
 """
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 from ...model.errors import OptionError, suggestion
-from ..options import Form
 
 
 class Escaping(Enum):
@@ -26,7 +28,6 @@ class Escaping(Enum):
 class Dialect:
     name: str
     engines: str
-    forms: tuple[Form, ...] = tuple(Form)
 
     quotes: str = '""'
     escapes_names: bool = False
@@ -78,8 +79,17 @@ class Dialect:
     log: str = "LN({})"
     pick: str | None = None
     """The item at a position, counted from 1, of a list of literals."""
+    fold: str | None = None
+    """Adds up a list in order, where running totals would not help."""
+    max_in_list: int | None = None
+    """DuckDB makes a join of each longer list, which is slow to plan and reorders the rows."""
+    names_terms: bool = False
+    """Whether each tree gets a column: DuckDB's planner visits a term again for each + above it."""
+    uncompiled: str | None = None
+    """Wraps an expression so that no JIT spends seconds compiling it."""
 
     parameter: str = "arg"
+    types_arguments: bool = True
     has_variables: bool = False
     """Whether a function names its steps' values, rather than being one expression."""
     materialized: bool = False
@@ -94,9 +104,11 @@ class Dialect:
     max_steps: int = 1000
     max_columns: int = 1000
     max_arguments: int = 1000
-    max_bytes: int | None = None
+    max_bytes: float = math.inf
+    bytes_without_settings: float = math.inf
     max_view_bytes: int | None = None
-    size_remedy: str = "train fewer or shallower trees"
+    in_expressions: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that differ in an expression, which has to be valid in a generated column."""
 
 
 _POSTGRES_NAME_BYTES = 63
@@ -104,7 +116,6 @@ _POSTGRES_NAME_BYTES = 63
 _SQLITE = Dialect(
     "sqlite",
     "SQLite",
-    forms=(Form.QUERY, Form.VIEW, Form.EXPRESSION),
     quotes="``",  # an unknown "name" would be a string
     folds_only_ascii=True,
     double_type="REAL",
@@ -117,6 +128,7 @@ _SQLITE = Dialect(
     greatest="MAX({})",
     fence="LIMIT -1 OFFSET 0",
     max_columns=2000,
+    max_arguments=0,
     max_bytes=1_000_000_000,
 )
 
@@ -128,6 +140,9 @@ _DUCKDB = Dialect(
     is_text="typeof({x}) = 'VARCHAR'",
     exact='({} COLLATE "C")',
     pick="[{items}][{position}]",
+    max_in_list=4,
+    names_terms=True,
+    types_arguments=False,
     max_columns=100_000,
 )
 
@@ -146,18 +161,24 @@ _POSTGRES = Dialect(
     casts_booleans=False,
     text="CAST({x} AS TEXT)",
     exact='({} COLLATE "C")',
+    pick="(ARRAY[{items}])[{position}]",
+    # A row of VALUES is never compiled; with a subquery in it, it is also prepared only once.
+    uncompiled=(
+        "(SELECT once FROM (VALUES (CASE WHEN 0 IN (SELECT 0) THEN  -- keeps JIT away\n"
+        "  {}\nEND), (NULL)) AS interpreted (once) LIMIT 1)"
+    ),
     has_variables=True,
     fence="OFFSET 0",
     max_expression_terms=4000,
     max_columns=1600,
     max_arguments=100,
+    in_expressions={"is_text": None},
     max_bytes=1_000_000_000,
 )
 
 _STANDARD = Dialect(
     "standard",
     "SQLite, DuckDB and PostgreSQL",
-    forms=_SQLITE.forms,
     needs_table_name=True,
     folds_only_ascii=True,
     name_bytes=_POSTGRES_NAME_BYTES,
@@ -174,8 +195,11 @@ _STANDARD = Dialect(
     # SQLite has no collation "C", but a subquery's value has none at all there.
     exact='(SELECT {} COLLATE "C")',
     greatest=None,
+    max_in_list=_DUCKDB.max_in_list,
+    names_terms=True,
     materialized=True,
     max_columns=_POSTGRES.max_columns,
+    max_arguments=0,
     max_bytes=_SQLITE.max_bytes,
 )
 
@@ -215,8 +239,10 @@ _CLICKHOUSE = Dialect(
     trim="trimBoth({})",
     bit_and="bitAnd({}, {})",
     pick="[{items}][{position}]",
+    types_arguments=False,
     max_terms=100,
     max_expression_terms=400,
+    bytes_without_settings=100_000,  # past this, it may have more than 50,000 syntax nodes
     max_steps=90,
     max_columns=10_000,
 )
@@ -236,7 +262,7 @@ _SPARK = Dialect(
     exact="({} COLLATE UTF8_BINARY)",
     pick="element_at(array({items}), {position})",
     max_terms=100,
-    max_expression_terms=200,
+    fold="aggregate(array({}), 0e0, (total, term) -> total + term)",
     max_columns=2000,
 )
 
@@ -298,7 +324,7 @@ _SQLSERVER = Dialect(
     exact_string="CAST({} AS VARBINARY(8000))",
     greatest=None,
     log="LOG({})",
-    max_nesting=6,  # of 10: reading a cell and the link take the rest
+    max_nesting=9,  # of 10
     max_columns=4096,
     max_bytes=65_536 * 4096 // 2,
 )

@@ -9,7 +9,7 @@ from ...model import NONE, Feature, Kind, Model
 from ...model.rules import Condition, Operator
 from .cells import BOOLEAN_CODES, exact_string, read_cell
 from .lookup import search
-from .spelling import case, listed, operand, plain_operand
+from .spelling import among, case, operand, plain_operand
 from .steps import Steps, Value
 
 _ALWAYS, _NEVER = "1 = 1", "1 = 0"
@@ -21,9 +21,17 @@ class Inputs:
     """Defines the first steps, and spells conditions on their values."""
 
     def __init__(
-        self, model: Model, columns: Mapping[int, str], steps: Steps, readable: bool
+        self,
+        model: Model,
+        columns: Mapping[int, str],
+        steps: Steps,
+        readable: bool,
+        are_typed: bool = False,
     ) -> None:
-        """`columns` says how to refer to the column of each used feature, by its index."""
+        """`columns` says how to refer to the column of each used feature, by its index.
+
+        `are_typed` says that those of numeric features are sure to be doubles.
+        """
         self.features = model.features
         self.steps = steps
         self.dialect = steps.dialect
@@ -38,7 +46,10 @@ class Inputs:
         for index, column in columns.items():
             feature = self.features[index]
             thresholds = np.unique(forest.threshold[is_compared & (forest.feature == index)])
-            cell = read_cell(feature, column, thresholds, self.dialect)
+            if are_typed and feature.kind is Kind.NUMBER:
+                cell = self.dialect.number.format(x=column)
+            else:
+                cell = read_cell(feature, column, thresholds, self.dialect)
             kinds = {Kind.TEXT: self.dialect.text_type, Kind.BOOLEAN: "INTEGER"}
             self._values[index] = self._define(index, cell, [], kinds.get(feature.kind))
 
@@ -132,8 +143,10 @@ class Inputs:
             test = self._at_most(x, threshold)
         elif operator is Operator.ABOVE:
             test = self._above(x, threshold)
+        elif codes:
+            test = among(x, self._categories(index, codes), self.dialect, operator is Operator.IN)
         else:
-            test = _test_set(x, self._categories(index, codes), operator is Operator.IN)
+            test = _NEVER if operator is Operator.IN else f"{x} IS NOT NULL"
         if not or_missing:
             return test
         return f"{x} IS NULL" if test == _NEVER else f"({test} OR {x} IS NULL)"
@@ -166,11 +179,3 @@ class Inputs:
         if is_shorter or threshold == -math.inf:
             return f"{x} {operator_for_next} {self._spell(following, self.dialect)}"
         return f"{x} {operator} {self._spell(threshold, self.dialect)}"
-
-
-def _test_set(x: str, members: list[str], is_in: bool) -> str:
-    if not members:
-        return _NEVER if is_in else f"{x} IS NOT NULL"
-    if len(members) == 1:
-        return f"{x} {'=' if is_in else '<>'} {members[0]}"
-    return f"{x} {'IN' if is_in else 'NOT IN'} ({listed(members)})"

@@ -3,33 +3,34 @@
 from dataclasses import dataclass
 
 from ...model import Model
-from ...model.errors import OptionError
+from ...model.errors import OptionError, suggestion
 from ..options import Options
 from .dialects import Dialect
 from .names import Names, check_columns
-from .outputs import Layout
+from .outputs import output_names
 
 
 @dataclass(frozen=True)
-class Interface:
+class Columns:
+    """What a query or a view returns."""
+
     kept: list[str]
     outputs: list[str]
-    """The Layout's names, changed where the engine could not hold them or tell them apart."""
+    """Renamed where the engine could not hold the proper names, or tell them apart."""
     notes: list[str]
 
     @classmethod
-    def of(cls, model: Model, options: Options, dialect: Dialect) -> "Interface":
-        read = [model.features[index].name for index in model.forest.used_features]
-        wanted = Layout.of(model, options.reasons).names
+    def of(cls, model: Model, options: Options, dialect: Dialect) -> "Columns":
+        wanted = output_names(model, options.reasons)
         names = Names(dialect)
         outputs = [names.claim(name) for name in wanted]
         notes = [
-            f"{dialect.engines} cannot name a column {name!r} here, so it is {given!r}"
+            f"the column {name!r} is named {given!r}, to suit {dialect.engines}"
             for name, given in zip(wanted, outputs, strict=True)
             if name != given
         ]
+        read = [model.features[index].name for index in model.forest.used_features]
         kept = list(dict.fromkeys(read if options.keep is None else options.keep))
-        check_columns(read, dialect)
         check_columns(kept, dialect)
         for name in [name for name in kept if name in names]:
             if options.keep is not None:
@@ -37,6 +38,20 @@ class Interface:
             kept.remove(name)
             notes.append(f"the input {name!r} is not returned, as an output has its name")
         return cls(kept, outputs, notes)
+
+
+def only_output(model: Model, options: Options) -> int:
+    """Which of the `output_names` a function or an expression gives."""
+    names = output_names(model, reasons=False)
+    if options.reasons:
+        raise OptionError(f"--as {options.form} gives one value, so no --reasons: use --as view")
+    wanted = options.keep or ("prediction",)
+    if len(wanted) > 1 or wanted[0] not in names:
+        raise OptionError(
+            f"--as {options.form} gives one output, which --keep names: "
+            f"{suggestion(wanted[-1], names)}"
+        )
+    return names.index(wanted[0])
 
 
 def parameters(model: Model, dialect: Dialect) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .dialects import Dialect
-from .spelling import case, listed
+from .spelling import case, double, listed, plain_result
 
 _FEW = 16
 _LEVELS = 4
@@ -22,6 +22,13 @@ def look_up(position: str, items: Sequence[str], dialect: Dialect) -> str:
     ends = [at for at in range(1, len(items)) if items[at - 1] != items[at]]
     tests = [f"{position} <= {at}" for at in ends]
     return search(tests, [*(items[at - 1] for at in ends), items[-1]])
+
+
+def look_up_number(position: str, values: Sequence[float], dialect: Dialect) -> str:
+    """The same for doubles, with no more casts than it takes to set the type."""
+    typed = set(values) if len(values) > _FEW else {max(reversed(values), key=values.count)}
+    items = [(double if value in typed else plain_result)(value, dialect) for value in values]
+    return look_up(position, items, dialect)
 
 
 def search(tests: Sequence[str], items: Sequence[str]) -> str:

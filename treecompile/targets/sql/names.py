@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ...model import Model
 from ...model.errors import OptionError, UnsupportedError
 from ...model.features import is_text
 from .dialects import Dialect
@@ -58,6 +59,13 @@ def check_columns(names: Iterable[str], dialect: Dialect) -> None:
                 f"columns {other!r} and {name!r} cannot be told apart in {dialect.engines}, by "
                 f"letter case or past {dialect.name_bytes} bytes: rename one of them"
             )
+
+
+def feature_columns(model: Model, dialect: Dialect, prefix: str) -> dict[int, str]:
+    """How to refer to the column of each feature that the rules read, by its index."""
+    names = {index: model.features[index].name for index in model.forest.used_features}
+    check_columns(names.values(), dialect)
+    return {index: prefix + quote(name, dialect) for index, name in names.items()}
 
 
 def table_parts(table: str) -> list[str]:

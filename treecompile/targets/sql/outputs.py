@@ -1,116 +1,102 @@
-"""The columns that a model's SQL returns."""
-
-from dataclasses import dataclass
+"""An expression for each column that a model's SQL returns."""
 
 import numpy as np
 
 from ...model import Model
+from ...model.arrays import Floats
 from ...model.reasons import baseline, rule_texts
 from .inputs import Inputs
 from .links import Head
-from .lookup import look_up
-from .spelling import comment, double, label, operand, string
+from .lookup import look_up, look_up_number
+from .spelling import comment, double, label, string
 from .steps import Steps
 from .sums import add_up, contribution_sums, score_sums
 from .trees import Cases, project
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The names that the output columns should have, in their order."""
-
-    label: list[str]
-    outputs: list[str]
-    reasons: list[str]
-
-    @classmethod
-    def of(cls, model: Model, reasons: bool) -> "Layout":
-        names: list[str] = []
-        if reasons and model.forest.n_trees == 1:
-            names = ["rule_id", "rule"]
-        elif reasons:
-            ends = [
-                name[name.index("_") :] if model.n_scores > 1 else "" for name in model.output_names
-            ]
-            used = [model.features[index].name for index in model.forest.used_features]
-            stems = ["baseline", *(f"contribution_{name}" for name in used)]
-            names = [stem + end for stem in stems for end in ends[: model.n_scores]]
-        return cls(["prediction"] if model.classes else [], model.output_names, names)
-
-    @property
-    def names(self) -> list[str]:
-        return [*self.label, *self.outputs, *self.reasons]
-
-
-def spell_outputs(
-    model: Model, inputs: Inputs, steps: Steps, reasons: bool, only: int | None
-) -> list[str]:
-    """An expression for each column of the Layout, or for the one at `only`, in a last step."""
+def output_names(model: Model, reasons: bool) -> list[str]:
+    """What the columns should be called, in their order."""
+    names = ["prediction", *model.output_names] if model.classes else model.output_names
+    if not reasons:
+        return names
     if model.forest.n_trees == 1:
-        return _of_tree(model, inputs, steps, reasons, only)
-    sums = score_sums(model, inputs) + (contribution_sums(model, inputs) if reasons else [])
-    totals = add_up(sums, inputs, steps)
+        return [*names, "rule_id", "rule"]
+    ends = [name[name.index("_") :] for name in model.output_names] if model.n_scores > 1 else [""]
+    used = [model.features[index].name for index in model.forest.used_features]
+    stems = ["baseline", *(f"contribution_{name}" for name in used)]
+    return names + [stem + end for stem in stems for end in ends]
+
+
+def spell_outputs(model: Model, inputs: Inputs, steps: Steps, reasons: bool) -> list[str]:
+    """Every column, for the step that this leaves open."""
+    if model.forest.n_trees > 1:
+        return _of_ensemble(model, inputs, steps, reasons)
+    if model.classes or model.n_scores > 1 or reasons:
+        return _by_leaf(model, inputs, steps, reasons)
+    return [spell_output(model, inputs, steps, 0)]
+
+
+def spell_output(model: Model, inputs: Inputs, steps: Steps, column: int) -> str:
+    """One column alone."""
+    is_label = bool(model.classes) and column == 0
+    if model.forest.n_trees > 1:
+        scores = add_up(score_sums(model, inputs, steps), steps, inputs.readable)
+        head = Head(model, scores, steps)
+        return head.label() if is_label else head.outputs()[column - bool(model.classes)]
+
+    tree = project(model.forest, _leaf_table(model)[:, column], np.array([0]))
+    cases = Cases(model, tree, inputs)
+    steps.begin("outputs")
+    steps.use(inputs.values)
+    if not is_label:
+        return cases.case(0, cases.spell_value)
+    labels = [label(each, steps.dialect) for each in model.classes]
+    return cases.case(0, lambda row, _: labels[int(tree.leaf_values[row, 0])])
+
+
+def _of_ensemble(model: Model, inputs: Inputs, steps: Steps, reasons: bool) -> list[str]:
+    sums = score_sums(model, inputs, steps) + (contribution_sums(model, inputs) if reasons else [])
+    totals = add_up(sums, steps, inputs.readable)
     head = Head(model, totals[: model.n_scores], steps)
-    columns = [head.label()] if model.classes else []
-    if only is None or only >= len(columns):
-        columns += head.outputs()
+    columns = ([head.label()] if model.classes else []) + head.outputs()
     if reasons:
         columns += [double(value, steps.dialect) for value in baseline(model).tolist()]
         columns += [total.sql for total in totals[model.n_scores :]]
     steps.begin("outputs")
     steps.use([*head.uses, *totals])
-    return columns if only is None else [columns[only]]
+    return columns
 
 
-def _of_tree(
-    model: Model, inputs: Inputs, steps: Steps, reasons: bool, only: int | None
-) -> list[str]:
-    """Every output is known for each leaf, so the query only has to find the leaf."""
-    dialect, scores = steps.dialect, model.leaf_scores()
-    table = model.outputs(scores) + 0.0
-    if model.classes:
-        table = np.column_stack([model.class_indices(scores), table])
-    labels = [label(each, dialect) for each in model.classes]
-    is_label = bool(labels) and not only
-    if only is not None:
-        table = table[:, [only]]
+def _leaf_table(model: Model) -> Floats:
+    """For each leaf of the only tree, the index of its class if it has one, then its outputs."""
+    scores = model.leaf_scores()
+    outputs = model.outputs(scores)
+    return np.column_stack([model.class_indices(scores), outputs]) if model.classes else outputs
 
-    if table.shape[1] == 1 and not reasons:
-        cases = Cases(model, project(model.forest, table[:, 0], np.array([0])), inputs)
-        values: list[float] = cases.forest.leaf_values[:, 0].tolist()
 
-        def spell_leaf(row: int, sets_type: bool) -> str:
-            if is_label:
-                return labels[int(values[row])]
-            return (double if sets_type else operand)(values[row], dialect)
-
-        steps.begin("outputs")
-        steps.use(inputs.values)
-        return [cases.case(0, spell_leaf)]
-
-    # Leaves that agree share a number, unless it is to name their rule.
+def _by_leaf(model: Model, inputs: Inputs, steps: Steps, reasons: bool) -> list[str]:
+    """Walk the only tree once, and look every output up by the leaf that it ends in."""
+    dialect, rows = steps.dialect, [tuple(row) for row in _leaf_table(model).tolist()]
     numbers: dict[tuple[float, ...], int] = {}
-    rows = [(*row, at) if reasons else tuple(row) for at, row in enumerate(table.tolist())]
-    leaf_numbers = [numbers.setdefault(row, len(numbers) + 1) for row in rows]
-    remarks = [
-        comment(str(model.classes[int(row[0])])) for row in rows if labels and inputs.readable
-    ]
-    tree = Cases(model, model.forest, inputs).case(
-        0, lambda row, _: str(leaf_numbers[row]), remarks
-    )
+
+    def spell_leaf(row: int, _: bool) -> str:
+        # Leaves that agree share a number, unless it is to name their rule.
+        return str(row + 1 if reasons else numbers.setdefault(rows[row], len(numbers) + 1))
+
+    names = [comment(str(each)) for each in model.classes]
+    remarks = [names[int(row[0])] for row in rows] if names and inputs.readable else []
+    tree = Cases(model, model.forest, inputs).case(0, spell_leaf, remarks)
     steps.begin("leaves", is_costly=True)
     leaf = steps.define("leaf", tree, inputs.values, "INTEGER")
     steps.begin("outputs")
     steps.use([leaf])
 
-    columns = [
-        [
-            labels[int(row[at])] if labels and at == 0 else double(row[at], dialect)
-            for row in numbers
-        ]
-        for at in range(table.shape[1])
-    ]
-    spelled = [look_up(leaf.sql, column, dialect) for column in columns]
+    columns = list(zip(*(rows if reasons else numbers), strict=True))
+    spelled = []
+    if model.classes:
+        labels = [label(each, dialect) for each in model.classes]
+        spelled.append(look_up(leaf.sql, [labels[int(at)] for at in columns.pop(0)], dialect))
+    spelled += [look_up_number(leaf.sql, column, dialect) for column in columns]
     if reasons:
         texts = [string(text, dialect) for text in rule_texts(model)]
         spelled += [leaf.sql, look_up(leaf.sql, texts, dialect)]

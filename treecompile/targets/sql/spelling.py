@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from ...model import Label
@@ -15,11 +15,12 @@ _SMALLEST_PARSED = 1e-280  # SQLite 3.40 misreads literals below about 1e-291
 _SCALE = 2.0**-500
 _BACKSLASHED = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"})
 _LINE_WIDTH = 88
+_MOST_LISTS = 100
 
 
 def number(value: float) -> str:
     """A literal with an exponent, which every engine parses to this very double."""
-    text = repr(value)
+    text = repr(value + 0.0)
     # SQLite rounds twice, and so can misread digits that lie nearly midway between two doubles.
     if abs(Decimal(text) - Decimal(value)) > Decimal(0.495 * math.ulp(value)) > 0:
         text = f"{value:.16e}"
@@ -45,6 +46,12 @@ def plain_operand(value: float, dialect: Dialect) -> str:
     """The same, with no exponent where the digits are so few that a decimal converts exactly."""
     text = operand(value, dialect)
     return text.removesuffix("e0") if len(text) < 15 else text
+
+
+def plain_result(value: float, dialect: Dialect) -> str:
+    """The same for a THEN, where SQLite would leave a whole number an integer."""
+    text = plain_operand(value, dialect)
+    return f"{text}.0" if text.lstrip("-").isdigit() else text
 
 
 def string(text: str, dialect: Dialect) -> str:
@@ -103,7 +110,8 @@ def listed(items: Iterable[str], separator: str = ",") -> str:
 def case(branches: Iterable[tuple[str, str]], otherwise: str | None = None, of: str = "") -> str:
     """A CASE, on one line if it is short."""
     opening = f"CASE {of}".rstrip()
-    parts = [f"WHEN {test} THEN {value}" for test, value in branches]
+    pairs = list(branches)
+    parts = [f"WHEN {test} THEN {value}" for test, value in pairs]
     if not parts:
         return otherwise or "NULL"
     if otherwise is not None:
@@ -111,7 +119,21 @@ def case(branches: Iterable[tuple[str, str]], otherwise: str | None = None, of: 
     line = " ".join([opening, *parts, "END"])
     if len(line) <= _LINE_WIDTH and "\n" not in line:
         return line
+    if len(parts) == 1 and "\n" not in line:
+        return f"{opening} WHEN {pairs[0][0]}\n  THEN {pairs[0][1]} END"
     return indent("\n".join([opening, *parts])) + "\nEND"
+
+
+def among(x: str, members: Sequence[str], dialect: Dialect, is_in: bool = True) -> str:
+    """Whether a value is, or is not, one of some literals. Neither holds for NULL."""
+    if len(members) == 1:
+        return f"{x} {'=' if is_in else '<>'} {members[0]}"
+    size = len(members)
+    if dialect.max_in_list and size <= dialect.max_in_list * _MOST_LISTS:
+        size = dialect.max_in_list
+    lists = [listed(members[at : at + size]) for at in range(0, len(members), size)]
+    tests = [f"{x} {'IN' if is_in else 'NOT IN'} ({each})" for each in lists]
+    return tests[0] if len(tests) == 1 else f"({listed(tests, ' OR' if is_in else ' AND')})"
 
 
 def finish(sql: str) -> str:

@@ -35,6 +35,8 @@ class Steps:
         self.names = names
         self.inline = inline
         self.steps: list[Step] = []
+        self.count = 0
+        """Of values defined so far."""
 
     def begin(self, name: str, is_costly: bool = False) -> None:
         """Start a step, whose values can use those of any earlier one."""
@@ -52,11 +54,9 @@ class Steps:
     ) -> Value:
         """Add a value to the current step. It is a double, unless `type` says otherwise."""
         if self.inline:
-            is_closed = definition.startswith("CASE") and definition.count("CASE") == 1
-            return Value(
-                definition if is_closed and definition.endswith("END") else f"({definition})"
-            )
+            return Value(f"({definition})")
         self.use(uses)
+        self.count += 1
         name = self.names.claim(name)
         sql = quote(name, self.dialect) if is_users_name else name
         value = Value(sql, definition, type or self.dialect.double_type, len(self.steps) - 1)

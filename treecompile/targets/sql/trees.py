@@ -10,6 +10,7 @@ from ...model.arrays import Bools, Floats, Ints
 from ...model.regions import Regions
 from ...model.rules import Rules, StepKind
 from .inputs import Inputs
+from .spelling import double, indent, operand, plain_result
 
 SpellLeaf = Callable[[int, bool], str]
 """Spells a leaf, given its row and whether it follows ELSE, where it sets the CASE's type."""
@@ -21,8 +22,7 @@ class Cases:
     def __init__(self, model: Model, forest: Forest, inputs: Inputs) -> None:
         self.forest = forest
         self.inputs = inputs
-        # NULL fails every comparison, so nesting the child that it avoids needs no second test.
-        self.rules = Rules(forest, None if inputs.readable else forest.missing_left)
+        self.rules = Rules(forest, _prefer_right(forest, inputs.readable))
         self._meets_missing: list[bool] = _meets_missing(model, forest).tolist()
         self._leaf_rows: list[int] = forest.leaves_before.tolist()
 
@@ -49,17 +49,39 @@ class Cases:
                     lines.append(f"{opening} CASE" if level else "CASE")
                 del tests[max(level - deepest, 0) :]
                 if kind is not StepKind.ELSE:
-                    tests.append(self._test(node))
+                    tests.append(indent(self._test(node), len(margin) + 2))
                 opening = (
                     f"{margin}  WHEN {' AND '.join(tests)} THEN" if tests else f"{margin}  ELSE"
                 )
         return "\n".join(lines)
+
+    def spell_value(self, row: int, sets_type: bool) -> str:
+        """A SpellLeaf for leaves of one value."""
+        spell = double if sets_type else plain_result if self.inputs.readable else operand
+        return spell(self.forest.leaf_values.item(row), self.inputs.dialect)
 
     def _test(self, split: int) -> str:
         condition = self.rules.condition(split)
         if condition.or_missing and not self._meets_missing[split]:
             condition = condition._replace(or_missing=False)
         return self.inputs.test(condition)
+
+
+def _prefer_right(forest: Forest, readable: bool) -> Bools:
+    """NULL fails every comparison, so nesting the child that it avoids saves a second test.
+
+    That child is most often the less likely one too, which suits vectorised engines. For a
+    reader, a lone leaf comes first instead, and a multiway split stays in its own order.
+    """
+    prefer_right = forest.missing_left.copy()
+    if readable:
+        splits = forest.splits
+        left, right = splits + 1, forest.right[splits]
+        is_lopsided = forest.is_leaf[left] != forest.is_leaf[right]
+        prefer_right[splits[is_lopsided]] = forest.is_leaf[right[is_lopsided]]
+        if (chained := forest.stats.chained) is not None:
+            prefer_right[splits[chained[splits] | chained[right]]] = False
+    return prefer_right
 
 
 def _meets_missing(model: Model, forest: Forest) -> Bools:

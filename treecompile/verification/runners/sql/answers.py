@@ -13,7 +13,7 @@ from ....model.errors import ExecutionError
 from ....model.reasons import baseline
 from ....targets.options import Form
 from ....targets.sql.dialects import Dialect
-from ....targets.sql.interface import Interface
+from ....targets.sql.interface import Columns, only_output
 from ...job import Job, Outcome
 
 
@@ -23,11 +23,15 @@ def read_answers(
     model = job.model
     if form in (Form.FUNCTION, Form.EXPRESSION):
         values = returned["treecompile_value"]
-        if model.classes:
+        output = only_output(model, job.options) - bool(model.classes)
+        if output < 0:
             return Outcome(engine, class_indices=_class_indices(model, values))
-        return Outcome(engine, outputs=_numbers([values]))
+        # It gives one output, so no other can differ.
+        outputs = model.outputs(model.scores(job.rows))
+        outputs[:, output] = _numbers([values])[:, 0]
+        return Outcome(engine, outputs=outputs)
 
-    names = Interface.of(model, job.options, dialect).outputs
+    names = Columns.of(model, job.options, dialect).outputs
     if absent := [name for name in names if name not in returned]:
         raise ExecutionError(f"the SQL returns no column {absent[0]!r}")
     columns = [returned[name] for name in names]

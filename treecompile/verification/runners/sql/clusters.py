@@ -19,7 +19,8 @@ class ClickHouse(Engine):
         session = import_extra("chdb.session", "clickhouse", "verifying on ClickHouse")
         self.connection = session.Session()
         self.connection.query(
-            "SET output_format_json_quote_denormals = 1, output_format_json_quote_64bit_integers = 0"
+            "SET output_format_json_quote_denormals = 1, "
+            "output_format_json_quote_64bit_integers = 0"
         )
         self.name = f"ClickHouse {self.query('SELECT version()').rows[0][0]}"
 
@@ -43,7 +44,9 @@ class ClickHouse(Engine):
         return FUNCTION
 
     def query(self, sql: str) -> Result:
-        answer = json.loads(self.connection.query(sql, "JSONCompact").bytes())
+        if not (text := self.connection.query(sql, "JSONCompact").bytes()):
+            return Result([], [])
+        answer = json.loads(text)
         is_double = ["Float" in column["type"] for column in answer["meta"]]
         rows: list[Sequence[Any]] = [
             [float(c) if d and c is not None else c for c, d in zip(row, is_double, strict=True)]
@@ -73,7 +76,7 @@ class Spark(Engine):
         return Result(frame.columns, frame.collect())
 
     def close(self) -> None:
-        """The session's objects go with it. Spark itself is slow to start, so it stays until exit."""
+        """Spark is slow to start, so it stays until exit; this session's objects are private."""
 
 
 def local_spark() -> Any:

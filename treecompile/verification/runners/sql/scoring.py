@@ -13,8 +13,9 @@ from ....model import Kind
 from ....model.errors import ExecutionError, ToolError
 from ....targets.options import Form
 from ....targets.sql.dialects import DIALECTS, Dialect, find_dialect
-from ....targets.sql.interface import Interface, parameters
+from ....targets.sql.interface import parameters
 from ....targets.sql.names import Names, can_hold, quote_table, table_parts
+from ....targets.sql.outputs import output_names
 from ....targets.sql.spelling import finish
 from ...job import Job, Outcome
 from .answers import read_answers
@@ -38,8 +39,10 @@ def run(job: Job) -> list[Outcome]:
         except Exception as error:
             reason = describe(error, job.url)
             raise ToolError(f"{engine.name} cannot make a temporary table: {reason}") from None
+        if code.settings:
+            engine.query(code.settings)
         result = engine.query(_query(job, engine, dialect, code, columns))
-        answers = _in_row_order(result, columns, job, dialect)
+        answers = _in_row_order(result, columns, output_names(job.model, job.options.reasons))
         outcome = read_answers(job, dialect, code.form, engine.name, answers)
         return [replace(outcome, answered=answered)]
 
@@ -55,7 +58,8 @@ def _columns(job: Job, engine: Engine, form: Form) -> list[Column]:
         return [Column("treecompile_row", False, numbers), *columns]
 
     used = model.forest.used_features
-    kept = [Column(name, False, numbers) for name in job.options.keep or ()]
+    keep = job.options.keep if form is not Form.EXPRESSION else ()
+    kept = [Column(name, False, numbers) for name in keep or ()]
     kept = [next((f for f in features if f.name == each.name), each) for each in kept]
     # A deployed file may read features that the rules do not, so those come too where they fit.
     spare = features if len(features) < dialect.max_columns // 2 else []
@@ -105,12 +109,12 @@ def _query(job: Job, engine: Engine, dialect: Dialect, code: Code, columns: list
 
 
 def _in_row_order(
-    result: Result, columns: Sequence[Column], job: Job, dialect: Dialect
+    result: Result, columns: Sequence[Column], outputs: Sequence[str]
 ) -> dict[str, list[Any]]:
     """Each returned column, reordered by whatever of the table's own columns came back with it."""
-    if len(result.rows) != len(job.rows):
-        raise ExecutionError(f"the SQL returned {len(result.rows):,} rows for {len(job.rows):,}")
-    outputs = Interface.of(job.model, job.options, dialect).outputs
+    count = len(columns[0].cells)
+    if len(result.rows) != count:
+        raise ExecutionError(f"the SQL returned {len(result.rows):,} rows for {count:,}")
     echoed = [c for c in columns if c.name in result.names and c.name not in outputs]
     places = [result.names.index(column.name) for column in echoed]
     # Rows that these do not tell apart are taken in the order that they came.
@@ -118,7 +122,7 @@ def _in_row_order(
     for row in result.rows:
         waiting[_key([row[place] for place in places])].append(row)
     ordered = []
-    for cells in rows_of(echoed) if echoed else [()] * len(job.rows):
+    for cells in rows_of(echoed) if echoed else [()] * count:
         if not (matches := waiting[_key(cells)]):
             raise ExecutionError(f"the SQL changed or lost the kept columns of the row {cells}")
         ordered.append(matches.popleft())
