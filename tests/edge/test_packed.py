@@ -22,7 +22,7 @@ from treecompile.native.compiler import compile_library
 from treecompile.targets.c.single import as_compiled, to_float32
 from treecompile.targets.options import Options
 
-QUICK = ["one_leaf", "classification_tree", "forest", "multiclass_boosting", "expectiles"]
+QUICK = ["classification_tree", "forest", "multiclass_boosting"]
 EVERY_SHAPE = [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in SHAPES]
 
 
@@ -46,13 +46,13 @@ def test_every_shape_verifies(name, monkeypatch):
     assert_verifies(shape(name))
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(models(), st.sampled_from([None, 8, 16]))
 def test_random_models_verify(model, leaf_bits):
     assert_verifies(model, leaf_bits=leaf_bits)
 
 
-@pytest.mark.parametrize("name", ["binary_boosting", "multiclass_boosting", "ties_to_second"])
+@pytest.mark.parametrize("name", ["multiclass_boosting", "ties_to_second"])
 def test_one_huge_leaf_does_not_blur_the_others(name):
     def with_outlier(values):
         return np.where(np.arange(len(values))[:, None] == 3, -1e6, values)

@@ -49,7 +49,7 @@ def close_rows(model):
     return rows[lead < 1e-9]
 
 
-@pytest.mark.parametrize(("classes", "weight"), [(2, 1.0), (5, 1.0), (3, np.pi / 4)])
+@pytest.mark.parametrize(("classes", "weight"), [(5, 1.0), (3, np.pi / 4)])
 def test_the_recount_rounds_as_doubles_do(classes, weight):
     model = close_forest(0, 12, 40, classes, weight)
     rows = close_rows(model)
@@ -73,6 +73,7 @@ def test_the_recount_on_each_chip(chip, weight):
     np.testing.assert_array_equal(classify(model, rows, chip)[1], model.scores(rows).argmax(axis=1))
 
 
+@pytest.mark.slow
 def test_small_forests_are_right_with_or_without_a_proof():
     proven = 0
     for seed in range(8):

@@ -101,20 +101,20 @@ static const uint32_t model_splits_0[15] MODEL_FLASH = {
     0x00000025, 0x00000032, 0xbdb851ec, 0x00000038, 0x0000003f, 0x00000000, 0x00000000
 };
 static const uint8_t model_splits_1[15] MODEL_FLASH = {
-    0x29, 0x30, 0x15, 0x04, 0x30, 0x22, 0x04, 0x20, 0x20, 0x38, 0x04, 0x2a, 0x28, 0x30, 0x30
+    0x26, 0x03, 0x15, 0x10, 0x03, 0x0a, 0x10, 0x02, 0x02, 0x23, 0x10, 0x2a, 0x22, 0x03, 0x03
 };
 #define MODEL_TREE_FIRST_SPLIT(i) MODEL_READ8(model_trees, i)
-#define MODEL_SPLIT_ON_LEFT(i) (MODEL_READ8(model_splits_1, i) & 3u)
-#define MODEL_SPLIT_FEATURE(i) (MODEL_READ8(model_splits_1, i) >> 2 & 3u)
+#define MODEL_SPLIT_ON_LEFT(i) (MODEL_READ8(model_splits_1, i) >> 2 & 3u)
+#define MODEL_SPLIT_FEATURE(i) (MODEL_READ8(model_splits_1, i) >> 4)
 #define MODEL_SPLIT_OPERAND(i) MODEL_READ32(model_splits_0, i)
-#define MODEL_SPLIT_MISSING_LEFT(i) (MODEL_READ8(model_splits_1, i) >> 4 & 1u)
-#define MODEL_SPLIT_IS_SET(i) (MODEL_READ8(model_splits_1, i) >> 5)
+#define MODEL_SPLIT_MISSING_LEFT(i) (MODEL_READ8(model_splits_1, i) & 1u)
+#define MODEL_SPLIT_IS_SET(i) (MODEL_READ8(model_splits_1, i) >> 1 & 1u)
 
 /* An integer in the order of the floats, the same for both zeros; 0 for NaN. */
-static uint32_t model_key(const float *value)
+static uint32_t model_key(float value)
 {
     uint32_t bits;
-    memcpy(&bits, value, sizeof bits);
+    memcpy(&bits, &value, sizeof bits);
     if (bits << 1 > 0xff000000u)
         return 0;
     return bits >> 31 ? 0 - bits : bits + 0x80000000u;
@@ -130,7 +130,7 @@ static const uint16_t model_cells[13] MODEL_FLASH = {
 };
 #define MODEL_FEATURE_FIRST_CELL(i) MODEL_READ8(model_features, i)
 #define MODEL_CELL_KEY(i) (((uint32_t)(MODEL_READ16(model_cells, i) & 0x3ffu) << 21) + 0x80000000u)
-#define MODEL_CELL_SLOT_AT(i) ((unsigned)(MODEL_READ16(model_cells, i) >> 10) + 2u)
+#define MODEL_CELL_SLOT_AT(i) ((unsigned)((uint8_t)(MODEL_READ16(model_cells, i) >> 8) >> 2) + 2u)
 #define MODEL_CELL_SLOT_ABOVE(i) ((void)(i), 1u)
 
 /* 0 for a number that counts as missing, 2 or more for a category in some set, and otherwise 1. */
@@ -162,7 +162,7 @@ static const uint8_t model_sets[9] MODEL_FLASH = {
 static int model_goes_left(const float *x, model_index split)
 {
     const model_index feature = MODEL_SPLIT_FEATURE(split);
-    const uint32_t key = model_key(x + feature), operand = MODEL_SPLIT_OPERAND(split);
+    const uint32_t key = model_key(x[feature]), operand = MODEL_SPLIT_OPERAND(split);
     const model_index slot = key ? model_slot(feature, key) : 0;
     if (slot == 0)
         return MODEL_SPLIT_MISSING_LEFT(split);
@@ -426,7 +426,7 @@ static const uint8_t model_answer_classes[7] MODEL_FLASH = {
 };
 #define MODEL_PROBE_VALUE(i) ((uint32_t)MODEL_READ32(model_probes, i) << 2)
 #define MODEL_ANSWER_LOWEST(i) ((uint32_t)(MODEL_READ32(model_answers_0, i) & 0xffffffu) + 0xbea8dac3u)
-#define MODEL_ANSWER_HIGHEST(i) ((uint32_t)((MODEL_READ32(model_answers_0, i) >> 24) | (uint32_t)((uint32_t)MODEL_READ16(model_answers_1, i) << 8)) + 0xbea8dbc9u)
+#define MODEL_ANSWER_HIGHEST(i) ((uint32_t)((uint8_t)(MODEL_READ32(model_answers_0, i) >> 24) | (uint32_t)((uint32_t)MODEL_READ16(model_answers_1, i) << 8)) + 0xbea8dbc9u)
 #define MODEL_ANSWER_CLASS(i) MODEL_READ8(model_answer_classes, i)
 
 int model_self_test(void)
@@ -440,7 +440,7 @@ int model_self_test(void)
         model_predict(x, out);
         for (model_index k = 0; k < MODEL_N_OUTPUTS; k++) {
             const model_index answer = row * MODEL_N_OUTPUTS + k;
-            const uint32_t key = model_key(out + k);
+            const uint32_t key = model_key(out[k]);
             is_right &= key >= MODEL_ANSWER_LOWEST(answer) && key <= MODEL_ANSWER_HIGHEST(answer);
         }
         is_right &= model_classify(x) == (int)MODEL_ANSWER_CLASS(row);

@@ -102,7 +102,13 @@ class Records:
         width = self._widths[piece.array]
         index = f"{prefix}_{self.via}".upper() + "(i)" if self.via else "i"
         value = f"{prefix.upper()}_READ{width}({self._identifier(prefix, piece.array)}, {index})"
-        steps = f" >> {piece.at}" if piece.at else ""
+        # An 8-bit core shifts a bit at a time, so first take just the bytes that hold the piece.
+        skipped, at = piece.at // 8 * 8, piece.at % 8
+        if (needed := unsigned_bits((1 << at + piece.bits) - 1)) < width:
+            value = f"(uint{needed}_t)" + (f"({value} >> {skipped})" if skipped else value)
+        else:
+            at = piece.at
+        steps = f" >> {at}" if at else ""
         if piece.at + piece.bits < self._ends[piece.array]:
             steps += f" & {unsigned((1 << piece.bits) - 1)}"
         value = f"({value}{steps})" if steps else value
@@ -125,10 +131,17 @@ class Records:
 
     @cached_property
     def _pieces(self) -> dict[str, list[_Piece]]:
-        """The order of fields that cuts the fewest of them in two."""
+        """The order of fields that cuts the fewest of them in two, and then shifts the least."""
         fields = [(name, scale.bits) for name, scale in self._scales.items()]
         layouts = (_lay_out(order, self._widths) for order in permutations(fields))
-        return min(layouts, key=lambda layout: sum(map(len, layout.values())))
+        return min(layouts, key=self._effort)
+
+    def _effort(self, layout: dict[str, list[_Piece]]) -> tuple[int, int]:
+        pieces = [piece for each in layout.values() for piece in each]
+        shifts = [piece.at if piece.bits > 9 else piece.at % 8 for piece in pieces]
+        return len(pieces), sum(
+            n * (piece.bits + 7) for n, piece in zip(shifts, pieces, strict=True)
+        )
 
     @cached_property
     def _ends(self) -> list[int]:
