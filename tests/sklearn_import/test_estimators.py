@@ -100,6 +100,13 @@ def test_a_tie_goes_as_in_the_library(make, winner):
     assert tc.convert(fitted).predict(rows[:1]) == fitted.predict(rows[:1]) == [winner]
 
 
+@pytest.mark.parametrize("commoner", [0, 1])
+def test_a_gap_that_gradient_boosting_raises_on_follows_the_larger_child(commoner):
+    rows = np.array([[commoner]] * 3 + [[1 - commoner]], dtype=float)
+    fitted = boosting().fit(rows, rows[:, 0])
+    assert tc.convert(fitted).predict([[np.nan]]) == pytest.approx(fitted.predict(rows[:1]))
+
+
 def test_best_first_and_pruned_trees():
     for options in {"max_leaf_nodes": 20}, {"ccp_alpha": 0.05}, {"monotonic_cst": [1, -1, 0]}:
         assert_exact(DecisionTreeRegressor(**options).fit(X, TARGET), X)

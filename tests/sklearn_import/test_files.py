@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import treecompile as tc
-from tests.sklearn_import.cases import fitted_case
+from tests.sklearn_import.cases import CASES, fitted_case
 from treecompile.importers.sklearn import open_sklearn
 from treecompile.model.json_writer import to_json
 
@@ -44,6 +44,7 @@ def path(tmp_path):
                 "selectors",
                 "search inside a pipeline",
                 "MultiOutputRegressor",
+                *(name for name in CASES if name.startswith("native ")),
                 "XGBoost after sparse steps",
                 "LightGBM after dense steps",
                 "CatBoost after dense steps",
@@ -152,6 +153,11 @@ def claim_more_outputs(schema, _):
     tree_of(schema)["__reduce__"]["args"]["content"][2] = number(10**6)
 
 
+def lack_category_counts(schema, _):
+    _, *arguments = tree_of(schema)["__reduce__"]["args"]["content"]
+    tree_of(schema)["__reduce__"]["args"]["content"] = [number(10**6), *arguments[:2], arguments[0]]
+
+
 def share_an_id(schema, _):
     outputs = tree_of(schema)["__reduce__"]["args"]["content"][2]
     schema["content"]["content"]["criterion"] = number(10**6, outputs["__id__"])
@@ -172,6 +178,7 @@ def build_another_way(schema, _):
         ("DecisionTree classifier", set_in_nodes("threshold", np.nan), "not a number"),
         ("DecisionTree classifier", claim_fewer_nodes, "not in its tree"),
         ("DecisionTree classifier", claim_more_outputs, "count of classes"),
+        ("DecisionTree classifier", lack_category_counts, "count of categories"),
         ("DecisionTree classifier", share_an_id, "one id"),
         ("DecisionTree classifier", build_another_way, r"holds sklearn\.tree\._tree\.Tree"),
         ("histogram squared_error", set_in_nodes("right", 10**6), "not in its tree"),

@@ -18,6 +18,7 @@ from ...model.limits import MAX_FILE_BYTES, check_limit
 from ...model.wording import printable
 from ..documents import Document, parse_json
 
+_ARRAY_AND_LENGTH = ("NdArrayNode", "numpy", "JsonNode")
 _OBJECTS = (
     "catboost.core.CatBoostClassifier",
     "catboost.core.CatBoostRegressor",
@@ -99,12 +100,17 @@ def _nodes(schema: Document) -> Iterator[Document]:
 
 
 def _check_shape(archive: ZipFile, arguments: Document) -> None:
-    """A Tree reads one class count for each output, whether or not the array has that many."""
-    _, counts, outputs = arguments["content"]
-    loaders = [each["__loader__"] for each in (arguments, counts, outputs)]
-    if loaders == ["TupleNode", "NdArrayNode", "JsonNode"] and counts["type"] == "numpy":
-        with archive.open(counts["file"]) as stream:
-            array = np.load(stream, allow_pickle=False)
-        if array.shape == (json.loads(outputs["content"]),) and array.size and array.min() > 0:
-            return
-    raise ModelError("a tree does not have a count of classes for each of its outputs")
+    """A new Tree copies a count for each output and each feature, however short the arrays are."""
+    n_features, class_counts, n_outputs, *category_counts = arguments["content"]
+    if arguments["__loader__"] != "TupleNode" or not _is_long(archive, class_counts, n_outputs):
+        raise ModelError("a tree does not have a count of classes for each of its outputs")
+    if not all(_is_long(archive, counts, n_features) for counts in category_counts):
+        raise ModelError("a tree does not have a count of categories for each of its features")
+
+
+def _is_long(archive: ZipFile, array: Document, length: Document) -> bool:
+    """Whether one node is an array as long as the other, a number, says."""
+    if (array["__loader__"], array["type"], length["__loader__"]) != _ARRAY_AND_LENGTH:
+        return False
+    with archive.open(array["file"]) as stream:
+        return bool(np.load(stream, allow_pickle=False).shape == (json.loads(length["content"]),))

@@ -7,11 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 
 from ...model.errors import UnsupportedError
 from .block import Block
 from .columns import NAN, Arithmetic, Cells, DropZeros, Fill, Flag, as_key, is_nan
 from .encoders import encode
+
+# Since 1.8, StandardScaler rounds its means and scales to the type of a dense input.
+_SCALER_ROUNDS_STATISTICS = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
 
 Formula = Callable[[Cells, int], Cells]
 """From the cells of the column at a position, to what they become."""
@@ -39,8 +43,8 @@ def _shift_and_scale(block: Block, centers: Any, scales: Any) -> Block:
 
 
 def _standard_scaler(step: Any, block: Block) -> Block:
-    # Only its dense path rounds the statistics to the type of the input first.
-    dtype = np.float64 if block.is_sparse else block.float_type(block.dtype)
+    is_rounded = _SCALER_ROUNDS_STATISTICS and not block.is_sparse
+    dtype = block.float_type(block.dtype) if is_rounded else np.float64
     centers = step.mean_.astype(dtype) if step.with_mean else None
     return _shift_and_scale(block, centers, step.scale_.astype(dtype) if step.with_std else None)
 
