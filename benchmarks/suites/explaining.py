@@ -70,7 +70,7 @@ def _time(command: str, folder: str, model: tc.Model) -> float:
         total = np.sum([found["baseline"], *found["contributions"].values()])
         np.testing.assert_allclose(total, model.predict(noisy_table(1000))[-1])
     if command.startswith("report"):
-        assert "✓ C verified" in (Path(folder) / "report.html").read_text(encoding="utf-8")
+        assert "✓ Python verified" in (Path(folder) / "report.html").read_text(encoding="utf-8")
     return elapsed
 
 

@@ -64,7 +64,7 @@ def test_a_node_tells_its_test_class_rows_and_impurity(weather):
 def test_a_cut_picture_says_so():
     picture = tc.plot(random_model(0, trees=2, leaves=300), tree=2)
     shown = " ".join(texts(picture.render()))
-    assert "of 300 leaves not shown" in picture.cut
+    assert "more leaves are not shown" in picture.cut
     assert picture.cut in shown
     assert "Tree 2 of 2" in shown
 

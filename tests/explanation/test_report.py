@@ -1,6 +1,7 @@
 import hashlib
 import html
 import re
+import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -64,3 +65,13 @@ def test_any_shape_of_model_is_reported(name, monkeypatch):
     page = tc.report(shape(name), target="python")
     assert "✓ Python verified" in page
     assert page.count("<details") == page.count("</details>")
+
+
+def test_the_command_on_the_page_builds_the_code_on_the_page(penguins, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    options = ["--as", "view", "--keep", "island", "--keep", "year", "--reasons", "--table"]
+    page = html.unescape(penguins("report", "model.json", "-o", "-", *options, "my birds").out)
+    (command,) = re.findall(r">treecompile (build .*?)</code>", page)
+    built = penguins(*shlex.split(command.replace("MODEL", "model.json"))).out
+    assert "CREATE VIEW" in built
+    assert hashlib.sha256(built.encode()).hexdigest() in page

@@ -32,7 +32,7 @@ def test_a_multiway_split_is_siblings_on_one_level(weather):
         "├─ outlook = overcast → yes (100%)  [4 rows, rule 4]",
         "└─ outlook = rainy (or unseen or missing) → yes (60%)  [5 rows, rule 5]",
     ]
-    assert lines[-1].startswith("Cut at depth 1: 3 of 5 leaves not shown")
+    assert lines[-1].startswith("Cut at depth 1: 3 more leaves are not shown")
     assert [ids for ids, _ in rule_lines(tc.show(weather, rules=True, max_depth=1))] == [
         "1-3", "4", "5",
     ]  # fmt: skip
@@ -41,7 +41,7 @@ def test_a_multiway_split_is_siblings_on_one_level(weather):
 def test_a_big_tree_is_cut_and_says_so():
     model = random_model(0, trees=1, leaves=2100)
     text = tc.show(model)
-    hidden = int(re.search(r"largest branches: ([\d,]+) of 2,100", text)[1].replace(",", ""))
+    hidden = int(re.search(r"largest branches: ([\d,]+) more", text)[1].replace(",", ""))
     assert text.count("\n") < 250
     assert hidden + len(re.findall(r"rule \d+\]", text)) == 2100
     assert "Cut to the 2,000 of 2,100 rules with the most support" in tc.show(model, rules=True)

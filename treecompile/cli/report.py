@@ -32,7 +32,7 @@ def command(
     ] = None,
     target: Annotated[
         list[Target] | None,
-        typer.Option(help="Code to include. Repeats. [default: all; past 100,000 nodes, c]"),
+        typer.Option(help="Code to include. Repeats. [default: all; past 100,000 nodes, python]"),
     ] = None,
     tree: Annotated[
         int, typer.Option(metavar="N", help="Which tree of an ensemble, counted from 1.")

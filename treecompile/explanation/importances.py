@@ -1,6 +1,9 @@
 """How much of a model's work each feature does."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ..model import Model
 from ..model.arrays import Floats
@@ -18,12 +21,12 @@ def importances(model: Model) -> Floats:
         trees = forest.tree_of[splits]
         credit = _share(credit, np.bincount(trees, credit)[trees])
     totals = np.bincount(forest.feature[splits], credit, minlength=len(model.features))
-    return _share(totals, totals.sum())
+    return _share(totals, totals.sum(keepdims=True))
 
 
 def importance_basis(model: Model) -> str:
     return "share of the splits" if model.forest.stats.gain is None else "share of the gain"
 
 
-def _share(part: Floats, whole: Floats | np.float64) -> Floats:
+def _share(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
     return np.asarray(np.divide(part, whole, out=np.zeros(len(part)), where=whole > 0))

@@ -13,7 +13,6 @@ from ..model import NONE, Forest, Model
 from ..model.clauses import Clause, Phrase, Phrasing
 from ..model.errors import OptionError
 from ..model.rules import branch_condition
-from ..model.wording import counted
 from .verdicts import Verdict, tree_caption, verdicts
 
 _READABLE_DEPTH = 20
@@ -164,4 +163,4 @@ def _cut_note(entries: list[Entry], is_full: bool) -> str:
         return ""
     depth = max(entry.depth for entry in entries)
     where = "to the largest branches" if is_full else f"at depth {depth}"
-    return f"Cut {where}: {hidden:,} of {counted(entries[0].leaves, 'leaf', 'leaves')} not shown"
+    return f"Cut {where}: {hidden:,} more leaves are not shown"

@@ -118,7 +118,7 @@ def _encoded_row(model: Model, data: Data, row: int | None) -> Floats:
         raise OptionError(
             f"there is no row {row}: the data has {counted(len(encoded), 'row')}, numbered from 1"
         )
-    return encoded[(row or 1) - 1][None]
+    return encoded[(row or 1) - 1 :][:1]
 
 
 def _most_moving_tree(model: Model, leaves: Ints) -> int:

@@ -80,4 +80,6 @@ def _ends(forest: Forest, tree: int, max_depth: int | None) -> Ints:
         return nodes[:1]
     depth, parent_depth = forest.depths[nodes], forest.depths[forest.parent[nodes]]
     parent_depth[0] = 0
-    return nodes[(parent_depth < max_depth) & (forest.is_leaf[nodes] | (depth == max_depth))]
+    return nodes.compress(
+        (parent_depth < max_depth) & (forest.is_leaf[nodes] | (depth == max_depth))
+    )

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..model import NONE, Feature, Kind, Link, Model
+from ..model.arrays import Bools, Ints
 from ..model.clauses import category_name
 from ..model.wording import counted, printable
 from .importances import importance_basis, importances
@@ -89,10 +91,10 @@ def as_document(model: Model) -> dict[str, Any]:
 _UNUSED = "not read"
 
 
-def _missing_routes(model: Model) -> Any:
+def _missing_routes(model: Model) -> NDArray[np.str_]:
     forest = model.forest
 
-    def splits_where(holds: Any) -> Any:
+    def splits_where(holds: Bools) -> Ints:
         tested = forest.feature[forest.splits[holds[forest.splits]]]
         return np.bincount(tested, minlength=len(model.features))
 

@@ -103,8 +103,7 @@ def verdicts(model: Model, tree: int, nodes: Ints) -> list[Verdict]:
         if not is_leaf and cover is None:
             values, class_index = [], None
         if class_index is None:
-            answer = listing([spell(value) for value in values[:5]], 5)
-            answer += ", …" if values[5:] else ""
+            answer = ", ".join(map(spell, values[:5])) + (", …" if values[5:] else "")
         else:
             answer = class_name(model.classes[class_index])
         found.append(

@@ -1,5 +1,6 @@
 """One self-contained HTML page about a model, for whoever has to approve it."""
 
-from .page import chosen_builds, make_page, report
+from .listings import chosen_builds
+from .page import make_page, report
 
 __all__ = ["chosen_builds", "make_page", "report"]

@@ -1,18 +1,27 @@
 """A report's generated code, and what came of executing it."""
 
 import hashlib
-from dataclasses import dataclass
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from ..building import generate
 from ..model import Model
 from ..model.errors import ToolError, UnsupportedError
+from ..model.files import write_file
 from ..model.inputs import Data
 from ..model.wording import counted, printable
-from ..targets.options import Options, Target
+from ..targets.options import Optimize, Options, Target, targets_taking
+from ..verification.report import Report
 from ..verification.verifier import Reference, check
 
 _LANGUAGES = {Target.PYTHON: "Python", Target.SQL: "SQL", Target.C: "C"}
 _MAX_CHARACTERS = 200_000
+_HUGE = 100_000  # nodes
+_PROBES_IF_HUGE = 50_000
 
 
 @dataclass(frozen=True)
@@ -23,8 +32,20 @@ class Listing:
     finding: str
     code: str = ""
     size: str = ""
+    command: str = ""
     digest: str = ""
     is_cut: bool = False
+
+
+def chosen_builds(model: Model, targets: Sequence[str], options: dict[str, Any]) -> list[Options]:
+    """By default every target that the options suit; for a huge model, the quickest to check."""
+    if not targets:
+        targets = targets_taking(**options)
+        if len(targets) > 1 and model.forest.n_nodes > _HUGE:
+            targets = [Target.PYTHON]
+            if options.get("optimize") in (None, Optimize.AUTO):
+                options = options | {"optimize": Optimize.SIZE}
+    return [Options.parse(target, **options) for target in dict.fromkeys(targets)]
 
 
 def listing(
@@ -36,7 +57,7 @@ def listing(
     except UnsupportedError as error:
         return Listing(language, None, f"cannot be built: {error}")
     try:
-        found = check(model, options, reference, data, None, None, None, None)
+        found = _verified(model, options, source, reference, data)
         ok, finding = found.ok, str(found).removeprefix(f"{found.target}: ")
     except (ToolError, UnsupportedError) as error:
         ok, finding = None, f"could not be run: {error}"
@@ -49,6 +70,27 @@ def listing(
         finding="\n".join(printable(line.removeprefix("  ")) for line in finding.split("\n")),
         code=source[:_MAX_CHARACTERS].rpartition("\n")[0] if is_cut else source,
         size=f"{lines}, {counted(len(content), 'byte')}",
+        command=_build_command(options),
         digest=hashlib.sha256(content).hexdigest(),
         is_cut=is_cut,
     )
+
+
+def _verified(
+    model: Model, options: Options, source: str, reference: Reference | None, data: Data | None
+) -> Report:
+    """Execute the very text that the page shows."""
+    probes = _PROBES_IF_HUGE if model.forest.n_nodes > _HUGE else None
+    with TemporaryDirectory(prefix="treecompile-") as folder:
+        write_file(code := Path(folder) / options.name, source)
+        return check(model, options, reference, data, code, url=None, device=None, probes=probes)
+
+
+def _build_command(options: Options) -> str:
+    words = ["treecompile", "build", "MODEL"]
+    for option in fields(options):
+        if (value := getattr(options, option.name)) != option.default:
+            flag = "--as" if option.name == "form" else "--" + option.name.replace("_", "-")
+            for each in value if isinstance(value, tuple) else [value]:
+                words += [flag] if each is True else [flag, printable(str(each))]
+    return shlex.join(words)

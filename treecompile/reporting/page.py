@@ -23,19 +23,18 @@ from ..model.errors import OptionError, ToolError, UnsupportedError
 from ..model.files import PathLike, write_file
 from ..model.inputs import Data
 from ..model.wording import counted, printable
-from ..targets.options import Options, Target, targets_taking
+from ..targets.options import Options
 from ..targets.rendering import render
 from ..verification.libraries import find_reference
 from ..verification.verifier import Reference
 from .figures import report_charts
-from .listings import listing
+from .listings import chosen_builds, listing
 
 _MAX_INPUTS = 200
 _MAX_RULES = 1000
 _MAX_ENDS = 1000
 _MAX_ENDS_DRAWN = 10
 _MAX_DEPTH_DRAWN = 4
-_MAX_NODES_FOR_ALL_TARGETS = 100_000
 
 
 @dataclass(frozen=True)
@@ -76,15 +75,6 @@ def report(
     if path is not None:
         write_file(path, page.html)
     return page.html
-
-
-def chosen_builds(model: Model, targets: Sequence[str], options: dict[str, Any]) -> list[Options]:
-    """By default every target that the options suit; for a huge model, only the quickest."""
-    if not targets:
-        targets = targets_taking(**options)
-        if len(targets) > 1 and model.forest.n_nodes > _MAX_NODES_FOR_ALL_TARGETS:
-            targets = [Target.C]
-    return [Options.parse(target, **options) for target in dict.fromkeys(targets)]
 
 
 def make_page(

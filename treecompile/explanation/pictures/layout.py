@@ -28,7 +28,7 @@ def spread(entries: list[Entry], extents: Mapping[Entry, Extent], gap: float) ->
             offsets[child] -= middle
         contours[entry] = [extents[entry], *((a - middle, b - middle) for a, b in merged)]
 
-    positions = {}
+    positions: dict[Entry, float] = {}
     margin = -min(start for start, _ in contours[entries[0]])
     for entry in entries:
         origin = margin if entry.parent is None else positions[entry.parent]

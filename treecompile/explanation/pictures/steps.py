@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...model import NONE, Feature, Kind, Model
-from ...model.arrays import Floats
+from ...model.arrays import Floats, Ints
 from ...model.errors import DataError, OptionError, suggestion
 from ...model.inputs import Data, encode
 from ..importances import importances
@@ -15,7 +15,7 @@ from .palette import BLUE, RED
 
 _MAX_POINTS = 2000
 _MAX_STEPS = 300
-_MAX_WALKS = 2_000_000  # of one row down one tree
+_MAX_TESTS = 4_000_000  # of one row at one split
 
 
 def step_chart(model: Model, data: Data, label: str, name: str | None) -> Draw:
@@ -38,7 +38,7 @@ def step_chart(model: Model, data: Data, label: str, name: str | None) -> Draw:
         axes = start_chart(figure, 5.4, 3.8, "Prediction over the data")
         dots = "data" if len(points) == len(x) else f"{len(points):,} of {len(x):,} rows"
         axes.scatter(*points.T, s=12, color=BLUE, alpha=0.35, linewidths=0, label=dots)
-        line = "prediction" if is_alone else "mean prediction, over the other inputs"
+        line = "prediction" if is_alone else "mean over the other inputs"
         axes.stairs(heights, edges, baseline=None, color=RED, linewidth=2, label=line)
         axes.set(xlabel=fitted(model.features[index].name, 400), ylabel=fitted(label, 240))
         figure.legend(loc="outside lower center", ncols=2)
@@ -56,7 +56,8 @@ def step_line(
     edges = np.concatenate([[low], cuts, [high]])
     # A value on a threshold goes left, so each step is read at its right edge.
     values = edges[1:]
-    sample = _evenly(rows, min(max(_MAX_WALKS // (len(values) * forest.n_trees), 20), _MAX_POINTS))
+    affordable = _MAX_TESTS // (len(values) * forest.n_trees * (len(forest.levels) + 1))
+    sample = _evenly(rows, min(max(affordable, 50), _MAX_POINTS))
     heights = np.empty(len(values))
     for steps in np.array_split(np.arange(len(values)), 1 + sample.size * len(values) // 10**7):
         grid = np.tile(sample, (len(steps), 1))
@@ -85,4 +86,5 @@ def _chosen_feature(model: Model, name: str | None) -> int:
 
 
 def _evenly(items: Floats, most: int) -> Floats:
-    return items[np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
+    places: Ints = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
+    return items[places]
