@@ -1,6 +1,7 @@
 """A table to train on, and the ways of holding an imported model to its library."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import treecompile as tc
 
+SAMPLES = Path(__file__).with_name("samples")
 TARGETS = ["python", *(pytest.param(each, marks=pytest.mark.slow) for each in ("sql", "c"))]
 
 NUMBERS = ["unit price", "select", "it's x", "count"]

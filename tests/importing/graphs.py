@@ -4,6 +4,8 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 MODES = ["LEQ", "LT", "GTE", "GT", "EQ", "NEQ"]
+# onnxruntime matches the first three exactly, and cuts the input's fraction for the others.
+SETS = [[1, 3], [0.1, 3], [0, 2, 30], [1, 31], [-1], [-2, 0, 7, 40], list(range(31))]
 WIDTH, SPLITS, TREES = 3, 7, 4
 FLOAT, DOUBLE, INT64 = TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.INT64
 
@@ -17,7 +19,7 @@ def ml_node(kind, inputs, outputs, **attributes):
 
 
 def old_ensemble(seed, targets=(0,), classes=None, signed=True, double=False, **attributes):
-    """Complete trees. `targets` are those that every leaf votes for; None gives one to each tree."""
+    """Complete trees. Every leaf votes for `targets`; None gives each tree its own."""
     rng = np.random.default_rng(seed)
     size = 2 * SPLITS + 1
     ids, trees = np.tile(np.arange(size), TREES), np.repeat(np.arange(TREES), size)
@@ -61,8 +63,8 @@ def old_ensemble(seed, targets=(0,), classes=None, signed=True, double=False, **
 def new_ensemble(seed, n_targets=1, dtype=np.float32, **attributes):
     rng = np.random.default_rng(seed)
     ids, first = np.tile(np.arange(SPLITS), TREES), np.repeat(np.arange(TREES) * SPLITS, SPLITS)
-    modes = rng.integers(7, size=len(ids))
-    sets = [[*np.unique(_values(rng, 3)), np.nan] for _ in range((modes == 6).sum())]
+    modes = rng.permutation(len(ids)) % 7
+    sets = [[*SETS[each], np.nan] for each in rng.permutation(len(SETS))[: (modes == 6).sum()]]
     n_leaves = 12  # fewer than the branches, so they are shared
     for side, step in ("true", 1), ("false", 2):
         is_leaf = 2 * ids + step >= SPLITS
@@ -86,15 +88,28 @@ def new_ensemble(seed, n_targets=1, dtype=np.float32, **attributes):
     )
 
 
-def graph(ensemble, before=(), after=(), element=FLOAT, inputs=None):
+def chained_equalities():
+    """x[0] in {1, 40, 3}, as converters write it: the tests share their true branch."""
+    return ml_node(
+        "TreeEnsembleRegressor", ["rows"], ["scores"], n_targets=1,
+        nodes_treeids=[0] * 5, nodes_nodeids=range(5), nodes_featureids=[0] * 5,
+        nodes_modes=["BRANCH_EQ"] * 3 + ["LEAF"] * 2, nodes_values=[1.0, 40.0, 3.0, 0.0, 0.0],
+        nodes_truenodeids=[3, 3, 3, 0, 0], nodes_falsenodeids=[1, 2, 4, 0, 0],
+        target_treeids=[0, 0], target_nodeids=[3, 4], target_ids=[0, 0], target_weights=[1.0, 2.0],
+    )  # fmt: skip
+
+
+def graph(ensemble, before=(), after=(), element=FLOAT, inputs=None, **constants):
     """`before` leads from "x", or from `inputs`, to "rows"."""
     before = before or [helper.make_node("Identity", ["x"], ["rows"])]
     widths = dict.fromkeys(inputs, 1) if inputs else {"x": WIDTH}
     given = [helper.make_tensor_value_info(k, element, [None, n]) for k, n in widths.items()]
     outputs = [helper.ValueInfoProto(name=name) for name in (after or [ensemble])[-1].output]
+    dtype = helper.tensor_dtype_to_np_dtype(element)
+    tensors = [numpy_helper.from_array(np.array(v, dtype), k) for k, v in constants.items()]
     version = 5 if ensemble.op_type == "TreeEnsemble" else 3
     return helper.make_model(
-        helper.make_graph([*before, ensemble, *after], "trees", given, outputs),
+        helper.make_graph([*before, ensemble, *after], "trees", given, outputs, tensors),
         opset_imports=[helper.make_opsetid("ai.onnx.ml", version), helper.make_opsetid("", 17)],
         ir_version=9,
     )

@@ -90,7 +90,7 @@ def test_binary_files(tmp_path):
     content = path.read_bytes()
     for damaged in content[:500], content[:-40], content[:8] + bytes(reversed(content[8:])):
         path.write_bytes(damaged)
-        with pytest.raises(tc.ModelError, match="cut short|damaged"):
+        with pytest.raises(tc.ModelError, match=r"cut short|damaged"):
             tc.load(path, data=frame)
 
 
@@ -149,12 +149,12 @@ def test_the_hash_is_catboosts_at_every_length(tmp_path):
 
 def test_what_cannot_be_exact_is_refused_by_name():
     frame = table(categories=True)
-    with pytest.raises(tc.UnsupportedError, match="only hashes for .* of 'city'.*--names-from"):
+    with pytest.raises(tc.UnsupportedError, match=r"only hashes for .* of 'city'.*--names-from"):
         tc.convert(fit("counters"))
     with pytest.raises(tc.UnsupportedError, match="only hashes for 1 category of 'city'"):
         tc.convert(fit("counters"), data=frame[frame["city"] != "Oslo"])
     combined = cb.CatBoostRegressor(**SMALL | NAMED | {"iterations": 40}, max_ctr_complexity=2)
-    with pytest.raises(tc.UnsupportedError, match="combinations.*max_ctr_complexity=1"):
+    with pytest.raises(tc.UnsupportedError, match=r"combinations.*max_ctr_complexity=1"):
         tc.convert(combined.fit(frame, target()), data=frame)
     with pytest.raises(tc.ModelError, match="CatBoostClassifier is not fitted"):
         tc.convert(cb.CatBoostClassifier())

@@ -147,7 +147,8 @@ def test_every_kind_of_pandas_category(case, zero_as_missing):
     fitted = regressor(frame, zero_as_missing=zero_as_missing)
     model = tc.convert(fitted, feature_names=frame.columns)
     assert_predicts_alike(model, fitted, frame)
-    assert_verifies(model, fitted, "python", frame)
+    assert_verifies(model, fitted, "python")
+    assert_verifies(tc.convert(fitted, data=frame), fitted, "python", frame)
 
 
 def test_declared_codes_beside_pandas_categories():
@@ -164,7 +165,7 @@ def test_a_list_of_categories_that_fits_two_columns_is_not_guessed_at():
     sizes = pd.Categorical(rng.choice(["S", "M", "L"], 400), ["S", "M", "L"], ordered=True)
     frame = pd.DataFrame({"children": rng.integers(3, size=400), "shirt size": sizes})
     fitted = regressor(frame, frame["children"] + 2.0 * sizes.codes)
-    with pytest.raises(tc.UnsupportedError, match="'children', 'shirt_size'.*--category-columns"):
+    with pytest.raises(tc.UnsupportedError, match=r"'children', 'shirt_size'.*--category-columns"):
         tc.convert(fitted)
     for options in {"data": frame}, {"category_columns": ["shirt size"]}:
         model = tc.convert(fitted, feature_names=frame.columns, **options)
@@ -188,14 +189,16 @@ def test_early_stopping_keeps_the_best_rounds():
 
 
 def test_a_booster_that_kept_its_data_knows_the_real_names():
-    data = lgb.Dataset(table(), target(), feature_name=list(table().columns))
+    data = lgb.Dataset(table(), target(), free_raw_data=False)
     booster = lgb.train({"verbose": -1, "num_threads": 1}, data, 2, keep_training_booster=True)
     assert tc.convert(booster).feature_names == list(table().columns)
 
 
 def test_what_cannot_be_exact_is_refused_by_name(tmp_path):
-    with pytest.raises(tc.UnsupportedError, match="linear leaves.*linear_tree=False"):
+    with pytest.raises(tc.UnsupportedError, match=r"linear leaves.*linear_tree=False"):
         tc.convert(regressor(table(), linear_tree=True))
+    with pytest.raises(tc.UnsupportedError, match="pred_early_stop"):
+        tc.convert(regressor(table(), pred_early_stop=True))
     with pytest.raises(tc.ModelError, match="LGBMClassifier is not fitted"):
         tc.convert(lgb.LGBMClassifier())
     text = fit("squared").booster_.model_to_string()

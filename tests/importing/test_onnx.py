@@ -11,6 +11,7 @@ from tests.importing.graphs import (  # noqa: E402 - needs onnx
     DOUBLE,
     FLOAT,
     INT64,
+    chained_equalities,
     graph,
     ml_node,
     new_ensemble,
@@ -26,6 +27,16 @@ def scaler(source="x", scale=(0.3, -7.0, 1.0)):
 
 ZIP = ml_node("ZipMap", ["scores"], ["map"], classlabels_strings=["a", "b", "c"])
 NARROW = node("Cast", ["x"], ["single"], to=FLOAT)
+STEPS = [
+    node("Mul", ["x", "a"], ["y"]),
+    node("Sub", ["y", "b"], ["z"]),
+    node("Div", ["z", "a"], ["rows"]),
+]
+ENDING = [
+    node("Div", ["scores", "a"], ["mean"]),
+    node("Exp", ["mean"], ["rate"]),
+    node("Mul", ["rate", "a"], ["y"]),
+]
 COLUMNS = ["age", "unit price", "size"]
 THREE = {"classes": ["a", "b", "c"], "targets": (0, 1, 2)}
 
@@ -59,9 +70,14 @@ CASES = {
     "binary_mirrored": lambda s: graph(
         old_ensemble(s, (0, 1), ["a", "b"], mirrored=True, post_transform="LOGISTIC")
     ),
+    "arithmetic": lambda s: graph(old_ensemble(s), STEPS, a=[0.3, -7, 2], b=0.1),
+    "mean_and_exp": lambda s: graph(old_ensemble(s, base_values=[0.7]), after=ENDING, a=4),
+    "chained_equalities": lambda _: graph(chained_equalities()),
     "new": lambda s: graph(new_ensemble(s)),
-    "new_lone_logistic": lambda s: graph(new_ensemble(s, post_transform=2)),
-    "new_softmax": lambda s: graph(new_ensemble(s, 3, post_transform=1, aggregate_function=0)),
+    "new_scaled": lambda s: graph(new_ensemble(s), [scaler()]),
+    "new_lone_logistic": lambda s: graph(new_ensemble(s, post_transform=1)),
+    "new_logistic": lambda s: graph(new_ensemble(s, 3, post_transform=1)),
+    "new_softmax": lambda s: graph(new_ensemble(s, 3, post_transform=2, aggregate_function=0)),
     "new_double": lambda s: graph(new_ensemble(s, 2, np.float64), element=DOUBLE),
 }
 
@@ -97,7 +113,8 @@ def test_what_catboost_exports(kind, tmp_path):
     ("make", "message"),
     [
         (lambda: graph(old_ensemble(0), [node("Abs", ["x"], ["rows"])]), "operator 'Abs'"),
-        (lambda: graph(old_ensemble(0), after=[node("Exp", ["scores"], ["y"])]), "operator 'Exp'"),
+        (lambda: graph(old_ensemble(0), after=[node("Log", ["scores"], ["y"])]), "operator 'Log'"),
+        (lambda: graph(old_ensemble(0, **THREE), after=ENDING, a=4), "operator 'Div'"),
         (
             lambda: graph(old_ensemble(0), after=[node("Cast", ["scores"], ["y"], to=INT64)]),
             "operator 'Cast'",
@@ -119,5 +136,5 @@ def test_what_cannot_be_exact_is_refused_by_name(make, message):
 def test_a_newer_version_is_refused():
     proto = CASES["new"](0)
     proto.opset_import[0].version = 6
-    with pytest.raises(tc.ModelError, match="version 6 of ai.onnx.ml.*upgrade"):
+    with pytest.raises(tc.ModelError, match=r"version 6 of ai.onnx.ml.*upgrade"):
         tc.convert(proto)

@@ -59,7 +59,7 @@ CLASSIFIERS = {
     "multi_label": ("flags", {}),
 }
 CASES = [*REGRESSORS, *CLASSIFIERS, "forest", "ranker"]
-NAMED = ["binary", "softprob", "dart", "zero_marker", "vector_leaves"]
+NAMED = ["binary", "softprob", "dart", "zero_marker", *["vector_leaves"] * (VERSION >= (3, 4))]
 
 
 @cache
@@ -139,10 +139,10 @@ def test_names_outside_ascii_are_right_or_refused():
     names = ["größe", "日本", "a", "zz"]
     frame = pd.DataFrame({"c": pd.Categorical(names * 30)})
     fitted = xgb.XGBRegressor(**SMALL).fit(frame, np.arange(120) % 4)
-    if VERSION < (3, 3):
+    if VERSION < (3, 4):
         with pytest.raises(tc.UnsupportedError, match="cut short the category names of 'c'"):
             tc.convert(fitted)
-    model = tc.convert(fitted, data=frame.astype(str) if VERSION < (3, 3) else None)
+    model = tc.convert(fitted, data=frame.astype(str) if VERSION < (3, 4) else None)
     assert sorted(model.features[0].categories) == sorted(names)
     assert_predicts_alike(model, fitted, frame)
     assert_verifies(model, fitted, "python")
@@ -175,6 +175,22 @@ def edited(tmp_path, change):
     change(document, document["learner"]["gradient_booster"]["model"]["trees"][0])
     (tmp_path / "edited.json").write_text(json.dumps(document))
     return tmp_path / "edited.json"
+
+
+def test_the_training_table_restores_names_that_an_old_file_lacks(tmp_path):
+    frame = table(categories=True).astype({"city": str, "store": int})
+    typed = frame.astype({"city": "category", "store": "category"})
+    fitted = xgb.XGBRegressor(**SMALL).fit(typed, target())
+    document = json.loads(fitted.get_booster().save_raw("json"))
+    document["learner"]["gradient_booster"]["model"].pop("cats", None)
+    (path := tmp_path / "old.json").write_text(json.dumps(document))
+    assert "no category names for 'city', 'store'" in tc.load(path, data=frame).source.notes[0]
+    for options in {"data": typed}, {"data": frame, "category_columns": ["city", "store"]}:
+        model = tc.load(path, **options)
+        assert_predicts_alike(model, fitted, typed)
+        assert_verifies(model, path, "python", frame)
+    with pytest.raises(tc.DataError, match="fewer categories of 'city'"):
+        tc.load(path, data=frame[:1], category_columns=["city"])
 
 
 def test_a_new_harmless_key_is_no_reason_to_refuse(tmp_path):

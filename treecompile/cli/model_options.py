@@ -48,7 +48,7 @@ def import_options(
     ] = None,
     category_columns: Annotated[
         str | None,
-        typer.Option(metavar="A,B,...", help="LightGBM: the columns that were pandas categories."),
+        typer.Option(metavar="A,B,...", help="The columns that were pandas categories."),
     ] = None,
     missing_value: Annotated[
         float | None,

@@ -15,6 +15,8 @@ from .options import ImportOptions
 
 __all__ = ["ImportOptions", "convert", "convert_object", "load", "load_file"]
 
+_LONGEST_MESSAGE = 280
+
 
 def load(path: PathLike, **options: Any) -> Model:
     """Read model.json or a library's file, told apart by content. See ImportOptions."""
@@ -30,7 +32,11 @@ def load_file(path: PathLike, options: ImportOptions) -> Model:
     try:
         return with_names(_read(*identify(read_file(path)), options), options)
     except (ModelError, UnsupportedError) as error:
-        raise type(error)(f"{path}: {error}") from error
+        # A message may quote the file, and a damaged file can make that as long as it likes.
+        message = str(error)
+        if len(message) > _LONGEST_MESSAGE:
+            message = f"{message[: _LONGEST_MESSAGE // 2]}...{message[-_LONGEST_MESSAGE // 2 :]}"
+        raise type(error)(f"{path}: {message}") from error
 
 
 def convert_object(fitted: object, options: ImportOptions) -> Model:

@@ -32,7 +32,7 @@ class ImportOptions:
     label: str | None = None
     """The column that the model predicts, which is no feature of `data`."""
     category_columns: tuple[str, ...] | None = None
-    """LightGBM: the columns that had the pandas category type in training."""
+    """LightGBM, XGBoost: the columns that had the pandas category type in training."""
     missing_value: float | None = None
     """XGBoost: a number that counts as missing, as its `missing=` does."""
     rounds: Rounds | None = None
@@ -67,15 +67,16 @@ class ImportOptions:
 
     def check_for(self, form: Format) -> None:
         """Refuse an option that would have no effect on a model of this kind."""
-        for key, library in _ONLY_FOR.items():
-            if getattr(self, key) is not None and form is not library:
-                raise OptionError(f"--{key.replace('_', '-')} is only for importing from {library}")
+        for key, libraries in _ONLY_FOR.items():
+            if getattr(self, key) is not None and form not in libraries:
+                flag = "--" + key.replace("_", "-")
+                raise OptionError(f"{flag} is only for importing from {' or '.join(libraries)}")
 
 
 _ONLY_FOR = {
-    "category_columns": Format.LIGHTGBM,
-    "missing_value": Format.XGBOOST,
-    "rounds": Format.XGBOOST,
+    "category_columns": (Format.LIGHTGBM, Format.XGBOOST),
+    "missing_value": (Format.XGBOOST,),
+    "rounds": (Format.XGBOOST,),
 }
 
 

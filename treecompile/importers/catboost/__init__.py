@@ -15,6 +15,7 @@ from ...model.limits import MAX_SCORES, check_limit
 from ..documents import Document, entry, parse_json, refusing_damage
 from ..options import ImportOptions
 from ..outputs import as_classifier, with_notes
+from .binary import binary_to_json
 from .conditions import Conditions
 from .trees import draft_nested, draft_symmetric
 
@@ -41,10 +42,7 @@ _LABEL_TYPES = {"Boolean": bool, "Integer": int, "Float": float, "String": str}
 
 def read(content: Document | bytes, options: ImportOptions) -> Model:
     if isinstance(content, bytes):
-        from .binary import binary_to_json
-
-        content = parse_json(binary_to_json(content))
-        assert not isinstance(content, bytes)
+        return _import(parse_json(binary_to_json(content)), options, caller=None)
     return _import(content, options, caller=None)
 
 
@@ -74,7 +72,6 @@ def _import(document: Document, options: ImportOptions, caller: Any) -> Model:
     conditions = Conditions(document)
     draft = (draft_symmetric if is_symmetric else draft_nested)(trees, width, conditions.number)
     features = conditions.apply(draft, options.data)
-    draft.values *= float(scale)
 
     loss = _loss(info)
     is_classifier = hasattr(caller, "predict_proba") or (caller is None and "class_params" in info)
@@ -83,11 +80,16 @@ def _import(document: Document, options: ImportOptions, caller: Any) -> Model:
         link = Link.SIGMOID if width == 1 else Link.SOFTMAX
     if link in (Link.EXP, Link.MEAN_VARIANCE) and type(caller).__name__ == "CatBoost":
         link = Link.IDENTITY  # only CatBoostRegressor applies these
+    # CatBoost's second score is the logarithm of a deviation, and ours that of a variance.
+    factor = np.array([1, 2] if link is Link.MEAN_VARIANCE else [1] * width)
+    draft.values *= float(scale) * factor
     version = re.search(r"tags/v([\d.]{1,20})", entry(info, "catboost_version_info", str, ""))
     model = Model(
         features,
         assemble([draft]),
-        base=tuple(np.broadcast_to(np.array(bias or 0, dtype=np.float64), width).tolist()),
+        base=tuple(
+            (np.broadcast_to(np.array(bias or 0, dtype=np.float64), width) * factor).tolist()
+        ),
         link=link,
         source=Source(f"CatBoost {version[1]}" if version else "CatBoost", float32_inputs=True),
     )
@@ -115,7 +117,8 @@ def _loss(info: Document) -> str:
     loss = entry(holder["loss_function"], "type", str)
     if loss not in _LINKS:
         raise UnsupportedError(
-            f"the CatBoost loss {loss[:60]!r} is unknown: upgrade treecompile, or train with another"
+            f"the CatBoost loss {loss[:60]!r} is unknown: upgrade treecompile, "
+            "or train with another"
         )
     return loss
 

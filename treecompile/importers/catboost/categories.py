@@ -18,7 +18,7 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 class Namer:
     def __init__(self, features_info: Document, data: Any) -> None:
-        saved = entry(features_info, "cat_features_hash", list, [])
+        saved = features_info.get("cat_features_hash") or []
         self.saved = {each["hash"] & 0xFFFFFFFF: entry(each, "value", str) for each in saved}
         self.data = data
         self.hashed: dict[int, dict[int, Label]] = {}
@@ -44,12 +44,11 @@ class Namer:
     def _from_data(self, name: str, needed: set[int]) -> dict[int, Label]:
         """The column of that name. A hash tells its text anywhere, so else whichever fits best."""
         if name in self._headers:
-            labels = self._hash_column(self._headers.index(name), needed)
-        else:
-            columns = (self._hash_column(place, needed) for place in range(len(self._headers)))
-            labels = max(columns, key=lambda each: len(needed & each.keys()), default={})
-            labels = labels if needed else {}
-        return labels
+            return self._hash_column(self._headers.index(name), needed)
+        if not needed:
+            return {}
+        columns = (self._hash_column(place, needed) for place in range(len(self._headers)))
+        return max(columns, key=lambda each: (len(needed & each.keys()), -len(each)), default={})
 
     def _hash_column(self, place: int, needed: set[int]) -> dict[int, Label]:
         if place not in self.hashed:

@@ -29,7 +29,7 @@ class _Test:
 
 @dataclass(eq=False)
 class Conditions:
-    """Numbers the distinct conditions as the trees are read, and then spells them as the IR does."""
+    """Numbers the distinct conditions as the trees are read, then spells them as the IR does."""
 
     document: Document
     tests: list[_Test] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""CatBoost's CTRs: statistics of the target by category, so a test on one is a set of categories."""
+"""CatBoost's CTRs: statistics by category, so that a test on one is a set of categories."""
 
 from dataclasses import dataclass
 

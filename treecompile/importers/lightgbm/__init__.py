@@ -44,9 +44,13 @@ def convert(fitted: Any, options: ImportOptions) -> Model:
     booster = fitted.booster_ if is_wrapper else fitted
     if not hasattr(booster, "num_trees") or hasattr(booster, "boosters"):
         raise UnsupportedError(f"LightGBM's {type(fitted).__name__} is not one model")
+    if is_wrapper and fitted.get_params().get("pred_early_stop"):
+        raise UnsupportedError("pred_early_stop skips trees row by row: set it to False")
     with refusing_damage("LightGBM"):
         model, objective = _import(booster.model_to_string().encode(), options)
-    model = renamed(model, restore_names(model.feature_names, _remembered_columns(fitted)))
+    # Only a Booster that has kept its training frame still knows names with spaces in them.
+    frame = getattr(getattr(booster, "train_set", None), "data", None)
+    model = renamed(model, restore_names(model.feature_names, getattr(frame, "columns", ())))
     if not is_wrapper:
         return as_classifier(model) if objective in _CLASSIFYING else model
     if not hasattr(fitted, "predict_proba"):
@@ -54,12 +58,6 @@ def convert(fitted: Any, options: ImportOptions) -> Model:
     if objective == "custom":
         return with_notes(model, "with a custom objective, LightGBM predicts scores, not classes")
     return as_classifier(model, list(fitted.classes_))
-
-
-def _remembered_columns(fitted: Any) -> list[str]:
-    """The training columns with their spaces, if the object has kept them."""
-    names = getattr(getattr(fitted, "train_set", None), "feature_name", None)
-    return names if isinstance(names, list) else list(getattr(fitted, "feature_names_in_", ()))
 
 
 def _import(content: bytes, options: ImportOptions) -> tuple[Model, str]:

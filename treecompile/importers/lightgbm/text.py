@@ -1,6 +1,5 @@
 """LightGBM's text format: blocks of `key=value` lines, where a value may be a row of numbers."""
 
-import json
 import re
 import warnings
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from ...model.arrays import Ints
 from ...model.errors import ModelError
 from ...model.limits import MAX_NODES, check_limit
+from ..documents import parse_json
 
 _LEAF_COUNTS = re.compile(rb"\nnum_leaves=(\d{1,18})\b")
 _DECLARED = re.compile(rb"\n\[categorical_feature: ([\d,]+)\]")
@@ -79,7 +79,7 @@ def _category_lists(tail: bytes) -> list[list[Any]]:
         if (opened and not closed) or rest.strip():
             raise ModelError("the LightGBM model is cut short after its trees")
         return []
-    lists = json.loads(line.partition(b"\n")[0]) or []
+    lists = parse_json(line.partition(b"\n")[0]) or []
     if not isinstance(lists, list) or not all(isinstance(each, list) for each in lists):
         raise ModelError("'pandas_categorical' must hold a list for each column")
     return lists

@@ -1,14 +1,18 @@
 """ONNX's seven kinds of test on transformed columns, as our two kinds on the raw ones."""
 
+import math
+
 import numpy as np
 
-from ...model import Draft, Feature
+from ...model import Draft, Feature, Span
 from ...model.arrays import Bools, Floats, Ints
 from ...model.doubles import last_true
 from ...model.errors import ModelError, UnsupportedError
 from ..splits import send_present_right
-from .graph import Columns
+from .inputs import Columns
 from .nodes import Mode, Nodes
+
+_SMALL_SET, _SMALL_MEMBER = 30, 30
 
 
 def draft_tests(
@@ -33,7 +37,7 @@ def draft_tests(
 
 def _place_thresholds(draft: Draft, nodes: Nodes, columns: Columns, at: Ints) -> None:
     mode, feature, value = nodes.mode[at], nodes.feature[at], nodes.value[at]
-    falls = _falls(columns, feature)
+    falls = columns.falls[feature]
     is_true_above = np.isin(mode, (Mode.GT, Mode.GTE)) != falls
     includes_value = np.isin(mode, (Mode.LEQ, Mode.GT)) != falls
     draft.threshold[at] = _last_before(columns, feature, value, includes_value)
@@ -44,10 +48,6 @@ def _place_thresholds(draft: Draft, nodes: Nodes, columns: Columns, at: Ints) ->
     send_present_right(draft, is_never)
 
 
-def _falls(columns: Columns, feature: Ints) -> Bools:
-    return np.zeros(len(feature), dtype=bool) if columns.falls is None else columns.falls[feature]
-
-
 def _last_before(columns: Columns, feature: Ints, value: Floats, includes: Bools) -> Floats:
     """The last input before its column gets to each value, or with `includes`, gets past it."""
     # Ensembles repeat their tests, and each distinct one costs 64 passes through the transform.
@@ -55,7 +55,7 @@ def _last_before(columns: Columns, feature: Ints, value: Floats, includes: Bools
     keys.real, keys.imag = 2 * feature + includes, np.where(np.isnan(value), 0, value)
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     column, closed = feature[first], includes[first]
-    sign = np.where(_falls(columns, column), -1.0, 1.0)
+    sign = np.where(columns.falls[column], -1.0, 1.0)
     limit = sign * keys.imag[first]
 
     def holds(inputs: Floats) -> Bools:
@@ -66,46 +66,65 @@ def _last_before(columns: Columns, feature: Ints, value: Floats, includes: Bools
 
 
 def _place_sets(draft: Draft, nodes: Nodes, columns: Columns, at: Ints) -> tuple[Feature, ...]:
-    """Each value that a column is equated with becomes a category: the inputs that give it."""
+    """The inputs that a test accepts lie in ranges, and each range becomes a category."""
     features = [Feature(name) for name in columns.names]
-    sets = {
-        node: nodes.members.get(node, nodes.value[node : node + 1]).tolist() for node in at.tolist()
-    }
-    wanted: dict[int, set[float]] = {}
-    for node, members in sets.items():
-        wanted.setdefault(nodes.feature.item(node), set()).update(members)
-    code_of = {}
-    for index, values in wanted.items():
-        features[index], code_of[index] = _categories(columns, index, np.array(sorted(values)))
-    draft.categories = {
-        node: [codes[value] for value in members if value in codes]
-        for node, members in sets.items()
-        for codes in [code_of[nodes.feature.item(node)]]
-    }
+    by_feature: dict[int, dict[int, list[Span]]] = {}
+    for node in at.tolist():
+        by_feature.setdefault(nodes.feature.item(node), {})[node] = _accepted(nodes, node)
+    categories = {}
+    for index, tests in by_feature.items():
+        spans = sorted({span for accepted in tests.values() for span in accepted})
+        thresholds = draft.threshold[(nodes.feature == index) & np.isfinite(draft.threshold)]
+        features[index], codes = _categories(columns, index, spans, thresholds)
+        for node, accepted in tests.items():
+            categories[node] = [code for span in accepted for code in codes[span]]
+    draft.categories = categories
     draft.swap_children(nodes.mode == Mode.NEQ)
     return tuple(features)
 
 
-def _categories(columns: Columns, index: int, values: Floats) -> tuple[Feature, dict[float, int]]:
+def _accepted(nodes: Nodes, node: int) -> list[Span]:
+    """The values of its column for which a test of equality or membership holds."""
+    members = nodes.members.get(node, nodes.value[node : node + 1])
+    members = members[~np.isnan(members)]
+    is_small = len(members) <= _SMALL_SET and ((members >= 0) & (members <= _SMALL_MEMBER)).all()
+    if nodes.mode[node] != Mode.MEMBER or is_small or (members % 1).any():
+        return [(value, value) for value in members.tolist()]
+    # onnxruntime looks any other set up by integer, so that the input loses its fraction.
+    lows = np.where(members > 0, members, np.nextafter(members - 1, 0))
+    highs = np.where(members < 0, members, np.nextafter(members + 1, 0))
+    return list(zip(lows.tolist(), highs.tolist(), strict=True))
+
+
+def _categories(
+    columns: Columns, index: int, spans: list[Span], thresholds: Floats
+) -> tuple[Feature, dict[Span, range]]:
+    """A feature whose categories no test tells apart inside, and the codes that make up a span."""
     name = columns.names[index]
-    if np.isinf(values).any():
+    bounds = np.array(spans, dtype=np.float64).reshape(-1, 2)
+    if np.isinf(bounds).any():
         raise UnsupportedError(f"{name!r} is tested for equality with infinity: use a threshold")
-    column = np.full(len(values), index)
-    before = _last_before(columns, column, values, np.zeros(len(values), dtype=bool))
-    highs = _last_before(columns, column, values, np.ones(len(values), dtype=bool))
-    lows = np.nextafter(np.where(np.isnan(before), -np.inf, before), np.inf)
-    kept = np.flatnonzero(lows <= highs)
-    kept = kept[np.argsort(lows[kept])]
-    spans = tuple(zip(lows[kept].tolist(), highs[kept].tolist(), strict=True))
-    is_exact = all(low == high for low, high in spans)
-    categories = tuple(_plainest(*span) for span in spans)
-    feature = Feature(name, categories=categories, spans=() if is_exact else spans)
-    return feature, {value: code for code, value in enumerate(values[kept].tolist())}
+    column, is_closed = np.full(len(spans), index), np.ones(len(spans), dtype=bool)
+    first, last = bounds.T[::-1] if columns.falls[index] else bounds.T
+    starts = _last_before(columns, column, first, ~is_closed)
+    ends = _last_before(columns, column, last, is_closed)
+    # Cell i holds the inputs above cut i, up to and including cut i + 1.
+    cuts = np.unique(np.concatenate([starts, ends, thresholds]))
+    opens, closes = np.searchsorted(cuts, [starts, ends])
+    depth = np.bincount(opens, minlength=len(cuts)) - np.bincount(closes, minlength=len(cuts))
+    cells = np.flatnonzero(np.cumsum(depth) > 0)
+    lows, highs = np.nextafter(cuts[cells], np.inf), cuts[cells + 1]
+    ranges = tuple(zip(lows.tolist(), highs.tolist(), strict=True))
+    categories = tuple(_plainest(*each) for each in ranges)
+    feature = Feature(name, categories=categories, spans=ranges if (lows < highs).any() else ())
+    codes = map(range, *np.searchsorted(cells, [opens, closes]).tolist())
+    return feature, dict(zip(spans, codes, strict=True))
 
 
 def _plainest(low: float, high: float) -> float:
     """The number with the fewest digits in a range."""
     middle = low / 2 + high / 2
-    roundings = (0.0, *(float(f"{middle:.{digits}e}") for digits in range(17)))
+    decimals = (float(f"{middle:.{digits}e}") for digits in range(17))
+    roundings = (0.0, float(math.trunc(middle)), *decimals)
     number = next((each for each in roundings if low <= each <= high), low)
     return int(number) if number.is_integer() and abs(number) < 2**53 else number

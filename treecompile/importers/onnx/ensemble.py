@@ -13,57 +13,71 @@ from ...model.errors import ModelError, UnsupportedError
 from ...model.limits import MAX_LEAF_NUMBERS, MAX_SCORES, check_limit
 from ..documents import Document, floats
 from .comparisons import draft_tests
-from .graph import REMEDY, attributes_of, check_outputs, find_ensemble, read_inputs
+from .graph import REMEDY, attributes_of, find_ensemble
+from .inputs import read_inputs
 from .nodes import Nodes, read_new_layout, read_old_layout
+from .outputs import read_outputs
 
 _NEWEST_OPSET = 5
-_TRANSFORMS = ("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT")
+# As onnxruntime numbers them. The standard has SOFTMAX before LOGISTIC.
+_TRANSFORMS = ("NONE", "LOGISTIC", "SOFTMAX", "SOFTMAX_ZERO", "PROBIT")
 _AGGREGATES = ("AVERAGE", "SUM", "MIN", "MAX")
 _LINKS = {"NONE": Link.IDENTITY, "SOFTMAX": Link.SOFTMAX, "LOGISTIC": Link.SIGMOID}
+_SWAPPED = (
+    "applied the {} transform, as onnxruntime does: the ONNX standard numbers "
+    "sigmoid and softmax the other way round"
+)
+
+_Scoring = tuple[Nodes, Floats, Link, float]
+"""The votes, the base, the link and the cutoff."""
 
 
 def import_graph(proto: Any) -> Model:
     _check_version(proto)
     ensemble = find_ensemble(proto.graph)
-    check_outputs(proto.graph, ensemble)
     attributes = attributes_of(ensemble)
     is_new = ensemble.op_type == "TreeEnsemble"
     classes = _classes(attributes) if ensemble.op_type == "TreeEnsembleClassifier" else ()
-    if is_new:
-        nodes = read_new_layout(attributes)
-    else:
-        nodes = read_old_layout(attributes, "class" if classes else "target")
+    prefix = "class" if classes else "target"
+    nodes = read_new_layout(attributes) if is_new else read_old_layout(attributes, prefix)
+    columns = read_inputs(proto.graph, ensemble, int(nodes.feature.max()) + 1)
+    nodes, base, link, cutoff = _read_scoring(attributes, nodes, classes)
+    ending = read_outputs(proto.graph, ensemble, link is Link.IDENTITY and not classes)
+    values, offsets = _leaf_values(nodes, len(base))
+    draft, features = draft_tests(nodes, columns, values * ending.factor)
+    divisor = _divisor(_named(attributes.get("aggregate_function", 1), _AGGREGATES), nodes)
+    return Model(
+        features,
+        assemble([replace(draft, offsets=offsets)]),
+        tuple(((base * ending.factor + ending.shift) * divisor).tolist()),
+        classes=classes,
+        link=ending.link if link is Link.IDENTITY else link,
+        divisor=divisor,
+        cutoff=cutoff,
+        source=Source(
+            "ONNX",
+            float32_inputs=columns.rounds_at_once,
+            float32_sums=not (is_new and columns.element_type == TensorProto.DOUBLE),
+            notes=(_SWAPPED.format(link),) if is_new and link is not Link.IDENTITY else (),
+        ),
+    )
+
+
+def _read_scoring(attributes: Document, nodes: Nodes, classes: tuple[Label, ...]) -> _Scoring:
     n_scores = len(classes) or int(attributes["n_targets"])
     check_limit(n_scores, MAX_SCORES, "classes or outputs")
     if n_scores < 1 or ((nodes.vote_target < 0) | (nodes.vote_target >= n_scores)).any():
         raise ModelError("a leaf adds to an output that the model does not have")
-    columns = read_inputs(proto.graph, ensemble, int(nodes.feature.max()) + 1)
-
     base = floats([attributes], "base_values") if "base_values" in attributes else np.empty(0)
     link = _link(_named(attributes.get("post_transform", 0), _TRANSFORMS))
-    cutoff = 0.0
     if len(classes) == 2:
-        nodes, base, link, cutoff = _two_classes(nodes, base, link, classes)
-    elif len(base) not in (0, n_scores):
+        return _two_classes(nodes, base, link, classes)
+    if len(base) not in (0, n_scores):
         raise ModelError("'base_values' does not have one number an output")
-    elif not len(base):
-        if classes:
-            _refuse_unscored_classes(nodes, n_scores)
-        base = np.zeros(n_scores)
-    values, offsets = _leaf_values(nodes, len(base))
-    draft, features = draft_tests(nodes, columns, values)
-    divisor = _divisor(_named(attributes.get("aggregate_function", 1), _AGGREGATES), nodes)
-    is_double = is_new and columns.element_type == TensorProto.DOUBLE
-    return Model(
-        features,
-        assemble([replace(draft, offsets=offsets)]),
-        tuple((base * divisor).tolist()),
-        classes=classes,
-        link=Link.IDENTITY if n_scores == 1 else link,  # a lone output is never transformed
-        divisor=divisor,
-        cutoff=cutoff,
-        source=Source("ONNX", columns.rounds_at_once, float32_sums=not is_double),
-    )
+    if classes and not len(base):
+        _refuse_unscored_classes(nodes, n_scores)
+    base = base if len(base) else np.zeros(n_scores)
+    return nodes, base, link if n_scores > 1 else Link.IDENTITY, 0.0  # one is never transformed
 
 
 def _check_version(proto: Any) -> None:
@@ -103,10 +117,8 @@ def _divisor(aggregate: str, nodes: Nodes) -> int:
     return len(nodes.roots) if aggregate == "AVERAGE" else 1
 
 
-def _two_classes(
-    nodes: Nodes, base: Floats, link: Link, classes: tuple[Label, ...]
-) -> tuple[Nodes, Floats, Link, float]:
-    """The votes, base, link and cutoff, for the layouts in which labels follow from scores."""
+def _two_classes(nodes: Nodes, base: Floats, link: Link, classes: tuple[Label, ...]) -> _Scoring:
+    """For the layouts in which onnxruntime's labels follow from its scores."""
     weights, targets = nodes.vote_weight, nodes.vote_target
     is_share = bool((weights >= 0).all())
     if not targets.any() and len(base) <= 1:

@@ -21,7 +21,9 @@ class Mode(IntEnum):
 
 
 _LEAF = -1
-_MODE_NAMES = {f"BRANCH_{mode.name}".encode(): mode for mode in Mode if mode is not Mode.MEMBER}
+_MODE_NAMES = {b"LEAF": _LEAF} | {
+    f"BRANCH_{mode.name}".encode(): mode.value for mode in Mode if mode is not Mode.MEMBER
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Nodes:
     if_false: Ints
     nan_is_true: Bools
     members: dict[int, Floats]
+    """By node, the values of a test for membership, or for equality with any of several."""
     roots: Ints
     tree: Ints
     vote_node: Ints
@@ -47,9 +50,9 @@ def read_old_layout(attributes: Document, prefix: str) -> Nodes:
     """TreeEnsembleRegressor and -Classifier: nodes and votes name each other by tree and id."""
     count = np.array([len(attributes["nodes_modes"])])
     check_limit(int(count[0]), MAX_NODES, "nodes")
-    if unknown := set(attributes["nodes_modes"]) - {b"LEAF", *_MODE_NAMES}:
+    if unknown := set(attributes["nodes_modes"]).difference(_MODE_NAMES):
         raise _unknown_mode(min(unknown).decode(errors="replace"))
-    mode = np.array([_MODE_NAMES.get(name, _LEAF) for name in attributes["nodes_modes"]])
+    mode = np.fromiter(map(_MODE_NAMES.__getitem__, attributes["nodes_modes"]), dtype=np.int64)
     tree_id, node_id, feature, if_true, if_false = (
         integers([attributes], f"nodes_{key}ids", count)
         for key in ("tree", "node", "feature", "truenode", "falsenode")
@@ -78,11 +81,29 @@ def read_old_layout(attributes: Document, prefix: str) -> Nodes:
         integers([attributes], f"{prefix}_{key}ids", np.array([len(weight)]))
         for key in ("tree", "node", "")
     )
-    return Nodes(
+    nodes = Nodes(
         mode, feature, floats([attributes], "nodes_values", count), if_true, if_false,
         _nan_is_true(attributes, count), {}, np.flatnonzero(is_root), np.cumsum(is_root) - 1,
         find(vote_tree, vote_node), target, weight,
     )  # fmt: skip
+    _merge_equalities(nodes)
+    return nodes
+
+
+def _merge_equalities(nodes: Nodes) -> None:
+    """Converters write a set as a chain of equalities that share their true branch."""
+    tests = np.flatnonzero(nodes.mode == Mode.EQ)
+    after = nodes.if_false[tests]
+    goes_on = (nodes.mode[after] == Mode.EQ) & (nodes.feature[after] == nodes.feature[tests])
+    goes_on &= nodes.if_true[after] == nodes.if_true[tests]
+    following = dict(zip(tests[goes_on].tolist(), after[goes_on].tolist(), strict=True))
+    for first in sorted(following.keys() - following.values()):
+        chain = [first]
+        while chain[-1] in following:
+            chain.append(following.pop(chain[-1]))
+        nodes.members[first] = nodes.value[chain]
+        nodes.nan_is_true[first] = nodes.nan_is_true[chain].any()
+        nodes.if_false[first] = nodes.if_false[chain[-1]]
 
 
 def read_new_layout(attributes: Document) -> Nodes:

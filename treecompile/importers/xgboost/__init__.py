@@ -90,9 +90,7 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
     count, notes = _count_trees(learner, booster, n_scores, caller, options)
     draft = draft_trees(booster["trees"][:count], weights[:count])
     draft.offsets = integers([booster], "tree_info", np.array([len(weights)]))[:count]
-    features, remarks = read_features(
-        document, booster, draft, caller.marker(options), options.data
-    )
+    features, remarks = read_features(document, booster, draft, caller.marker(options), options)
     model = Model(
         features,
         assemble([draft]),

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ...model import Draft, Feature, Span
 from ...model.doubles import through_float32
-from ...model.errors import ModelError, UnsupportedError
+from ...model.errors import DataError, ModelError, UnsupportedError
 from ...model.limits import MAX_FEATURES
 from ..documents import Document, count_of, entry, integers, lengths_of
+from ..options import ImportOptions
 from ..outputs import listed
 from ..splits import Vocabulary, first_from_float32, last_below_float32, starts_of
-from .labels import read_labels
+from .labels import labels_in_data, read_labels
 from .trees import find_set_tests
 
 _CODE_LIMIT = 2**24
@@ -21,7 +21,7 @@ _SAVES_ANY_TEXT_SINCE = (3, 4)
 
 
 def read_features(
-    document: Document, booster: Document, draft: Draft, missing: float, data: Any
+    document: Document, booster: Document, draft: Draft, missing: float, options: ImportOptions
 ) -> tuple[tuple[Feature, ...], list[str]]:
     """The features, and notes on them. The draft gains its set tests."""
     learner = document["learner"]
@@ -36,12 +36,17 @@ def read_features(
     named = {
         index: Vocabulary.of(names[index], labels)
         for index, encoder in enumerate(encoders)
-        if (labels := read_labels(encoder, names[index], data, is_reliable))
+        if (labels := read_labels(encoder, names[index], options.data, is_reliable))
     }
     sets = _listed_codes(booster["trees"][: np.size(draft.roots)], draft)
     tested: dict[int, set[int]] = {}
     for node, codes in sets.items():
         tested.setdefault(draft.feature.item(node), set()).update(codes)
+    for index, labels in labels_in_data(names, options).items():
+        if index in tested and index not in named:
+            if max(tested[index], default=0) >= len(labels):
+                raise DataError(f"the data has fewer categories of {names[index]!r} than the model")
+            named[index] = Vocabulary.of(names[index], labels)
     coded = {i: _coded(names[i], sorted(tested[i]), marker) for i in sorted(tested.keys() - named)}
     vocabularies = named | coded
     for index, vocabulary in vocabularies.items():
@@ -56,7 +61,7 @@ def read_features(
     _place_sets(draft, sets, named, coded, missing)
     note = (
         f"the model has no category names for {listed([names[index] for index in coded])}: "
-        "give the codes that it was trained on (XGBoost saves the names since 3.1)"
+        "pass their codes, or restore the names with --names-from and --category-columns"
     )
     return tuple(features), [note] if coded else []
 

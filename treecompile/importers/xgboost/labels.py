@@ -1,13 +1,14 @@
-"""The names of categories, which XGBoost has saved since 3.1."""
+"""The names of categories: saved since XGBoost 3.1, and before that known only to the data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
-from ...model.errors import ModelError, UnsupportedError
+from ...model.errors import ModelError, OptionError, UnsupportedError, suggestion
 from ..documents import Document, integers
+from ..options import ImportOptions
 
 
 def read_labels(encoder: Document, name: str, data: Any, is_reliable: bool) -> list[Any]:
@@ -38,3 +39,28 @@ def _category_lists(data: Any) -> Iterator[list[str]]:
             labels = column.astype("category").cat.categories.tolist()
             if all(isinstance(label, str) for label in labels):
                 yield labels
+
+
+def labels_in_data(names: Sequence[str], options: ImportOptions) -> dict[int, list[Any]]:
+    """By feature, the categories of the training table's category columns.
+
+    A file has no such type. For a column that the user says had it, they are the sorted values.
+    """
+    declared = options.category_columns or ()
+    if options.data is None:
+        if declared:
+            raise OptionError("--category-columns needs the training table: give --names-from")
+        return {}
+    columns = {str(name): column for name, column in options.data.items()}
+    names = options.feature_names or names
+    for name in declared:
+        if name not in names or name not in columns:
+            known = [each for each in names if each in columns]
+            raise OptionError(
+                f"no feature in the data is named {name!r}: {suggestion(name, known)}"
+            )
+    return {
+        index: columns[name].astype("category").cat.categories.tolist()
+        for index, name in enumerate(names)
+        if name in declared or (name in columns and columns[name].dtype.name == "category")
+    }

@@ -41,15 +41,14 @@ def _ensemble(proto: Any) -> Any:
 
 
 def _session(proto: Any) -> Any:
-    """A session that takes any number of rows, and answers with the ensemble's own outputs."""
-    graph = proto.graph
+    """A session that takes any number of rows. A classifier answers in plain arrays."""
+    graph, ensemble = proto.graph, _ensemble(proto)
     for each in data_inputs(graph):
         each.type.tensor_type.ClearField("shape")
-    names = list(_ensemble(proto).output)
+    is_classifier = ensemble.op_type == "TreeEnsembleClassifier"
+    names = list(ensemble.output) if is_classifier else [graph.output[0].name]
     del graph.output[:], graph.value_info[:]
     graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
-    while graph.node[-1].output[0] != names[0]:
-        del graph.node[-1]
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads, settings.log_severity_level = 1, 4
     return onnxruntime.InferenceSession(

@@ -18,7 +18,7 @@ def is_unseen(feature: Feature, encoded: Floats) -> Bools:
     return np.asarray((feature.codes(encoded) == UNSEEN) & ~np.isnan(encoded))
 
 
-def category_column(feature: Feature, encoded: Floats, dtype: Any = None) -> Any:
+def category_column(feature: Feature, encoded: Floats) -> Any:
     """A pandas category column. Anything unseen is one further category."""
     import pandas as pd
 
@@ -27,7 +27,7 @@ def category_column(feature: Feature, encoded: Floats, dtype: Any = None) -> Any
     if (unseen := is_unseen(feature, encoded)).any() and feature.kind is not Kind.BOOLEAN:
         codes[unseen] = len(labels)
         labels.append(max(labels, default="") + ("!" if feature.kind is Kind.TEXT else 1))
-    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype=dtype))
+    return pd.Categorical.from_codes(codes, pd.Index(labels))
 
 
 def outcome_of(

@@ -12,13 +12,13 @@ from ...importers import ImportOptions
 from ...importers.options import Rounds
 from ...importers.ubjson import parse_ubjson
 from ...importers.xgboost import Caller
-from ...model import Kind, Link
+from ...model import UNSEEN, Kind, Link
 from ...model.arrays import Bools
 from ...model.links import apply_link
 from ..job import Job, Outcome
 from .rows import category_column, has_names, is_unseen, outcome_of
 
-# XGBoost numbers the integer types of categories from 9, and wants the type it was trained on.
+# XGBoost numbers the integer types of categories from 9.
 _INTEGER_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"), 9))
 
 
@@ -56,7 +56,7 @@ def score(source: Any, job: Job, options: ImportOptions | None) -> Outcome:
 
 
 def _implied_options(job: Job, booster: Any, caller: Caller, is_file: bool) -> ImportOptions:
-    """A wrapper decides for itself. A Booster predicts as it is told to, so do as the model does."""
+    """A wrapper decides for itself. A Booster does as it is told, so tell it as the model does."""
     options = ImportOptions()
     if caller.is_wrapper and not is_file:
         return options
@@ -79,14 +79,24 @@ def _rows(job: Job, booster: Any) -> tuple[Any, Bools]:
     named = [index for index, feature in enumerate(features) if has_names(feature)]
     if not named:
         return job.rows, answered
+    encoders = _saved(booster).get("cats", {}).get("enc")
+    if not encoders:
+        # The names came from the user's data, and XGBoost knows only their codes.
+        rows = job.rows.copy()
+        for index in named:
+            codes = features[index].codes(rows[:, index])
+            rows[:, index] = np.where(codes == UNSEEN, np.nan, codes)
+        return rows, answered
     import pandas as pd
 
     for index in named:
         answered &= ~is_unseen(features[index], job.rows[:, index])
     columns = {f"f{index}": column for index, column in enumerate(job.rows[answered].T)}
-    encoders = _saved(booster)["cats"]["enc"]
     for index in named:
-        is_text = features[index].kind is Kind.TEXT
-        dtype = None if is_text else _INTEGER_TYPES[encoders[index]["type"]]
-        columns[f"f{index}"] = category_column(features[index], columns[f"f{index}"], dtype)
+        column = category_column(features[index], columns[f"f{index}"])
+        if features[index].kind is Kind.NUMBER:
+            # As in training: XGBoost checks the type, and compares its marker with the codes.
+            dtype = _INTEGER_TYPES[encoders[index]["type"]]
+            column = column.set_categories(np.array(encoders[index]["values"]).astype(dtype))
+        columns[f"f{index}"] = column
     return pd.DataFrame(columns), answered

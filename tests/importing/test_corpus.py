@@ -1,0 +1,39 @@
+"""Model files that other people saved."""
+
+import pytest
+
+import treecompile as tc
+from tests.importing.checks import TARGETS, assert_verifies
+
+LIBRARIES = {"lgb": "lightgbm", "xgb": "xgboost", "onnx": "onnxruntime"}
+MATCHED = [
+    "lgb_mixed_categorical.txt",
+    "lgb_rf_iris.txt",
+    "onnx_randomforest.onnx",
+    "onnx_xgb.onnx",
+    "xgb_kserve.json",
+    "xgb_kserve.ubj",
+    "xgb_toy_categorical.json",
+]
+
+
+@pytest.mark.parametrize("language", TARGETS)
+@pytest.mark.parametrize("name", MATCHED)
+def test_a_file_matches_its_library(corpus, name, language):
+    pytest.importorskip(LIBRARIES[name.partition("_")[0]])
+    path = corpus / "models" / name
+    assert_verifies(tc.load(path), path, language)
+
+
+@pytest.mark.slow
+def test_combinations_of_categories_are_refused(corpus):
+    pytest.importorskip("catboost")
+    with pytest.raises(tc.UnsupportedError, match=r"combinations.*max_ctr_complexity=1"):
+        tc.load(corpus / "models" / "catboost_adult.cbm")
+
+
+def test_verify_names_the_library_that_it_compared_with(corpus, cli):
+    xgboost = pytest.importorskip("xgboost")
+    result = cli("verify", corpus / "models" / "xgb_kserve.ubj", "--target", "python")
+    assert result.status == 0
+    assert f"XGBoost {xgboost.__version__}" in result.out + result.err

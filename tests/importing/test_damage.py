@@ -1,0 +1,188 @@
+"""Seeded damage to a file of each format: it loads as a sound model, or gets a short refusal."""
+
+import json
+import random
+import re
+from functools import cache
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from tests.importing.checks import SAMPLES
+from tests.support.models import shape
+from treecompile.model.json_reader import from_json
+from treecompile.model.json_writer import to_json
+
+JSON = [
+    "treecompile",
+    "xgboost-1.4-stopped.json",
+    "xgboost-3.4-dart.json",
+    "xgboost-3.4-vector.json",
+    "catboost-1.2-symmetric.json",
+    "catboost-1.2-nested.json",
+]
+LIGHTGBM, UBJSON = "lightgbm-4.7-binary.txt", "xgboost-3.2-stopped.ubj"
+ONNX = ["onnx-old", "onnx-new"]
+EVERY = [*JSON, LIGHTGBM, UBJSON, *ONNX]
+
+STRANGE = [
+    None, True, -1, 0, 1, 2, 2**31, 2**63, -(2**63), 10**400, 0.5, 1e308, float("nan"),
+    float("inf"), "", "x", "-1", "9" * 30, "\0", "\ud800", "x" * 5000, [], {}, [[]], [None], ["x"],
+    [[1, 2], [3]], {"a": 1},
+]  # fmt: skip
+STRANGE_WORDS = ["", "x", "-1", "0", "1", "7", "0.5", "nan", "inf", "9" * 30, "2147483648", "1 1"]
+TRIALS = 150
+
+
+@cache
+def sample(name):
+    if name == "treecompile":
+        return to_json(shape("hinge")).encode()
+    if name in ONNX:
+        pytest.importorskip("onnx")
+        from tests.importing.graphs import graph, ml_node, new_ensemble, old_ensemble
+
+        scaler = ml_node("Scaler", ["x"], ["rows"], offset=[0.5], scale=[2.0])
+        ensemble = old_ensemble(0, (0, 1, 2), [3, 4, 5]) if name == ONNX[0] else new_ensemble(0)
+        return graph(ensemble, [scaler]).SerializeToString()
+    return (SAMPLES / name).read_bytes()
+
+
+@pytest.fixture
+def attempt(tmp_path):
+    """Load some bytes. The result is the refusal, or a model that has been seen to work."""
+
+    def load(content):
+        (path := tmp_path / "model").write_bytes(content)
+        try:
+            model = tc.load(path)
+        except tc.TreecompileError as error:
+            message = str(error).removeprefix(f"{path}: ")
+            assert len(message) < 300 and "\n" not in message
+            return message
+        rows = np.zeros((2, len(model.features))) + np.array([[0], [np.nan]])
+        with np.errstate(all="ignore"):
+            again = from_json(json.loads(to_json(model)))
+            assert np.array_equal(model.scores(rows), again.scores(rows), equal_nan=True)
+        return model
+
+    return load
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_a_file_cut_short_is_refused(name, attempt):
+    content = sample(name).rstrip(b"\n")
+    whole = to_json(attempt(content))
+    lengths = [*random.Random(0).sample(range(len(content)), 60), *range(len(content))[-60::3]]
+    for length in lengths:
+        result = attempt(content[:length])
+        # ONNX's last field, the version of the standard operators, changes nothing.
+        assert isinstance(result, str) or (name in ONNX and to_json(result) == whole), length
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", EVERY)
+def test_changed_bytes(name, attempt):
+    rng, refused = random.Random(1), 0
+    for _ in range(TRIALS):
+        content = bytearray(sample(name))
+        place = rng.randrange(len(content))
+        content[place : place + rng.choice([0, 1, 1, 1, 9])] = rng.randbytes(rng.choice([0, 1, 1]))
+        refused += isinstance(attempt(bytes(content)), str)
+    assert refused > TRIALS / 10
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", JSON)
+def test_mistyped_or_absent_entries(name, attempt):
+    rng, refused = random.Random(2), 0
+    for _ in range(2 * TRIALS):
+        holders = [document := json.loads(sample(name))]
+        for holder in holders:
+            members = holder.values() if isinstance(holder, dict) else holder
+            holders += [each for each in members if each and isinstance(each, dict | list)]
+        holder = rng.choice(holders)
+        key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        if rng.random() < 0.2:
+            del holder[key]
+        else:
+            holder[key] = rng.choice(STRANGE)
+        refused += isinstance(attempt(json.dumps(document).encode()), str)
+    assert refused > TRIALS / 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_mistyped_words_in_lightgbm_text(attempt):
+    rng, text, refused = random.Random(3), sample(LIGHTGBM).decode(), 0
+    words = list(re.finditer(r"(?<=[= :])[^\s=:]+", text.partition("end of trees")[0]))
+    for word in rng.choices(words, k=2 * TRIALS):
+        changed = text[: word.start()] + rng.choice(STRANGE_WORDS) + text[word.end() :]
+        refused += isinstance(attempt(changed.encode()), str)
+    assert refused > TRIALS / 2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ONNX)
+def test_changed_onnx_attributes(name, attempt):
+    content, rng, refused = sample(name), random.Random(4), 0
+    onnx = pytest.importorskip("onnx")
+    for _ in range(TRIALS):
+        proto = onnx.load_from_string(content)
+        attributes = rng.choice(proto.graph.node).attribute
+        chosen = rng.choice(attributes)
+        if chosen.ints and rng.random() < 0.7:
+            chosen.ints[rng.randrange(len(chosen.ints))] = rng.choice([-1, 0, 99, 2**32, 2**62])
+        elif rng.random() < 0.3:
+            attributes.remove(chosen)
+        else:
+            value = rng.choice([-1, 2**40, 0.5, "x", [1], [np.nan], ["x"]])
+            chosen.CopyFrom(onnx.helper.make_attribute(chosen.name, value))
+        refused += isinstance(attempt(proto.SerializeToString()), str)
+    assert refused > TRIALS / 3
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "replacement"),
+    [
+        ("xgboost-3.4-dart.json", rb'("left_children":\[)1', rb"\g<1>0"),
+        ("xgboost-3.4-dart.json", rb'("right_children":\[)2', rb"\g<1>1"),
+        (LIGHTGBM, rb"(left_child=)-?\d+", rb"\g<1>0"),
+        (UBJSON, rb"(left_children\[\$l#L.{8}\0\0\0)\x01", b"\\1\x00"),
+        ("onnx-old", rb"(nodes_truenodeids@)\x01", b"\\1\x00"),
+        ("onnx-new", rb"(nodes_truenodeids@)\x01", b"\\1\x00"),
+    ],
+)
+def test_a_cycle_or_a_shared_child_is_refused(name, pattern, replacement, attempt):
+    assert "no tree" in attempt(
+        re.sub(pattern, replacement, sample(name), count=1, flags=re.DOTALL)
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("treecompile", b'"version": 1', b'"version": 2'),
+        ("xgboost-3.4-dart.json", b'"version":[3', b'"version":[4'),
+        (LIGHTGBM, b"version=v4", b"version=v5"),
+        ("catboost-1.2-nested.json", b"FloatFeature", b"NovelFeature"),
+        ("catboost-1.2-nested.json", b"Logloss", b"Novel"),
+        ("onnx-new", b"ai.onnx.ml\x10\x05", b"ai.onnx.ml\x10\x06"),
+    ],
+)
+def test_a_newer_file_is_refused_with_the_remedy(name, old, new, attempt):
+    assert "upgrade treecompile" in attempt(sample(name).replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: b"[" * 200_000,
+        lambda: b'{"learner":' * 100_000,
+        lambda: b"{i\x01a" * 100_000,
+        lambda: b"{i\x01a" + b"[" * 100_000,
+        lambda: sample(LIGHTGBM).replace(b"categorical:[", b"categorical:" + b"[" * 200_000),
+    ],
+)
+def test_deep_nesting_is_refused(content, attempt):
+    assert "nested too deeply" in attempt(content())
