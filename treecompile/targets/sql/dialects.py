@@ -251,7 +251,7 @@ _SPARK = Dialect(
     "spark",
     "Spark",
     quotes="``",
-    bad_names=r"^$|\$\{[^}]*[:.]",  # Spark would put a setting or a variable there
+    bad_names=r"^$|\$(?=\{)",  # Spark would put a setting or a variable there
     escaping=Escaping.BACKSLASH,
     dollar=r"\u0024",
     text_type="STRING",

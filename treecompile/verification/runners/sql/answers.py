@@ -26,10 +26,11 @@ def read_answers(
         output = only_output(model, job.options) - bool(model.classes)
         if output < 0:
             return Outcome(engine, class_indices=_class_indices(model, values))
-        # It gives one output, so no other can differ.
-        outputs = model.outputs(model.scores(job.rows))
+        # It gives this one output, so nothing else can differ.
+        scores = model.scores(job.rows)
+        outputs = model.outputs(scores).copy()
         outputs[:, output] = _numbers([values])[:, 0]
-        return Outcome(engine, outputs=outputs)
+        return Outcome(engine, outputs, model.class_indices(scores) if model.classes else None)
 
     names = Columns.of(model, job.options, dialect).outputs
     if absent := [name for name in names if name not in returned]:

@@ -73,7 +73,7 @@ def _database_file(url: str | None) -> Path | None:
     if path in ("", ":memory:"):
         return None
     if not Path(path).is_file():
-        raise ToolError(f"there is no database file {path}")
+        raise ToolError("there is no database file where --url points")
     return Path(path).resolve()
 
 

@@ -14,8 +14,8 @@ class Postgres(Engine):
     dialect_name = "postgres"
 
     def __init__(self, url: str | None) -> None:
-        psycopg = import_extra("psycopg", "postgres", "verifying on PostgreSQL")
         address = re.sub(r"^[^:]*", "postgresql", _required(url, "postgresql"))
+        psycopg = import_extra("psycopg", "postgres", "verifying on PostgreSQL")
         self.connection = psycopg.connect(
             address, connect_timeout=_CONNECT_SECONDS, client_encoding="utf8"
         )

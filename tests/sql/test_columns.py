@@ -1,0 +1,233 @@
+"""Tables as they are: each type of column, each way of holding a gap, each collation."""
+
+import math
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from tests.support.sql import EVERY, RELATIONAL, STANDARD, numeric_stairs, on, stairs
+from treecompile.model import Draft, Feature, Kind, Link, assemble
+from treecompile.model.doubles import through_float32
+from treecompile.targets.sql.dialects import DIALECTS
+from treecompile.targets.sql.spelling import double, finish, plain_operand, string
+
+MISSING = -1
+
+
+def type_for(site, kind):
+    special = {
+        ("mysql", "REAL"): "FLOAT",
+        ("postgres", "DOUBLE"): "FLOAT8",
+        ("spark", "TEXT"): "STRING",
+    }
+    name = special.get((site.engine, kind), kind)
+    return f"Nullable({name})" if site.engine == "clickhouse" else name
+
+
+def score_texts(site, model, texts, column_type="TEXT", **options):
+    dialect = DIALECTS[site.engine]
+    cells = ["NULL" if text is None else finish(string(text, dialect)) for text in texts]
+    return site.score(model, type_for(site, column_type), cells, **options)
+
+
+@on(*EVERY)
+@pytest.mark.parametrize(
+    ("kind", "cells", "expected"),
+    [
+        ("INTEGER", [0, 9, 10, "NULL"], [0, 2, 3, MISSING]),
+        ("BIGINT", [2**53 + 1, 2**53 + 2, -(2**62) - 1], [3, 4, 0]),  # rounded, as a double is
+        ("DECIMAL(20, 10)", ["0.3", "0.3000000001", "0", "NULL"], [1, 2, 0, MISSING]),
+        ("DOUBLE", ["0.3e0", "0.30000000000000004e0", "0", "NULL"], [1, 2, 0, MISSING]),
+    ],
+)
+def test_numeric_columns(site, kind, cells, expected):
+    model = numeric_stairs(0.0, 0.3, 9.5, 2.0**53)
+    assert site.score(model, type_for(site, kind), cells) == expected
+
+
+@on(*[name for name in EVERY if "sqlite" not in name])
+def test_a_float32_column_is_widened_and_the_threshold_is_not_narrowed(site):
+    assert float(np.float32(0.3)) > 0.3
+    assert site.score(numeric_stairs(0.3), type_for(site, "REAL"), ["0.3", "0.25"]) == [1, 0]
+
+
+@on(*[name for name in EVERY if "sqlite" not in name and name != "mysql"])
+def test_nan_is_missing_and_infinities_are_not(site):
+    cells = ["nan", "inf", "-inf"]
+    if site.engine != "clickhouse":
+        cells = ["'NaN'", "'Infinity'", "'-Infinity'"]
+    assert site.score(numeric_stairs(5.0), type_for(site, "DOUBLE"), cells) == [MISSING, 1, 0]
+
+
+@on(*[name for name in EVERY if name != "standard/postgres"])
+@pytest.mark.parametrize("threshold", [float(through_float32(0.5)), 1e-35])
+def test_a_boolean_column_for_a_numeric_feature(site, threshold):
+    cells = ["false", "true", "NULL"]
+    assert site.score(numeric_stairs(threshold), type_for(site, "BOOLEAN"), cells) == [
+        0,
+        1,
+        MISSING,
+    ]
+
+
+@on("standard/postgres")
+def test_standard_fails_loudly_on_that_in_postgres(site):
+    with pytest.raises(tc.ExecutionError, match="cannot cast type boolean"):
+        site.score(numeric_stairs(0.5), "BOOLEAN", ["true"])
+
+
+@on(*[name for name in EVERY if name != "standard/postgres"])
+def test_true_and_false_as_text_for_a_numeric_feature(site):
+    if site.dialect == "standard" and site.engine == "duckdb":
+        with pytest.raises(tc.ExecutionError, match="Could not convert"):
+            score_texts(site, numeric_stairs(0.5), ["True"])
+    else:
+        assert score_texts(site, numeric_stairs(0.5), ["False", "True", "1"]) == [0, 1, 1]
+
+
+@on(*EVERY)
+@pytest.mark.parametrize("kind", ["BOOLEAN", "INTEGER", "DOUBLE"])
+def test_a_boolean_feature_from_any_column(site, kind):
+    model = stairs(Feature("x", Kind.BOOLEAN, ("no", "yes")), [[0], [1]])
+    cells = ["false", "true"] if kind == "BOOLEAN" else [0, 1]
+    assert site.score(model, type_for(site, kind), [*cells, "NULL"]) == [0, 1, MISSING]
+
+
+TEXTS = [
+    "a",
+    "A",
+    "a ",
+    " a",
+    "á",
+    "🍎",
+    "🍌",
+    "",
+    " ",
+    "?",
+    " ? ",
+    "NA",
+    "na",
+    "\ta",
+    "\xa0a",
+    None,
+]
+WORDS = ["YES", " y ", "True", "t", "1", "No", "FALSE", "0", "maybe", "yés", "", " ", "?", None]
+NUMBERS = ["10", "9.5", " 9 ", "0", "0.0", "-0.5", "1e1", ".5", "", "  ", "?", " NA ", None]
+
+
+@on(*EVERY)
+@pytest.mark.parametrize("layout", ["readable", "speed"])
+@pytest.mark.parametrize(
+    ("feature", "texts"),
+    [
+        (Feature("x", Kind.TEXT, ("a", "🍎", "NA", " ")), TEXTS),
+        (Feature("x", Kind.TEXT, ("a", "", "na"), missing_texts=("?", "NA"), trim=True), TEXTS),
+        (Feature("x", Kind.BOOLEAN, ("N", "Y"), missing_texts=("?",)), WORDS),
+        (Feature("x", missing_texts=("?", "NA")), NUMBERS),
+    ],
+    ids=["text", "trimmed", "boolean", "number"],
+)
+def test_text_is_read_as_the_model_reads_it(site, feature, texts, layout):
+    tests = [[code] for code in range(len(feature.categories))] or [0.0, 9.0, 9.5]
+    model = stairs(feature, tests)
+    expected = model.predict({"x": texts}).tolist()
+    assert score_texts(site, model, texts, optimize=layout) == expected
+
+
+@on("standard/sqlite", "sqlite", "duckdb", "postgres", "mysql", "clickhouse", "spark")
+def test_numbers_held_as_text_with_blanks(site):
+    texts = ["10", "9.5", "0.0", "", " ", None]
+    assert score_texts(site, numeric_stairs(0.0, 9.5), texts) == [2, 1, 0] + [MISSING] * 3
+
+
+@on("standard/sqlite", "sqlite")
+@pytest.mark.parametrize("kind", ["TEXT", "REAL", "INTEGER", ""])
+@pytest.mark.parametrize("marks", [(), ("?",)])
+def test_sqlite_never_reads_a_blank_or_a_word_as_zero(site, kind, marks):
+    model = numeric_stairs(0.0, 9.5, missing_texts=marks)
+    texts = ["10", "0", "0.00", "9007199254740993", "", "NA", "NaN", "?"]
+    assert score_texts(site, model, texts, kind) == [2, 0, 0, 2] + [MISSING] * 4
+
+
+@on(*RELATIONAL, "spark")
+@pytest.mark.parametrize("layout", ["readable", "speed"])
+def test_a_collation_that_ignores_case_is_not_used(site, layout):
+    column_type, before = {
+        "postgres": (
+            "TEXT COLLATE public.blind",
+            [
+                "CREATE COLLATION public.blind "
+                "(provider = icu, locale = 'und-u-ks-level1', deterministic = false)"
+            ],
+        ),
+        "mysql": ("TEXT CHARACTER SET latin1 COLLATE latin1_swedish_ci", []),
+        "spark": ("STRING", []),
+    }.get(site.engine, ("TEXT COLLATE NOCASE", []))
+    model = stairs(Feature("x", Kind.TEXT, ("a", "é", "b"), missing_texts=("NA",)), [[0, 1]])
+    cells = ["'a'", "'A'", "'é'", "'e'", "'a '", "'na'", "'NA'"]
+    with site.session() as run:
+        for statement in before:
+            run(statement)
+        site.fill(run, column_type, cells)
+        table = "data"
+        if site.engine == "spark":
+            run("CREATE TEMPORARY VIEW blind AS SELECT id, x COLLATE UTF8_LCASE AS x FROM data")
+            table = "blind"
+        assert run(f"SELECT count(*) FROM {table} WHERE x = 'A'")[0][0] > 1
+        rows = run(site.build(model, keep=["id"], optimize=layout, table=table))
+    assert [row[1] for row in sorted(rows)] == [0, 1, 0, 1, 1, 1, MISSING]
+
+
+@on(*EVERY)
+@pytest.mark.parametrize("form", ["query", "expression"])
+def test_a_column_that_is_absent_is_an_error_and_never_a_string(site, form):
+    sql = site.build(stairs(Feature("y", Kind.TEXT, ("y",)), [[0]]), form=form)
+    with pytest.raises(tc.ExecutionError, match=r"\by\b"), site.session() as run:
+        site.fill(run, "INTEGER", [1])
+        run(sql if form == "query" else f"SELECT {sql} FROM data")
+
+
+@on("mysql", "clickhouse", "spark")
+@pytest.mark.parametrize("form", ["query", "expression"])
+@pytest.mark.parametrize(
+    "model", [numeric_stairs(0.5), stairs(Feature("x", Kind.TEXT, ("1",)), [[0]])]
+)
+def test_standard_fails_loudly_elsewhere(site, form, model):
+    sql = tc.build(model, "sql", form=form)
+    with site.session() as run:
+        site.fill(run, "INTEGER", [1])
+        with pytest.raises(Exception, match=r"(?i)syntax|unknown data type"):
+            run(sql if form == "query" else f"SELECT {sql} FROM data")
+
+
+def awkward_doubles(count):
+    rng = np.random.default_rng(0)
+    any_bits = rng.integers(0, 0x7FF0 << 48, count).view(np.float64)
+    short = rng.integers(1, 10**12, count) / 10.0 ** rng.integers(0, 12, count)
+    ends = [5e-324, 2.2250738585072014e-308, 1.7976931348623157e308, 37.20285438911122, 1e23]
+    return [*ends, *np.hstack([any_bits, short, rng.normal(size=count) * 30]).tolist()]
+
+
+@on(*STANDARD, "duckdb", "postgres", "mysql", "clickhouse", "spark")
+def test_literals_parse_to_the_exact_double(site):
+    values = awkward_doubles(3000 if site.engine == "sqlite" else 100)
+    dialect = DIALECTS[site.dialect]
+    with site.session() as run:
+        for first in range(0, len(values), 500):
+            some = values[first : first + 500]
+            one = double(1.0, dialect)
+            columns = [f"{plain_operand(value, dialect)} * {one}" for value in some]
+            columns = [f"{column} AS c{at}" for at, column in enumerate(columns)]
+            assert list(run("SELECT " + ", ".join(columns))[0]) == some
+
+
+@on(*EVERY)
+def test_scores_too_large_for_exp(site):
+    model = numeric_stairs(1.0, 2.0)
+    leaves = model.forest.leaf_values * 800 - 800
+    trees = Draft.of(model.forest)
+    trees.values[model.forest.is_leaf] = leaves / 2
+    poisson = tc.Model(model.features, assemble([trees] * 2), (0.0,), link=Link.EXP)
+    highest = 1.7976931348623157e308 if site.engine == "mysql" else math.inf
+    assert site.score(poisson, "INTEGER", [1, 2, 3]) == [0, 1, highest]

@@ -1,0 +1,111 @@
+"""Every kind of model, in every form, run on the engines."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+import treecompile as tc
+from tests.support.golden import assert_current
+from tests.support.models import PLAIN, SHAPES, random_model, random_tree, shape
+from tests.support.sql import EVERY, RELATIONAL, STANDARD, on
+from tests.support.strategies import models
+from treecompile.model import Feature, Kind, Link, Model, assemble
+
+SMALL = [name for name in SHAPES if name[0] not in "12" and name != "deep_forest"]
+WITH_FUNCTIONS = ["duckdb", "postgres", "mysql", "clickhouse", "spark"]
+
+
+@on(*RELATIONAL, "clickhouse", quick=["sqlite"])
+@pytest.mark.parametrize("name", SMALL)
+def test_every_shape(site, name):
+    site.check(shape(name))
+
+
+@on("spark")
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("classification_tree", "forest", "extreme_classes", "ties_to_second", "tied_votes"),
+        *("poisson", "quantiles", "expectiles"),
+    ],
+)
+def test_each_link_on_spark(site, name):
+    site.check(shape(name))
+
+
+@on(*EVERY, quick=["sqlite"])
+@pytest.mark.parametrize(("name", "layout"), [("regression_tree", "speed"), ("hinge", "readable")])
+def test_the_other_layout(site, name, layout):
+    site.check(shape(name), optimize=layout)
+
+
+@given(models())
+def test_random_models(model):
+    for dialect in "standard", "sqlite":
+        report = tc.verify(model, "sql", dialect=dialect, probes=200)
+        assert report.ok, str(report)
+
+
+@on(*RELATIONAL, "clickhouse", quick=["sqlite"])
+@pytest.mark.parametrize("name", ["classification_tree", "binary_boosting", "tied_votes"])
+def test_reasons(site, name):
+    site.check(shape(name), reasons=True)
+
+
+@on(*EVERY, quick=["sqlite"])
+@pytest.mark.parametrize("name", ["classification_tree", "tied_votes"])
+def test_expression(site, name):
+    site.check(shape(name), form="expression")
+
+
+@on("sqlite", "duckdb", "postgres", "mysql", "clickhouse")
+def test_view(site):
+    site.check(shape("ties_to_first"), form="view", table="my schema.my table", keep=["id"])
+
+
+@on(*WITH_FUNCTIONS)
+@pytest.mark.parametrize("name", ["classification_tree", "ties_to_second", "softplus"])
+def test_function(site, name):
+    site.check(shape(name), form="function")
+
+
+@on("standard/sqlite", "postgres")
+@pytest.mark.parametrize("name", ["classification_tree", "tied_votes", "ties_to_first"])
+def test_keep_names_the_output_of_an_expression_or_a_function(site, name):
+    model = shape(name)
+    form = "function" if site.engine == "postgres" else "expression"
+    site.check(model, form=form, keep=[model.output_names[1]])
+
+
+@on(*STANDARD, "duckdb", "mysql", "clickhouse", quick=["sqlite"])
+@pytest.mark.parametrize("count", [61, 62, 150, 300])
+def test_many_categories(site, count):
+    rng = np.random.default_rng(count)
+    spans = tuple((k, float(np.nextafter(k + 1, 0))) for k in range(count))
+    features = (
+        Feature("city", Kind.TEXT, tuple(f"c{k}" for k in range(count))),
+        Feature("code", categories=tuple(range(count)), spans=spans),
+    )
+    forest = assemble([random_tree(rng, features, 5) for _ in range(2)])
+    site.check(Model(features, forest, base=(0.0,)), probes=1500)
+
+
+@on("standard/sqlite", "postgres")
+def test_more_classes_than_one_comparison_takes(site):
+    model = random_model(0, 150, 3, scores=150, link=Link.SOFTMAX, numeric=True)
+    site.check(replace(model, classes=tuple(range(150))), probes=50)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("standard", {}),
+        ("duckdb", {"dialect": "duckdb", "form": "view", "keep": ["id"], "table": "bank.loans"}),
+        ("postgres", {"dialect": "postgres", "form": "function"}),
+    ],
+)
+def test_the_look_of_the_output(name, options):
+    model = random_model(3, trees=2, leaves=4, classes=2, link=Link.SIGMOID, names=PLAIN)
+    assert_current(f"tests/golden/sql/{name}.sql", tc.build(model, "sql", **options))

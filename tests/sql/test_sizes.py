@@ -1,0 +1,123 @@
+"""Models past what a plain nested CASE or a plain sum can hold, at default settings."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treecompile as tc
+from tests.support.models import PLAIN, random_model, shape
+from tests.support.sql import EVERY, RELATIONAL, STANDARD, full_trees, on
+from treecompile.model import Link
+
+
+@cache
+def large(name):
+    if name == "20000_leaves":
+        return _unpruned(20_000)
+    if name == "10_classes":
+        return full_trees(300, 4, scores=10, classes=tuple(range(10)), link=Link.SOFTMAX)
+    return shape(name)
+
+
+def _unpruned(leaves):
+    rng = np.random.default_rng(0)
+    table = {f"f{index}": rng.normal(size=leaves) for index in range(8)}
+    frame = pd.DataFrame(table | {"y": table["f0"] + rng.normal(size=leaves)})
+    model = tc.train(frame, label="y", min_samples_leaf=1, test_size=0)
+    assert model.forest.n_leaves == leaves
+    return model
+
+
+@on(*EVERY, quick=["sqlite"])
+@pytest.mark.parametrize("name", ["1000_deep", "2000_trees"])
+def test_deep_trees_and_long_sums(site, name):
+    site.check(large(name), probes=100)
+
+
+@on(*STANDARD, "mysql", quick=[])
+@pytest.mark.parametrize(
+    "name", ["1000_deep_leftward", "deep_forest", "20000_leaves", "10_classes"]
+)
+def test_large_models(site, name):
+    site.check(large(name), probes=200)
+
+
+@on("duckdb", "postgres", "clickhouse", quick=[])
+def test_ten_classes_in_an_engines_own_dialect(site):
+    site.check(large("10_classes"), probes=100)
+
+
+@on("standard/sqlite", quick=[])
+@pytest.mark.parametrize("form", ["view", "expression"])
+def test_a_tree_that_nests_too_deep_however_it_is_ordered(site, form):
+    site.check(full_trees(1, 14), form=form, probes=100)
+
+
+@on(*RELATIONAL, quick=["sqlite"])
+def test_a_long_sum_is_exact_to_the_bit(site):
+    model = random_model(5, 700, 2, n_features=1, names=["x"], numeric=True)
+    double = {"mysql": "DOUBLE", "sqlite": "REAL"}.get(site.engine, "FLOAT8")
+    assert (
+        site.score(model, double, [-1.5, 0.25, 4]) == model.predict([[-1.5], [0.25], [4]]).tolist()
+    )
+
+
+@on("standard/sqlite", "standard/postgres", "sqlite", "postgres", "mysql")
+def test_each_score_is_computed_once(site):
+    """The plan of a query that uses each score many times holds each tree once."""
+    model = full_trees(3, 1, scores=3, n_features=1, classes=(1, 2, 3), link=Link.SOFTMAX)
+    leaf = f"{abs(model.forest.leaf_values[0, 0]):.12f}"[:10]
+    query = f"SELECT * FROM ({site.build(model)}) AS scored WHERE prediction = 1"
+    with site.session() as run:
+        run("CREATE TEMPORARY TABLE data (f0 FLOAT8)")
+        run("INSERT INTO data VALUES (1), (2)")
+        if site.engine == "mysql":
+            run(f"EXPLAIN EXTENDED {query}")
+            assert str(run("SHOW WARNINGS")).count(leaf) == 1
+        else:
+            explain = "EXPLAIN VERBOSE" if site.engine == "postgres" else "EXPLAIN"
+            assert str(run(f"{explain} {query}")).count(leaf) == 1
+
+
+@on("postgres")
+def test_postgres_does_not_compile_the_trees(site):
+    model = full_trees(20, 6, n_features=6)
+    with site.session() as run:
+        run("SET LOCAL jit = on")
+        columns = ", ".join(f"random() AS {name}" for name in model.feature_names)
+        run(f"CREATE TEMPORARY TABLE data AS SELECT {columns} FROM generate_series(1, 100000)")
+        run("ANALYZE data")
+        assert "JIT" in str(run("EXPLAIN " + tc.build(model, "sql")))
+        assert "JIT" not in str(run("EXPLAIN " + site.build(model)))
+
+
+@on("duckdb")
+def test_duckdb_makes_no_join_of_a_set(site):
+    """A join would reorder the rows."""
+    model = random_model(2, trees=1, leaves=60, names=PLAIN)
+    columns = ", ".join(f"'1' AS {name}" for name in model.feature_names)
+    with site.session() as run:
+        run(f"CREATE TEMPORARY TABLE data AS SELECT {columns} FROM range(9)")
+        assert "JOIN" not in str(run("EXPLAIN " + site.build(model))).upper()
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (lambda: shape("2000_trees"), {"form": "expression"}, "add up 900 terms.*--as query"),
+        (lambda: full_trees(250, 6), {"dialect": "bigquery"}, "1,024,000.*fewer or shallower"),
+        (lambda: full_trees(70, 6), {"dialect": "bigquery", "form": "view"}, "256,000.*--as query"),
+        (lambda: full_trees(1, 1), {"form": "function"}, "no SQL functions.*--as view"),
+        (
+            lambda: full_trees(1, 1, n_features=101),
+            {"dialect": "postgres", "form": "function"},
+            "100 arguments.*--as query",
+        ),
+        (lambda: full_trees(1, 1), {"keep": map(str, range(1700))}, "1,600: keep fewer"),
+    ],
+)
+def test_what_an_engine_cannot_take_is_refused_with_the_way_out(model, options, message):
+    with pytest.raises(tc.UnsupportedError, match=message):
+        tc.build(model(), "sql", **options)

@@ -1,0 +1,145 @@
+"""Each dialect on each engine that runs it, for tests to make tables in and score them."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from treecompile.model import Draft, Feature, Model, assemble
+from treecompile.targets.sql.dialects import DIALECTS
+from treecompile.targets.sql.names import can_hold
+from treecompile.verification.runners.sql.connecting import connect
+
+_SLOW = pytest.mark.slow
+_MARKS = {
+    "sqlite": [],
+    "duckdb": [],
+    "postgres": [_SLOW, pytest.mark.xdist_group("postgres")],
+    "mysql": [_SLOW, pytest.mark.xdist_group("mysql")],
+    "clickhouse": [_SLOW, pytest.mark.xdist_group("clickhouse")],
+    "spark": [_SLOW, pytest.mark.xdist_group("spark")],
+}
+ENGINES = list(_MARKS)
+STANDARD = ["standard/sqlite", "standard/duckdb", "standard/postgres"]
+RELATIONAL = [*STANDARD, "sqlite", "duckdb", "postgres", "mysql"]
+EVERY = [*STANDARD, *ENGINES]
+
+
+def on(*names, quick=("sqlite", "duckdb")):
+    """Run a test with the `site` fixture as each "dialect/engine", or engine in its own dialect."""
+    sites = []
+    for name in names:
+        engine = name.split("/")[-1]
+        sites.append(
+            pytest.param(name, marks=_MARKS[engine] + ([] if engine in quick else [_SLOW]))
+        )
+    return pytest.mark.parametrize("site", sites, indirect=True)
+
+
+@dataclass(frozen=True)
+class Site:
+    dialect: str
+    engine: str
+    url: str | None
+
+    def build(self, model, **options):
+        return tc.build(model, "sql", dialect=self.dialect, **options)
+
+    def verify(self, model, probes=300, **options):
+        model = self.with_possible_names(model)
+        return tc.verify(model, "sql", dialect=self.dialect, url=self.url, probes=probes, **options)
+
+    def check(self, model, **options):
+        report = self.verify(model, **options)
+        assert report.ok and report.probe_rows, str(report)
+
+    def with_possible_names(self, model):
+        """MariaDB cannot have an emoji in a column's name, nor Spark a ${."""
+        features = tuple(
+            each if can_hold(each.name, DIALECTS[self.dialect]) else replace(each, name=f"was {at}")
+            for at, each in enumerate(model.features)
+        )
+        return replace(model, features=features)
+
+    @contextmanager
+    def session(self):
+        """A function that runs a statement and returns its rows. Its `quote` spells a name."""
+        with connect(DIALECTS[self.engine], self.url) as engine:
+
+            def run(sql):
+                if self.engine in ("clickhouse", "spark"):
+                    return [tuple(row) for row in engine.query(sql).rows]
+                cursor = engine.connection.cursor() if self.engine == "mysql" else None
+                if cursor:
+                    cursor.execute(sql)
+                else:
+                    cursor = engine.connection.execute(sql)
+                return list(cursor.fetchall()) if cursor.description else []
+
+            run.quote = engine.quote
+            yield run
+
+    def score(self, model, column_type, cells, before=(), **options):
+        """The predictions for a column x of this type, holding these SQL literals."""
+        with self.session() as run:
+            for statement in before:
+                run(statement)
+            self.fill(run, column_type, cells)
+            rows = run(self.build(model, keep=["id"], **options))
+        return [row[1] for row in sorted(rows)]
+
+    def fill(self, run, column_type, cells):
+        rows = ", ".join(f"({number}, {cell})" for number, cell in enumerate(cells))
+        if self.engine == "spark":
+            rows = ", ".join(f"({n}, CAST({c} AS {column_type}))" for n, c in enumerate(cells))
+            run(f"CREATE TEMPORARY VIEW data AS SELECT * FROM VALUES {rows} AS cells (id, x)")
+        else:
+            run(f"CREATE TEMPORARY TABLE data (id INTEGER, x {column_type})")
+            run(f"INSERT INTO data VALUES {rows}")
+
+
+def stairs(feature, tests):
+    """A tree that gives the position of the first test to hold, len(tests) if none, -1 if missing.
+
+    A test is a threshold, or a list of category codes.
+    """
+    tests = [[], *tests]
+    count = len(tests)
+    draft = Draft(
+        left=np.array([count + at for at in range(count)] + [-1] * (count + 1)),
+        right=np.array([*range(1, count), 2 * count] + [-1] * (count + 1)),
+        feature=np.zeros(2 * count + 1, dtype=int),
+        threshold=np.array([0 if isinstance(t, list) else t for t in tests] + [0.0] * (count + 1)),
+        missing_left=np.arange(2 * count + 1) == 0,
+        values=np.arange(-count - 1.0, count)[:, None],
+        categories={at: test for at, test in enumerate(tests) if isinstance(test, list)},
+    )
+    return Model((feature,), assemble([draft]), base=(0.0,))
+
+
+def numeric_stairs(*thresholds, **keywords):
+    return stairs(Feature("x", **keywords), thresholds)
+
+
+def full_trees(trees, depth, scores=1, n_features=16, seed=0, **keywords):
+    """Trees with every leaf at one depth, and reachable."""
+    rng = np.random.default_rng(seed)
+    count = 2 ** (depth + 1) - 1
+    nodes = np.arange(count)
+    is_split, level = nodes < count // 2, np.log2(nodes + 1).astype(int)
+    drafts = [
+        Draft(
+            left=np.where(is_split, 2 * nodes + 1, -1),
+            right=np.where(is_split, 2 * nodes + 2, -1),
+            feature=rng.permutation(n_features)[level % n_features],
+            threshold=rng.normal(size=count),
+            missing_left=rng.random(count) < 0.5,
+            values=rng.normal(size=(count, 1)),
+            offsets=tree % scores,
+        )
+        for tree in range(trees)
+    ]
+    features = tuple(Feature(f"f{index}") for index in range(n_features))
+    return Model(features, assemble(drafts), base=(0.5,) * scores, **keywords)
