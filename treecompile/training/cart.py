@@ -53,7 +53,7 @@ class _Grower:
             problem.ranked,
             min_leaf=options.min_samples_leaf or 1,
             is_one_hot=options.categorical_splits is CategoricalSplits.ONE_HOT,
-            is_wary=options.prunes_by_folds or rng is not None,
+            is_wary=options.prunes_by_folds or bool(options.tune) or rng is not None,
         )
         self.record = Record(problem.ranked, roots.summary, is_weighted=roots.weights is not None)
         self.total = len(roots)

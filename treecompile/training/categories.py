@@ -8,6 +8,7 @@ from .ranking import MISSING
 from .splits import Splits
 
 _CLASS_ORDERS = 4  # with more than two classes, how many of a node's commonest to order by
+_FEW = 4
 
 
 def offer_subsets(splits: Splits, cells: Cells, columns: Ints, is_wary: bool) -> None:
@@ -19,7 +20,7 @@ def offer_subsets(splits: Splits, cells: Cells, columns: Ints, is_wary: bool) ->
     runs = cells.runs
     is_multiclass = len(cells.sums) > 2
     if is_multiclass or runs.sizes.max() <= 2:
-        _offer_each_alone(splits, cells, columns, is_wary)
+        _offer_each_alone(splits, cells, columns)
         if runs.sizes.max() <= 3:
             return
     if is_multiclass:
@@ -28,7 +29,7 @@ def offer_subsets(splits: Splits, cells: Cells, columns: Ints, is_wary: bool) ->
     else:
         keys = cells.sums[-1:]
     for key in keys:
-        ordered = cells.reordered(_ascending_in_runs(runs.owner, key / cells.weight))
+        ordered = cells.reordered(np.lexsort((key / cells.weight, runs.owner)))
         gains = ordered.gains()
         discount = _discount(cells, gains) if is_wary else None
         nodes, won, positions = splits.offer(ordered, columns, gains, discount)
@@ -40,7 +41,7 @@ def offer_subsets(splits: Splits, cells: Cells, columns: Ints, is_wary: bool) ->
 
 def offer_one_hot(splits: Splits, cells: Cells, columns: Ints) -> None:
     """One category against the rest, with missing values on either side."""
-    _offer_each_alone(splits, cells, columns, is_wary=False)
+    _offer_each_alone(splits, cells, columns)
     runs = cells.runs
     has_missing = cells.ranks[runs.starts] == MISSING
     if has_missing.any():
@@ -53,11 +54,10 @@ def offer_one_hot(splits: Splits, cells: Cells, columns: Ints) -> None:
         _keep(splits, cells, won, is_missing)
 
 
-def _offer_each_alone(splits: Splits, cells: Cells, columns: Ints, is_wary: bool) -> None:
+def _offer_each_alone(splits: Splits, cells: Cells, columns: Ints) -> None:
     barred = cells.runs.starts[cells.runs.sizes == 1]
     gains = cells.gains_of(cells.sums, cells.weight, cells.rows, barred)
-    discount = _discount(cells, gains) if is_wary else None
-    nodes, won, positions = splits.offer(cells, columns, gains, discount)
+    nodes, won, positions = splits.offer(cells, columns, gains)
     if nodes.size:
         is_picked = np.zeros(len(gains), dtype=bool)
         is_picked[positions] = True
@@ -72,13 +72,10 @@ def _discount(cells: Cells, gains: Floats) -> Floats:
     if criterion.n_classes:
         present = np.count_nonzero(level.summary.values, axis=1)
         per_row = per_row * level.summary.impurity / np.maximum(present - 1, 1)
-    # On pure noise, the best subset gains 2 / pi of a row's impurity for each further category.
-    luck = 2 / np.pi * np.resize(per_row, len(runs)) * (runs.sizes - 2).clip(min=0)
+    # On pure noise, the best subset gains 2 / pi of a row's impurity for each category, and loses
+    # as much again on new rows. A few categories give no more luck than a numeric column has.
+    luck = 4 / np.pi * np.resize(per_row, len(runs)) * (runs.sizes - _FEW).clip(min=0)
     return np.maximum(1 - luck / np.maximum(runs.highest(gains), 1e-100), 1e-6)
-
-
-def _ascending_in_runs(owner: Ints, keys: Floats) -> Ints:
-    return np.lexsort((keys, owner))
 
 
 def _keep(splits: Splits, cells: Cells, won: Ints, is_picked: Bools) -> None:

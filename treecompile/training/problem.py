@@ -19,7 +19,7 @@ from .runs import Runs
 Progress = Callable[[str], None]
 Item = TypeVar("Item")
 
-BATCH = 1 << 16
+BATCH = 1 << 17
 """The most samples that several nodes share a level with. Its arrays then stay in cache."""
 
 _TEN_FOLDS_UP_TO = 10_000  # rows

@@ -28,6 +28,7 @@ class Ranked:
     sizes: Ints
     """How many ranks each column has, with MISSING."""
     is_category: Bools
+    has_missing: Bools
 
     @classmethod
     def of(
@@ -49,7 +50,8 @@ class Ranked:
         sizes = np.array([len(low) + 1 for low in lows])
         if sizes.max() <= np.iinfo(np.int16).max:
             ranks = ranks.astype(np.int16)
-        return cls(ranks, lows, highs, sizes, np.array([bool(f.categories) for f in features]))
+        is_category = np.array([bool(feature.categories) for feature in features])
+        return cls(ranks, lows, highs, sizes, is_category, ranks.min(axis=1) == MISSING)
 
     def at(self, columns: Ints, rows: Ints) -> Ints:
         """The rank in each pair of a column and a row."""

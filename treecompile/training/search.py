@@ -14,7 +14,7 @@ from .runs import gather
 from .sorted_rows import Cuts, Order, SortedRows
 from .splits import Splits
 
-_BLOCK = 1 << 16  # samples times columns at once: enough to hide NumPy's overhead, yet in cache
+_BLOCK = 1 << 18  # samples times columns at once: enough to hide NumPy's overhead, yet in cache
 _SMALL = 1 << 13  # up to here the overhead is all that counts, so one method beats two
 
 
@@ -87,9 +87,12 @@ class Search:
     def of_all_columns(self, level: Level, presorted: Presorted) -> Splits:
         splits = Splits(level, self.ranked)
         cuts = Cuts(level, self.min_leaf)
-        for block in blocks(len(presorted.columns), len(level)):
-            order = Order(presorted.order.samples[block], presorted.order.ranks[block])
-            _offer_cuts(splits, SortedRows(cuts, order), presorted.columns[block, None])
+        # Apart, since a missing value in one column has its whole block searched twice.
+        has_missing = self.ranked.has_missing[presorted.columns]
+        for places in has_missing.nonzero()[0], (~has_missing).nonzero()[0]:
+            for block in blocks(len(places), len(level)):
+                order = Order(*(each[places[block]] for each in presorted.order))
+                _offer_cuts(splits, SortedRows(cuts, order), presorted.columns[places[block], None])
         is_number = ~self.ranked.is_category
         is_number[presorted.columns] = False
         for is_chosen in is_number, self.ranked.is_category:
@@ -161,11 +164,13 @@ def cells_by_block(level: Level, ranked: Ranked, columns: Ints) -> Iterator[tupl
 
 def _offer_cuts(splits: Splits, bins: Cells | SortedRows, columns: Ints) -> None:
     """Try every threshold with missing values on the left, where they sort, and on the right."""
-    runs = bins.runs
-    saw_missing = bins.ranks.take(runs.starts) == MISSING
     arrangements = [(bins, True)]
+    saw_missing = np.zeros(len(columns) * len(splits.gain), dtype=bool)
+    if splits.ranked.has_missing[columns].any():
+        saw_missing = bins.ranks[bins.runs.starts] == MISSING
     if saw_missing.any():
         # Missing values alone against the rest is found in both; offered first, they go right.
+        runs = bins.runs
         index = np.arange(len(bins.ranks)) + runs.spread(runs.totals(bins.ranks == MISSING))
         index -= runs.spread(runs.sizes) * (index >= runs.spread(runs.ends))
         arrangements.insert(0, (bins.reordered(index), False))

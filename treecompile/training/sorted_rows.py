@@ -158,7 +158,10 @@ class SortedRows:
         self.cuts = cuts
         self.samples = order.samples
         self.ranks = order.ranks.ravel()
-        self.runs = cuts.level.nodes.repeated(len(order.samples))
+
+    @property
+    def runs(self) -> Runs:
+        return self.cuts.level.nodes.repeated(len(self.samples))
 
     def reordered(self, index: Ints) -> "SortedRows":
         index = index.reshape(self.samples.shape)

@@ -7,11 +7,17 @@ from .cells import Cells
 from .criteria import TINY
 from .level import Level
 from .ranking import MISSING, Ranked
+from .runs import Runs
 from .sorted_rows import SortedRows
 
 # Gains this close are a tie, whatever order their sums were rounded in.
 _SHARE_OF_GAIN = 1e-10
 _SHARE_OF_WEIGHT = 1e-13
+_LEAST_GAIN = TINY**1.5  # below any allowed cut's, even once discounted
+_NEVER = 2**62
+
+_Contenders = tuple[Ints, Floats, Ints, Ints]
+"""Nodes that a block may win; and there its best gain, that column's place, and the position."""
 
 
 class Splits:
@@ -33,6 +39,7 @@ class Splits:
         self.saw_missing = np.zeros(count, dtype=bool)
         self._first_column = first_column
         self._noise = _SHARE_OF_WEIGHT * level.weight
+        self._to_match = np.full(count, _LEAST_GAIN)
         self._offer = np.zeros(count, dtype=np.int64)
         self._n_offers = 0
         self._sets: list[tuple[int, Ints, Ints]] = []
@@ -40,51 +47,94 @@ class Splits:
     def offer(
         self, bins: Cells | SortedRows, columns: Ints, gains: Floats, discount: Floats | None = None
     ) -> tuple[Ints, Ints, Ints]:
-        """Take the splits that beat those held. Returns their nodes, runs and positions.
+        """Take the splits that beat those held. Returns their nodes, runs and flat positions.
 
         `columns` is shaped (block, nodes) or (block, 1), and is negative in an unused place.
         `discount` multiplies the best gain of each run before columns are compared.
         """
-        count = len(self.gain)
-        peaks = bins.runs.highest(gains)
-        worth = (peaks if discount is None else peaks * discount).reshape(-1, count)
+        if isinstance(bins, Cells):
+            nodes, best, row, positions = self._best_of_runs(bins.runs, columns, gains, discount)
+        else:
+            nodes, best, row, positions = self._best_of_rows(
+                columns, gains.reshape(len(columns), -1)
+            )
+        column = columns[row, 0 if columns.shape[1] == 1 else nodes]
+        wins = self.gain[nodes] < self._bar(best, nodes)
+        wins |= self._turn(column, nodes) < self._turn(self.column[nodes], nodes)
+        if not wins.all():
+            kept = wins.nonzero()[0]
+            nodes, best, row, positions, column = (
+                each[kept] for each in (nodes, best, row, positions, column)
+            )
+        self._n_offers += 1
+        self._offer[nodes] = self._n_offers
+        self.gain[nodes], self.column[nodes] = best, column
+        self._to_match[nodes] = self._bar(best, nodes)
+        return nodes, row * len(self.gain) + nodes, positions
+
+    def _best_of_runs(
+        self, runs: Runs, columns: Ints, gains: Floats, discount: Floats | None
+    ) -> _Contenders:
+        peaks = runs.highest(gains)
+        worth = (peaks if discount is None else peaks * discount).reshape(len(columns), -1)
         if self._first_column is not None:
             worth = worth * (columns >= 0)
         best = worth.max(axis=0)
-        nodes = (best >= self._bar(self.gain, self._noise)).nonzero()[0]
+        nodes = (best >= self._to_match).nonzero()[0]
         if not nodes.size:
-            return nodes, nodes, nodes
-        best, noise = best[nodes], self._noise[nodes]
-        bar = self._bar(best, noise)
-        rivals = columns if columns.shape[1] == 1 else columns[:, nodes]
-        # The least of these names the earliest column that ties for the best, and its place.
-        turns = self._turn(rivals, nodes) * len(columns) + np.arange(len(columns))[:, None]
-        if len(columns) > 1:
-            turns = turns + (worth.take(nodes, axis=1) < bar) * 2**62
-        turn, winner = np.divmod(turns.min(axis=0), len(columns))
-        wins = (self.gain[nodes] < bar) | (turn < self._turn(self.column[nodes], nodes))
-        wins = wins.nonzero()[0]
-        winner, nodes = winner.take(wins, mode="clip"), nodes[wins]
+            return nodes, best[nodes], nodes, nodes
+        is_short = worth.take(nodes, axis=1) < self._bar(best[nodes], nodes)
+        row = self._earliest(columns, nodes, is_short) % len(columns)
+        won = row * len(best) + nodes
+        return (
+            nodes,
+            best[nodes],
+            row,
+            runs.first_reaching(gains, won, self._bar(peaks[won], nodes)),
+        )
 
-        self._n_offers += 1
-        self._offer[nodes] = self._n_offers
-        self.gain[nodes] = best[wins]
-        self.column[nodes] = columns[winner, 0 if columns.shape[1] == 1 else nodes]
-        runs = winner * count + nodes
-        bars = self._bar(peaks[runs], noise[wins])
-        return nodes, runs, bins.runs.first_reaching(gains, runs, bars)
+    def _best_of_rows(self, columns: Ints, gains: Floats) -> _Contenders:
+        """The columns share their positions, so they are compared before any work by node."""
+        runs, count = self.level.nodes, gains.shape[1]
+        if columns.min() < 0:
+            gains *= runs.spread(columns >= 0) if columns.shape[1] > 1 else columns >= 0
+        top = gains.max(axis=0) if len(gains) > 1 else gains[0]
+        best = runs.highest(top)
+        nodes = (best >= self._to_match).nonzero()[0]
+        if not nodes.size:
+            return nodes, best[nodes], nodes, nodes
+        bars = np.full(len(runs), np.inf)
+        bars[nodes] = self._bar(best[nodes], nodes)
+        hits = (top >= runs.spread(bars)).nonzero()[0]
+        owners = runs.owner[hits]
+        earliest = self._earliest(columns, owners, gains.take(hits, axis=1) < bars[owners])
+        first = np.full(len(runs), _NEVER)
+        np.minimum.at(first, owners, earliest * count + hits)
+        positions = first[nodes] % gains.size
+        return nodes, best[nodes], positions // count, positions
+
+    def _earliest(self, columns: Ints, nodes: Ints, is_short: Bools) -> Ints:
+        """For each node, of the columns that do not fall short, the one whose turn is first:
+        that turn times the length of the block, plus its place there.
+        """
+        rivals = columns if columns.shape[1] == 1 else columns.take(nodes, axis=1)
+        turns = self._turn(rivals, nodes) * len(columns) + np.arange(len(columns))[:, None]
+        return np.asarray((turns + is_short * _NEVER).min(axis=0))
 
     def keep_sets(self, nodes: Ints, ranks: Ints) -> None:
         """Note the ranks that go left, in pairs with nodes that the last offer won."""
-        self._sets.append((self._n_offers, nodes, ranks))
+        if nodes.size:
+            self._sets.append((self._n_offers, nodes, ranks))
 
     def sets(self) -> tuple[Ints, Ints]:
         """Pairs of a node and a category's rank that goes left there."""
+        if not self._sets:
+            return self.column[:0], self.column[:0]
         held = [
             np.stack([nodes, ranks])[:, self._offer[nodes] == offer]
             for offer, nodes, ranks in self._sets
         ]
-        nodes, ranks = np.concatenate([np.empty((2, 0), dtype=np.int64), *held], axis=1)
+        nodes, ranks = np.concatenate(held, axis=1)
         return nodes, ranks
 
     def adopt(self, nodes: Ints, other: "Splits") -> None:
@@ -113,9 +163,8 @@ class Splits:
     def _turn(self, columns: Ints, nodes: Ints) -> Ints:
         if self._first_column is None:
             return columns
-        return (columns - self._first_column[nodes]) % len(self.ranked.sizes)
+        return columns + (columns < self._first_column[nodes]) * len(self.ranked.sizes)
 
-    @staticmethod
-    def _bar(gain: Floats, noise: Floats) -> Floats:
-        """The least gain that ties with this one."""
-        return np.maximum(gain * (1 - _SHARE_OF_GAIN) - noise, TINY * TINY**0.5)
+    def _bar(self, gain: Floats, nodes: Ints) -> Floats:
+        """For each of these nodes, the least gain that ties with this one."""
+        return np.maximum(gain * (1 - _SHARE_OF_GAIN) - self._noise[nodes], _LEAST_GAIN)

@@ -38,7 +38,7 @@ def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
         best = f"the best of {counted(len(training.trials), 'trial')}"
         yield "tuned", f"{' '.join(chosen) or 'no limits'}, {best}"
     elif training.cross_validated and chosen:
-        yield "pruned", f"{chosen[0]}, chosen by cross-validation"
+        yield "pruned", f"at alpha {training.chosen['ccp_alpha']:g}, chosen by cross-validation"
     if found := training.cross_validated:
         name = ("" if dataset.weights is None else "weighted ") + _METRIC_NAMES[found.metric]
         score = f"{found.score:.4f}" if dataset.classes else f"{found.score:.5g}"

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treecompile as tc
+
+pytest.importorskip("sklearn")
+
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from treecompile.estimators import TreeClassifier, TreeRegressor
+
+
+@pytest.fixture(scope="module")
+def penguins():
+    frame = pd.read_csv(Path(__file__).parents[2] / "examples" / "penguins" / "penguins.csv")
+    return frame.drop(columns="species"), frame.species
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [TreeClassifier, TreeRegressor])
+@pytest.mark.parametrize("options", [{"max_depth": 6}, {}], ids=["sized", "default"])
+def test_the_checks_of_scikit_learn(kind, options):
+    results = check_estimator(kind(**options), on_fail=None, on_skip=None)
+    failed = {
+        each["check_name"]: each["exception"] for each in results if each["status"] == "failed"
+    }
+    if options:
+        # It expects class weights to overrule leaves that are small enough to be pure.
+        failed.pop("check_class_weight_classifiers", None)
+    else:
+        # Repeated rows fall into different folds, and a weighted row into one.
+        failed.pop("check_sample_weight_equivalence_on_dense_data", None)
+    assert len(results) > 40
+    assert not failed
+
+
+def test_text_and_missing_cells_in_cross_validation_and_a_grid(penguins):
+    X, y = penguins
+    assert cross_val_score(TreeClassifier(algorithm="c45"), X, y, cv=3).mean() > 0.85
+    best = GridSearchCV(TreeClassifier(), {"max_depth": [1, 3]}, cv=3).fit(X, y).best_estimator_
+    assert (best.max_depth, best.model_.targets) == (3, ("species",))
+    assert best.predict(X).tolist() == best.model_.predict(X).tolist()
+    assert X.columns[best.feature_importances_.argmax()] == "flipper_length_mm"
+    assert tc.verify(best.model_, "python", data=X).ok
+
+
+def test_a_regressor_in_a_pipeline():
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    pipeline = make_pipeline(StandardScaler(), TreeRegressor()).fit(X, 3 * X[:, 1])
+    assert pipeline.score(X, 3 * X[:, 1]) > 0.95
+
+
+def test_a_column_that_is_left_out_has_no_importance(penguins):
+    X, y = penguins
+    X = X.assign(id=range(len(X)))
+    assert TreeClassifier(max_depth=2).fit(X, y).feature_importances_[-1] == 0
+
+
+def test_a_refusal_is_also_a_value_error(penguins):
+    with pytest.raises(ValueError, match="max-depth") as caught:
+        TreeClassifier(max_depth=-1).fit(*penguins)
+    assert isinstance(caught.value, tc.TreecompileError)

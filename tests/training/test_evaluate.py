@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import treecompile as tc
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_class_scores_are_those_of_scikit_learn(n_classes):
+    metrics = pytest.importorskip("sklearn.metrics")
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 2)), rng.integers(n_classes, size=200)
+    model = tc.train(X, y, max_depth=2)
+    scores, predicted = tc.evaluate(model, X, y), model.predict(X)
+    expected = metrics.precision_recall_fscore_support(
+        y, predicted, average="binary" if n_classes == 2 else "macro", zero_division=0
+    )
+    assert (scores.precision, scores.recall, scores.f1) == pytest.approx(expected[:3])
+    assert scores.accuracy == metrics.accuracy_score(y, predicted)
+    assert scores.confusion == metrics.confusion_matrix(y, predicted).tolist()
+
+
+def test_value_scores():
+    model = tc.train({"x": [0, 1], "y": [1.5, 3.5]}, "y", max_depth=1)
+    scores = tc.evaluate(model, {"x": [0, 0, 1, 1], "y": [0.5, 2.5, 7.5, None]})
+    assert scores.as_dict() == pytest.approx(
+        {"rows": 3, "rmse": 6**0.5, "mae": 2, "r2": 1 - 18 / 26, "unlabelled": 1}
+    )
+    assert tc.evaluate(model, {"x": [0, 0], "y": [1.5, 1.5]}).r2 == 1
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        ([0, 1], ["0.0", "1.0"]),
+        ([False, True], ["FALSE", "TRUE"]),
+        (["False", "True"], [False, True]),
+    ],
+)
+def test_labels_match_classes_by_value(trained, given):
+    model = tc.train({"x": [0, 1]}, trained, max_depth=1)
+    assert tc.evaluate(model, {"x": [0, 1]}, given).confusion == [[1, 0], [0, 1]]
+
+
+def test_a_label_that_the_model_never_saw_is_an_error_of_the_model():
+    model = tc.train({"x": [0, 1], "y": ["a", "b"]}, "y", max_depth=1)
+    scores = tc.evaluate(model, pd.DataFrame({"x": [0, 1, 1, 1], "y": ["a", "b", "b", "c"]}))
+    assert (scores.classes, scores.accuracy) == (["a", "b", "c"], 0.75)
+    assert scores.confusion == [[1, 0, 0], [0, 2, 0], [0, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"x": [0]}, "no column 'y'"),
+        ({"x": [0], "y": [None]}, "no row has a value"),
+        ({"x": [0], "y": ["z"]}, "not the model's classes"),
+        (np.zeros((1, 1)), "no column names"),
+    ],
+)
+def test_refusals(data, message):
+    with pytest.raises(tc.TreecompileError, match=message):
+        tc.evaluate(tc.train({"x": [0, 1], "y": ["a", "b"]}, "y", max_depth=1), data)
