@@ -38,9 +38,11 @@ def _estimators() -> Iterator[tuple[str, str, Any]]:
 
 
 def _module(source: str) -> tuple[dict[str, Any], bytes]:
+    """The module as an import from cached bytecode gives it, and that bytecode."""
+    bytecode = marshal.dumps(compile(source, "model.py", "exec"))
     namespace: dict[str, Any] = {}
-    exec(code := compile(source, "model.py", "exec"), namespace)
-    return namespace, marshal.dumps(code)
+    exec(marshal.loads(bytecode), namespace)
+    return namespace, bytecode
 
 
 def _import_cost(bytecode: bytes) -> tuple[float, int]:

@@ -23,7 +23,7 @@
 static void model_tree_0(const model_value *x, double *scores)
 {
     if (x[MODEL_FEATURE_FLIPPER_LENGTH_MM] > 206.5) {
-        if (x[MODEL_FEATURE_BILL_DEPTH_MM] <= 17.65 || isnan(x[MODEL_FEATURE_BILL_DEPTH_MM])) {
+        if (x[MODEL_FEATURE_ISLAND] != 1 && x[MODEL_FEATURE_ISLAND] != 2) { /* not "Dream", "Torgersen" */
             scores[MODEL_CLASS_GENTOO] += 1.0;
         } else if (x[MODEL_FEATURE_BILL_LENGTH_MM] > 46.55 || isnan(x[MODEL_FEATURE_BILL_LENGTH_MM])) {
             scores[MODEL_CLASS_CHINSTRAP] += 1.0;

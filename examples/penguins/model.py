@@ -1,4 +1,4 @@
-"""Predicts species with a decision tree of 8 leaves.
+"""Predicts species with a decision tree (8 leaves).
 
     import model
     model.predict(row)        # one of CLASSES
@@ -28,7 +28,7 @@ def _decide(row):
     island, bill_length_mm, bill_depth_mm, flipper_length_mm = _read(row)
 
     if flipper_length_mm > 206.5:
-        if bill_depth_mm <= 17.65 or bill_depth_mm is MISSING:
+        if island not in {"Dream", "Torgersen"}:
             return "Gentoo", [0.0, 0.0, 1.0]
         if bill_length_mm > 46.55 or bill_length_mm is MISSING:
             return "Chinstrap", [0.0, 1.0, 0.0]

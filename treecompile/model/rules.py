@@ -99,6 +99,14 @@ def branch_condition(forest: Forest, split: int, goes_left: bool) -> Condition:
     )
 
 
+def likelier_is_right(forest: Forest) -> Bools:
+    """The splits that sent more of the training data right, or have more leaves there."""
+    size = forest.leaf_counts if forest.stats.cover is None else forest.stats.cover
+    is_right = np.zeros(forest.n_nodes, dtype=bool)
+    is_right[forest.splits] = size[forest.right[forest.splits]] > size[forest.splits + 1]
+    return is_right
+
+
 def _choose_nested_children(forest: Forest, prefer_right: Bools | None) -> Bools:
     # The least nesting that each subtree can be written with: its Strahler number.
     need = np.zeros(forest.n_nodes, dtype=np.int64)

@@ -99,7 +99,7 @@ class Expectation:
         model, outputs = self.model, self.model.outputs(self.scores)
         with np.errstate(invalid="ignore", over="ignore"):
             if model.link is Link.SOFTMAX:
-                moved = outputs * np.expm1(2 * slack.max(axis=1, keepdims=True))
+                moved = np.fmin(outputs * np.expm1(2 * slack.max(axis=1, keepdims=True)), 1)
             else:  # Every other link is monotone in each score.
                 ends = model.outputs(self.scores + slack), model.outputs(self.scores - slack)
                 moved = np.abs(ends[0] - ends[1]) * (0.5 if model.link is Link.IDENTITY else 1)

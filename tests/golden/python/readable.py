@@ -1,4 +1,4 @@
-"""Predicts a class with 2 decision trees of 8 leaves.
+"""Predicts a class with 2 decision trees (8 leaves).
 
     import model
     model.predict(row)        # one of CLASSES

@@ -1,4 +1,4 @@
-"""Predicts a class with 40 decision trees of 151 leaves.
+"""Predicts a class with 40 decision trees (151 leaves).
 
     import model
     model.predict(row)        # one of CLASSES

@@ -52,9 +52,7 @@ def _interface(model: Model) -> dict[str, object]:
     subject = "a class" if model.classes else counted(model.n_scores, "value")
     leaves = counted(forest.n_leaves, "leaf", "leaves")
     return {
-        "summary": prose(
-            f"Predicts {', '.join(model.targets) or subject} with {trees} of {leaves}"
-        ),
+        "summary": prose(f"Predicts {', '.join(model.targets) or subject} with {trees} ({leaves})"),
         "origin": prose(model.source.name),
         "features": wrapped(list(map(literal, model.feature_names))),
         "classes": wrapped(list(map(literal, model.classes))),

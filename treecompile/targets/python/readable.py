@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from ...model import Model
-from ...model.rules import Condition, Operator, Rules, StepKind
+from ...model.rules import Condition, Operator, Rules, StepKind, likelier_is_right
 from .reading import Reading
 from .spelling import INDENT, literal, wrapped
 
@@ -42,12 +42,12 @@ def ensemble(model: Model, reading: Reading, terse: bool) -> dict[str, object]:
 
 class _Writer:
     def __init__(self, model: Model, reading: Reading, terse: bool, results: Sequence[str]) -> None:
-        """`terse` makes every threshold test one comparison: quicker, but less plain to read."""
+        """`terse` is quicker but less plain: one comparison a test, and the likelier branch first."""
         self.terse = terse
         self.model = model
         self.variables = reading.variables
         self.results = results
-        self.rules = Rules(model.forest)
+        self.rules = Rules(model.forest, likelier_is_right(model.forest) if terse else None)
         self.leaf_rows: list[int] = model.forest.leaves_before.tolist()
         self.test = cache(self._test)
 
