@@ -47,6 +47,14 @@ def test_numeric_columns(site, kind, cells, expected):
 
 
 @on(*[name for name in EVERY if "sqlite" not in name])
+def test_a_wide_decimal_is_read_as_the_nearest_double(site):
+    values = np.sort(np.random.default_rng(0).integers(1, 10**9, 60)) / 10**6
+    model = numeric_stairs(*np.column_stack([np.nextafter(values, 0), values]).ravel())
+    cells = [f"'{value:.6f}'" for value in values]
+    assert site.score(model, type_for(site, "DECIMAL(38, 18)"), cells) == list(range(1, 120, 2))
+
+
+@on(*[name for name in EVERY if "sqlite" not in name])
 def test_a_float32_column_is_widened_and_the_threshold_is_not_narrowed(site):
     assert float(np.float32(0.3)) > 0.3
     assert site.score(numeric_stairs(0.3), type_for(site, "REAL"), ["0.3", "0.25"]) == [1, 0]
@@ -61,7 +69,7 @@ def test_nan_is_missing_and_infinities_are_not(site):
 
 
 @on(*[name for name in EVERY if name != "standard/postgres"])
-@pytest.mark.parametrize("threshold", [float(through_float32(0.5)), 1e-35])
+@pytest.mark.parametrize("threshold", [float(through_float32(0.5)), float(np.float32(1e-35))])
 def test_a_boolean_column_for_a_numeric_feature(site, threshold):
     cells = ["false", "true", "NULL"]
     assert site.score(numeric_stairs(threshold), type_for(site, "BOOLEAN"), cells) == [

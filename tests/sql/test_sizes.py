@@ -1,5 +1,6 @@
 """Models past what a plain nested CASE or a plain sum can hold, at default settings."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -73,12 +74,12 @@ def test_each_score_is_computed_once(site):
     with site.session() as run:
         run("CREATE TEMPORARY TABLE data (f0 FLOAT8)")
         run("INSERT INTO data VALUES (1), (2)")
-        if site.engine == "mysql":
-            run(f"EXPLAIN EXTENDED {query}")
-            assert str(run("SHOW WARNINGS")).count(leaf) == 1
-        else:
-            explain = "EXPLAIN VERBOSE" if site.engine == "postgres" else "EXPLAIN"
-            assert str(run(f"{explain} {query}")).count(leaf) == 1
+        explain = {"postgres": "EXPLAIN VERBOSE", "mysql": "EXPLAIN FORMAT=JSON"}.get(site.engine)
+        fenced, unfenced = (
+            str(run(f"{explain or 'EXPLAIN'} {sql}")).count(leaf)
+            for sql in (query, re.sub(r"MATERIALIZED|(LIMIT|OFFSET) .*", "", query))
+        )
+    assert fenced <= 1 < unfenced
 
 
 @on("postgres")

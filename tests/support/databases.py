@@ -20,7 +20,7 @@ class AbsentError(Exception):
 @contextmanager
 def postgres_server():
     """Yield the URL of a new server."""
-    psycopg = _driver("psycopg")
+    psycopg = driver("psycopg")
     initdb = _program("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
     user = "nobody" if os.getuid() == 0 else None  # PostgreSQL will not run as root
     with _folder(user) as folder:
@@ -38,7 +38,7 @@ def postgres_server():
 @contextmanager
 def mariadb_server():
     """Yield the URL of a new server."""
-    pymysql = _driver("pymysql")
+    pymysql = driver("pymysql")
     server = _program("mariadbd", Path("/usr/sbin"))
     with _folder(None) as folder:
         socket = folder / "socket"
@@ -57,7 +57,7 @@ def mariadb_server():
             yield f"mysql://tester@/scratch?unix_socket={socket}"
 
 
-def _driver(name):
+def driver(name):
     try:
         return import_module(name)
     except ImportError as error:

@@ -50,6 +50,8 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
             spelled = [(f"'{word}'", f"'{digit}'") for word, digit in _BOOLEAN_NUMBERS]
             column = case(spelled, text, of=f"LOWER({text})")
     number = dialect.number.format(x=column)
+    if dialect.is_read_as_text:
+        words.append((dialect.is_read_as_text.format(x=column), dialect.number.format(x=text)))
     if is_number is None:
         return case([*branches, *words], number)
     if feature.missing_texts:  # the engine may raise an error on a word, so those come first

@@ -66,6 +66,8 @@ class Dialect:
     """Takes its place where the column is known to hold words."""
     is_text: str | None = None
     """A cheap test that saves turning every number into text."""
+    is_read_as_text: str | None = None
+    """Finds the cells that `number` reads rightly only once they are trimmed text."""
     casts_booleans: bool = True
     text: str = "CAST({x} AS VARCHAR)"
     trim: str = "TRIM({}, ' ')"
@@ -235,6 +237,7 @@ _CLICKHOUSE = Dialect(
     infinity="inf",
     number="if(isNaN(toFloat64({x})), NULL, toFloat64({x}))",
     is_text="toTypeName({x}) LIKE '%String%'",
+    is_read_as_text="match(toTypeName({x}), 'String|Decimal')",
     text="toString({x})",
     trim="trimBoth({})",
     bit_and="bitAnd({}, {})",

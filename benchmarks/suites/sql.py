@@ -1,0 +1,185 @@
+"""Generated SQL beside orbital's and beside a plain nested CASE, with planning included."""
+
+import itertools
+import json
+import os
+import pickle
+import runpy
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+import treecompile as tc
+from benchmarks import datasets
+from benchmarks.harness import Table, duration, race, ratio
+
+HERE = Path(__file__).parents[1]
+SERVERS = runpy.run_path(str(HERE.parent / "tests/support/databases.py"))
+TRAINING_ROWS = 10_000
+SMALL = 1_000
+SERIAL = itertools.count()
+PLAIN, ORBITAL, OWN, STANDARD = "plain CASE", "orbital", "own dialect", "standard"
+
+
+@cache
+def rows():
+    features, target = datasets.table("flights")
+    return features.fillna(0), target  # neither peer handles a missing value
+
+
+@cache
+def fitted(trees):
+    features, target = rows()
+    regressor = DecisionTreeRegressor(max_depth=6, random_state=0)
+    if trees > 1:
+        regressor = GradientBoostingRegressor(
+            n_estimators=trees, max_depth=6, max_features=0.5, random_state=0
+        )
+    regressor.fit(features[-TRAINING_ROWS:], target[-TRAINING_ROWS:])
+    return regressor, tc.convert(regressor)
+
+
+@cache
+def orbital(trees):
+    """orbital's SQL for DuckDB, and the seconds that it took; None if orbital is absent."""
+    python = os.environ.get("ORBITAL_PYTHON", sys.executable)
+    if subprocess.run([python, "-c", "import orbital"], capture_output=True).returncode:
+        return None
+    request = pickle.dumps((fitted(trees)[0], list(rows()[0]), "duckdb"))
+    export = [python, HERE / "orbital_export.py"]
+    return json.loads(
+        subprocess.run(export, input=request, stdout=subprocess.PIPE, check=True).stdout
+    )
+
+
+def plain_case(model):
+    """What one would write by hand: every split a CASE, bare literals, no guards."""
+    forest = model.forest
+    spelled = {}
+    for node in reversed(range(forest.n_nodes)):
+        if forest.is_leaf[node]:
+            spelled[node] = repr(forest.leaf_values.item(forest.leaves_before[node]))
+        else:
+            test = f"{model.feature_names[forest.feature[node]]} <= {forest.threshold.item(node)!r}"
+            left, right = spelled.pop(node + 1), spelled.pop(forest.right[node])
+            spelled[node] = f"CASE WHEN {test} THEN {left} ELSE {right} END"
+    terms = [repr(model.base[0]), *(spelled[root] for root in forest.roots)]
+    return f"SELECT {' + '.join(terms)} AS prediction FROM data"
+
+
+@contextmanager
+def sqlite():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        yield f"SQLite {sqlite3.sqlite_version}", partial(_insert, connection, "?", "REAL")
+
+
+@contextmanager
+def duckdb():
+    module = SERVERS["driver"]("duckdb")
+
+    def load(frame):
+        connection.register("frame", frame)
+        connection.execute("CREATE OR REPLACE TABLE data AS SELECT * FROM frame")
+        return connection
+
+    with module.connect(config={"threads": 1}) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        yield f"DuckDB {module.__version__}", load
+
+
+@contextmanager
+def postgres():
+    with SERVERS["postgres_server"]() as url:
+        psycopg = SERVERS["driver"]("psycopg")
+        with psycopg.connect(url, autocommit=True, prepare_threshold=None) as connection:
+            version = connection.info.parameter_status("server_version").split()[0]
+            yield f"PostgreSQL {version}", partial(_insert, connection, "%s", "FLOAT8")
+
+
+@contextmanager
+def mysql():
+    with SERVERS["mariadb_server"]() as url:
+        pymysql = SERVERS["driver"]("pymysql")
+        socket = url.split("unix_socket=")[1]
+        with pymysql.connect(unix_socket=socket, database="scratch", autocommit=True) as connection:
+            version = connection.server_version.removeprefix("5.5.5-").split("-")[0]
+            yield f"MariaDB {version}", partial(_insert, connection, "%s", "DOUBLE")
+
+
+def _insert(connection, mark, double, frame):
+    cursor = connection.cursor()
+    cursor.execute("DROP TABLE IF EXISTS data")
+    cursor.execute(f"CREATE TABLE data ({', '.join(f'{name} {double}' for name in frame)})")
+    marks = ", ".join([mark] * frame.shape[1])
+    cursor.executemany(f"INSERT INTO data VALUES ({marks})", frame.to_numpy().tolist())
+    if double == "FLOAT8":
+        cursor.execute("ANALYZE data")
+    return cursor
+
+
+def total(cursor, query):
+    """The query's sum. Its text is new each time, so that no cached plan is used."""
+    cursor.execute(f"SELECT SUM(prediction), {next(SERIAL)} FROM ({query}\n) AS scored")
+    return float(cursor.fetchall()[0][0])
+
+
+def compare(cursor, dialect, trees, frame):
+    regressor, model = fitted(trees)
+    queries = {
+        OWN: tc.build(model, "sql", dialect=dialect, keep=[]),
+        STANDARD: tc.build(model, "sql", keep=[]) if dialect != "mysql" else None,
+        PLAIN: plain_case(model),
+    }
+    if dialect == "duckdb" and orbital(trees):
+        queries[ORBITAL] = f"SELECT variable AS prediction FROM ({orbital(trees)[0]})"
+    expected = regressor.predict(frame).sum()
+
+    def checked(name):
+        answer = total(cursor, queries[name])
+        assert np.isclose(answer, expected, rtol=1e-9 if name in (OWN, STANDARD) else 1e-5), name
+
+    contenders = {name: partial(checked, name) for name, query in queries.items() if query}
+    times = race(contenders, rounds=7, seconds=2)
+    cells = [duration(times[name]) if name in times else "" for name in (OWN, STANDARD)]
+    return cells + [
+        f"{duration(times[name])} ({ratio(times[name], times[OWN])})" if name in times else ""
+        for name in (PLAIN, ORBITAL)
+    ]
+
+
+def run():
+    lines, absent = [], [] if orbital(1) else ["orbital"]
+    for engine, large in (duckdb, 200_000), (sqlite, 30_000), (postgres, 30_000), (mysql, 30_000):
+        try:
+            with engine() as (name, load):
+                for count in SMALL, large:
+                    cursor = load(frame := rows()[0][:count])
+                    for trees in 1, 100:
+                        cells = compare(cursor, engine.__name__, trees, frame)
+                        lines.append([name, trees, f"{count:,}", *cells])
+        except SERVERS["AbsentError"]:
+            absent.append(engine.__name__)
+    note = "In brackets: how many times as long as the engine's own dialect."
+    note += f" Absent: {', '.join(absent)}." if absent else ""
+    header = ["Engine", "Trees", "Rows", OWN, STANDARD, PLAIN, ORBITAL]
+    yield Table("sql-scoring", header, lines, note)
+
+    lines = []
+    for trees in 1, 100:
+        ours = race({OWN: partial(_export, fitted(trees)[0])})[OWN]
+        theirs = (
+            orbital(trees) and f"{duration(orbital(trees)[1])} ({ratio(orbital(trees)[1], ours)})"
+        )
+        lines.append([trees, duration(ours), theirs or "absent"])
+    yield Table("sql-generating", ["Trees", "treecompile", ORBITAL], lines)
+
+
+def _export(regressor):
+    return tc.build(tc.convert(regressor), "sql", dialect="duckdb")
