@@ -45,7 +45,7 @@ def evaluate(
         classes, labels = _as_classes(name, cells, model.classes)
         predicted, has_label = model.class_indices(scores), labels >= 0
     else:
-        classes, labels = (), encode_column(Feature(name), cells)
+        classes, labels = [], encode_column(Feature(name), cells)
         predicted, has_label = model.outputs(scores)[:, 0], ~np.isnan(labels)
         if (is_huge := np.fmax(abs(labels), abs(predicted)) > _LARGEST).any():
             raise DataError(

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..model import NONE, Draft
 from ..model.arrays import Bools, Floats, Ints
-from .cells import Cells
 from .c45_pruning import SLACK, collapse, prune, route_missing
+from .cells import Cells
 from .chains import to_draft
 from .criteria import TINY, times_log
 from .level import Level
@@ -37,7 +37,8 @@ def grow_c45(problem: Problem, sample: Sample, options: Options, progress: Progr
     def is_open(level: Level, depth: int) -> Bools:
         is_mixed = level.weight * (1 - level.summary.values.max(axis=1)) > SLACK
         is_large = level.weight > 2 * search.min_rows - SLACK
-        return is_mixed & is_large & (options.max_depth is None or depth < options.max_depth)
+        is_shallow = options.max_depth is None or depth < options.max_depth
+        return np.asarray(is_mixed & is_large & is_shallow)
 
     tree = Multiway(ranked, problem.roots([sample], options), has_missing_branch=False)
     tree.grow(is_open, search.choose, progress)

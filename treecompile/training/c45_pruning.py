@@ -26,7 +26,7 @@ def estimated_errors(totals: Floats, confidence: float) -> Floats:
     wilson = (rate + z * z / (2 * weight) + margin) / (1 + z * z / weight)
     # With less than one error, the bound lies on a line from that for none to that for one.
     some, none = np.maximum(weight * wilson, 1), weight * (1 - confidence ** (1 / weight))
-    return np.where(errors < 1, none + errors * (some - none), some)
+    return np.asarray(np.where(errors < 1, none + errors * (some - none), some))
 
 
 def collapse(tree: Multiway) -> None:
@@ -111,7 +111,7 @@ def route_missing(tree: Multiway) -> Ints:
         leaves = _walk(tree, children[places], level.rows[samples], missing_child)
         is_right = nodes.totals[leaves].argmax(axis=1) == level.labels[samples]
         weights = is_right * (1.0 if level.weights is None else level.weights[samples])
-        merit = np.bincount(places, weights, len(children)) + 0.0
+        merit = np.bincount(places, weights, len(children)).astype(np.float64)
         merit += 0.5 * (children == families.spread(missing_child[ids]))
         merit[nodes.rows[children] == 0] = -1
         missing_child[ids] = children[families.first_highest(merit, SLACK)]

@@ -145,7 +145,7 @@ def _halves(both: _Pending, n_lefts: int) -> Iterator[_Pending]:
             both.level.take(
                 np.arange(start, end), nodes.sizes[half], both.level.summary.take(half)
             ),
-            both.presorted.between(start, end),
+            both.presorted.give_up(start, end),
             both.ids[half],
             both.trees[half],
             both.priority[half],

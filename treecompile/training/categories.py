@@ -75,7 +75,7 @@ def _discount(cells: Cells, gains: Floats) -> Floats:
     # On pure noise, the best subset gains 2 / pi of a row's impurity for each category, and loses
     # as much again on new rows. A few categories give no more luck than a numeric column has.
     luck = 4 / np.pi * np.resize(per_row, len(runs)) * (runs.sizes - _FEW).clip(min=0)
-    return np.maximum(1 - luck / np.maximum(runs.highest(gains), 1e-100), 1e-6)
+    return np.asarray(np.maximum(1 - luck / np.maximum(runs.highest(gains), 1e-100), 1e-6))
 
 
 def _keep(splits: Splits, cells: Cells, won: Ints, is_picked: Bools) -> None:

@@ -108,6 +108,7 @@ def _histograms(
     def totalled(bins: Amounts) -> Amounts:
         return np.asarray(np.einsum("ijk->ik", bins.reshape(shape))).ravel()
 
+    sums: Amounts
     if level.criterion.n_classes:
         weights = None if level.weights is None else by_key(level.weights)
         sums = np.bincount(keys.ravel(), weights, n_bins)

@@ -48,10 +48,10 @@ class Criterion:
         return self.merit_of_terms(self.term(sums).sum(axis=0), weight)
 
     def impurity(self, shares: Floats) -> Floats:
-        """The impurity of groups whose class shares lie along the last axis."""
+        """The impurity of groups whose class shares are these rows."""
         if self.measure is Measure.ENTROPY:
             return np.asarray(0 - times_log(shares).sum(axis=-1))
-        return np.asarray((shares * (1 - shares)).sum(axis=-1))
+        return np.asarray(np.einsum("ij,ij->i", shares, 1 - shares))
 
 
 def rest_of(whole: Floats, part: Floats) -> Floats:

@@ -76,7 +76,7 @@ def prepare(
     features, left_out = _describe(frame, roles, options, is_positional)
     dataset = Dataset(
         features=tuple(features),
-        columns=[encode_column(feature, frame[feature.name]) for feature in features],
+        columns=[encode_column(feature, cells) for feature, cells in features.items()],
         target=target,
         classes=classes,
         labels=labels,
@@ -96,7 +96,7 @@ def _as_frame(data: Any, reading: ReadOptions | None) -> tuple[pd.DataFrame, boo
         frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
     except (TypeError, ValueError) as error:
         raise DataError(f"the data is not a table of rows and columns: {error}") from error
-    names = frame.columns.tolist()
+    names: list[Any] = frame.columns.tolist()
     is_positional = names == list(range(len(names)))
     if set(map(type, names)) - {str}:
         is_array = is_positional and frame is not data
@@ -127,27 +127,25 @@ def _find(name: str, frame: pd.DataFrame) -> str:
 
 def _describe(
     frame: pd.DataFrame, roles: Mapping[str | None, str], options: Options, is_positional: bool
-) -> tuple[list[Feature], dict[str, LeftOut]]:
+) -> tuple[dict[Feature, pd.Series], dict[str, LeftOut]]:
     wanted, dropped, categorical = (
         {_find(name, frame) for name in names}
         for names in (options.features, options.drop, options.categorical)
     )
-    for name in sorted(wanted & roles.keys()):
-        raise OptionError(f"column {name!r} is the {roles[name]}, so it cannot be a feature")
-    features, left_out = [], {}
+    if taken := sorted(wanted & roles.keys()):
+        raise OptionError(f"column {taken[0]!r} is the {roles[taken[0]]}, not a feature")
+    features, left_out = {}, {}
     for name in frame.columns.tolist():
         if name in roles or name in dropped or (wanted and name not in wanted):
             continue
-        is_wanted = is_positional or name in wanted
-        found = describe_column(
-            name, frame[name], categorical=name in categorical, wanted=is_wanted
-        )
+        cells, is_wanted = frame[name], is_positional or name in wanted
+        found = describe_column(name, cells, categorical=name in categorical, wanted=is_wanted)
         if found is LeftOut.EMPTY and is_positional:
-            features.append(Feature(name))  # keeps the later columns in their places
+            features[Feature(name)] = cells  # keeps the later columns in their places
         elif isinstance(found, LeftOut):
             left_out[name] = found
         else:
-            features.append(found)
+            features[found] = cells
     if not features:
         reasons = "".join(f"; {name!r} is left out ({why})" for name, why in left_out.items())
         raise DataError(f"the table has no column to learn from{reasons}")

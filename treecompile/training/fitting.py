@@ -1,23 +1,43 @@
-"""Growing a model with every option settled."""
+"""Growing trees with every option settled, and making a model of them."""
 
-from ..model import Model
+from ..model import Draft, Model, Source, assemble
 from .c45 import grow_c45
 from .cart import grow
+from .dataset import Dataset
 from .forests import grow_forest
 from .id3 import grow_id3
 from .options import Algorithm, Options
 from .problem import Problem, Progress, Sample
 from .pruning import cut_back
 
+_NAMES = {
+    Algorithm.CART: "CART",
+    Algorithm.ID3: "ID3",
+    Algorithm.C45: "C4.5",
+    Algorithm.FOREST: "random forest",
+}
 
-def fit(problem: Problem, sample: Sample, options: Options, progress: Progress) -> Model:
+
+def fit(problem: Problem, sample: Sample, options: Options, progress: Progress) -> list[Draft]:
     match options.algorithm:
         case Algorithm.CART:
-            drafts = [cut_back(grow(problem, [sample], options, progress), options)]
+            return [cut_back(grow(problem, [sample], options, progress), options)]
         case Algorithm.FOREST:
-            drafts = grow_forest(problem, sample, options, progress)
+            return grow_forest(problem, sample, options, progress)
         case Algorithm.ID3:
-            drafts = [grow_id3(problem, sample, options, progress)]
+            return [grow_id3(problem, sample, options, progress)]
         case Algorithm.C45:
-            drafts = [grow_c45(problem, sample, options, progress)]
-    return problem.model(drafts, options)
+            return [grow_c45(problem, sample, options, progress)]
+
+
+def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:
+    forest = assemble(drafts)
+    return Model(
+        dataset.features,
+        forest,
+        base=(0.0,) * forest.width,
+        classes=dataset.classes,
+        divisor=forest.n_trees,
+        targets=(dataset.target,),
+        source=Source(f"treecompile {_NAMES[options.algorithm]}"),
+    )

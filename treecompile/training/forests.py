@@ -12,7 +12,7 @@ from ..model import Draft
 from ..model.errors import OptionError
 from .cart import grow
 from .options import Options
-from .problem import Problem, Progress, Sample, batches
+from .problem import Problem, Progress, Sample, batches, keep_heap
 from .pruning import cut_back
 
 DEFAULT_TREES = 100
@@ -32,13 +32,15 @@ def grow_forest(
             raise CancelledError
 
     def grow_batch(trees: list[int]) -> Draft:
-        samples = [bootstrap(sample, options.seed, tree) for tree in trees]
+        samples = [_bootstrap(sample, options.seed, tree) for tree in trees]
         rng = np.random.default_rng([options.seed, trees[0], 1])
         return cut_back(grow(problem, samples, options, check, rng), options)
 
     drafts, done = [], 0
-    work = list(batches(range(n_trees), len(sample.rows)))
-    # Threads, as NumPy releases the interpreter's lock, and they ask nothing of the caller's script.
+    # A bootstrap sample has under two thirds of the rows.
+    work = list(batches(range(n_trees), len(sample.rows) * 2 // 3 + 1))
+    keep_heap(400 * len(sample.rows) * len(work[0]))
+    # Threads, as NumPy releases the interpreter's lock, and they need no __main__ guard.
     pool = ThreadPoolExecutor(options.threads or _cores())
     try:
         for trees, draft in zip(work, pool.map(grow_batch, work), strict=True):
@@ -51,13 +53,15 @@ def grow_forest(
     return drafts
 
 
-def bootstrap(sample: Sample, seed: int, tree: int) -> Sample:
+def _bootstrap(sample: Sample, seed: int, tree: int) -> Sample:
     """As many rows again, drawn with replacement. A row drawn twice has twice the weight."""
     count = len(sample.rows)
     draws = np.bincount(np.random.default_rng([seed, tree]).integers(count, size=count))
     drawn = draws.nonzero()[0]
-    weights = draws[drawn] * (1.0 if sample.weights is None else sample.weights[drawn])
-    return Sample(sample.rows[drawn], weights)
+    times = draws[drawn].astype(np.float64)
+    return Sample(
+        sample.rows[drawn], times if sample.weights is None else times * sample.weights[drawn]
+    )
 
 
 def _columns_to_try(problem: Problem, options: Options) -> int:

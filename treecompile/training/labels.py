@@ -14,7 +14,7 @@ from ..model.features import is_text
 from ..model.inputs import cell_text, encode_column
 from ..model.limits import MAX_SCORES
 from ..tables import refuse_stray_text
-from .options import BALANCED, Options
+from .options import Options
 
 MOST_GUESSED_CLASSES = 20
 """Whole numbers are taken for classes if there are no more of them than this, and they repeat."""
@@ -76,7 +76,7 @@ def _classes(name: str, cells: pd.Series) -> tuple[tuple[Label, ...], Ints, Bool
         raise DataError(f"the label {name!r} holds more than one value a cell") from error
     found = _of_one_type(distinct.tolist())
     classes = sorted(set(found) - {""})
-    rows = np.count_nonzero(position >= 0)
+    rows = int(np.count_nonzero(position >= 0))
     if len(classes) > MAX_SCORES or len(classes) > max(100, rows // 2):
         raise DataError(
             f"the label {name!r} has {len(classes):,} different values in {rows:,} rows, too many "
@@ -88,7 +88,8 @@ def _classes(name: str, cells: pd.Series) -> tuple[tuple[Label, ...], Ints, Bool
     index_of = {label: index for index, label in enumerate(classes)}
     # The narrowest type is the quickest to gather and to sort.
     dtype = np.int8 if len(classes) < 128 else np.int16
-    indices = np.array([*(index_of.get(label, -1) for label in found), -1], dtype).take(position)
+    by_position: Ints = np.array([*(index_of.get(label, -1) for label in found), -1], dtype)
+    indices = by_position.take(position)
     return tuple(classes), indices, indices >= 0
 
 
@@ -122,7 +123,7 @@ def read_weights(
     weights = np.where(has_label, weights, 0)
     if options.class_weight is not None:
         indices = labels.astype(np.int64).clip(min=0)
-        totals = np.bincount(indices, weights, len(classes))
+        totals = np.bincount(indices, weights, len(classes)).astype(np.float64)
         weights *= _class_weights(options.class_weight, classes, totals)[indices]
     heaviest = weights.max()
     if not 1 / _LARGEST < heaviest < _LARGEST:
@@ -133,9 +134,9 @@ def read_weights(
 def _class_weights(
     given: str | Mapping[Label, float], classes: tuple[Label, ...], totals: Floats
 ) -> Floats:
-    if given == BALANCED or isinstance(given, str):
+    if isinstance(given, str):  # "balanced"
         present = np.count_nonzero(totals)
-        return np.divide(totals.sum(), present * totals, out=totals * 0, where=totals > 0)
+        return np.asarray(totals.sum() / (present * np.where(totals > 0, totals, np.inf)))
     weights = np.ones(len(classes))
     for label, index in zip(given, class_indices(classes, list(given)), strict=True):
         if index is None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ class Level:
     criterion: Criterion
     nodes: Runs
     rows: Ints
-    labels: Ints | Floats
+    labels: NDArray[Any]
     """Class indices, or the values to predict."""
     weights: Floats | None
     """All above zero. None if each is 1."""
@@ -88,7 +88,7 @@ class Level:
             return self.known_summary
         if self.criterion.n_classes:
             totals = self.class_totals(self.weights)
-            values = totals / totals.sum(axis=1, keepdims=True)
+            values = totals / np.einsum("ij->i", totals)[:, None]
             impurity = self.criterion.impurity(values)
         else:
             mean, impurity = self._moments()

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..model import Draft, Model, Source, assemble
 from ..model.arrays import Bools, Floats, Ints
 from ..model.errors import OptionError
 from .criteria import Criterion, Measure
@@ -23,12 +22,6 @@ BATCH = 1 << 17
 """The most samples that several nodes share a level with. Its arrays then stay in cache."""
 
 _TEN_FOLDS_UP_TO = 10_000  # rows
-_NAMES = {
-    Algorithm.CART: "CART",
-    Algorithm.ID3: "ID3",
-    Algorithm.C45: "C4.5",
-    Algorithm.FOREST: "random forest",
-}
 
 
 class Sample(NamedTuple):
@@ -50,6 +43,7 @@ class Problem:
 
     @classmethod
     def of(cls, dataset: Dataset, options: Options) -> "Problem":
+        keep_heap(3 * 8 * len(dataset) * len(dataset.columns))
         return cls(dataset, Ranked.of(dataset.features, dataset.columns, options.max_bins))
 
     def criterion(self, options: Options) -> Criterion:
@@ -88,18 +82,6 @@ class Problem:
         fold_of[_shuffled(self.dataset, options.seed)] = np.arange(count) % n_folds
         return [_parted(fold_of == fold) for fold in range(n_folds) if n_folds > 1]
 
-    def model(self, drafts: list[Draft], options: Options) -> Model:
-        forest = assemble(drafts)
-        return Model(
-            self.dataset.features,
-            forest,
-            base=(0.0,) * forest.width,
-            classes=self.dataset.classes,
-            divisor=forest.n_trees,
-            targets=(self.dataset.target,),
-            source=Source(f"treecompile {_NAMES[options.algorithm]}"),
-        )
-
 
 def hold_out(dataset: Dataset, share: float, seed: int) -> Fold:
     count = len(dataset)
@@ -110,6 +92,13 @@ def hold_out(dataset: Dataset, share: float, seed: int) -> Fold:
     places = (2 * np.arange(n_held) + 1) * count // (2 * n_held)
     is_held[_shuffled(dataset, seed)[places]] = True
     return _parted(is_held)
+
+
+def keep_heap(n_bytes: int) -> None:
+    """Stop glibc from handing each level's scratch arrays back to the system, only to fault them in
+    again. Once it has freed a block, it keeps up to twice that much. No page is touched here.
+    """
+    np.empty(min(n_bytes, 30_000_000), dtype=np.uint8)
 
 
 def batches(items: Iterable[Item], rows_each: int) -> Iterator[list[Item]]:

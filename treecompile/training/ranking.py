@@ -102,7 +102,8 @@ def _rank_by_counting(column: Floats) -> tuple[Ints, Floats] | None:
     is_used = np.zeros(int(most - least) + 2, dtype=bool)
     is_used[whole] = True
     is_used[MISSING] = False
-    return gather(is_used.cumsum(dtype=np.int32), whole), is_used.nonzero()[0] + (least - 1)
+    values = is_used.nonzero()[0].astype(np.float64) + (least - 1)
+    return gather(is_used.cumsum(dtype=np.int32), whole), values
 
 
 def _rank_by_sorting(column: Floats) -> tuple[Ints, Floats]:

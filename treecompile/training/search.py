@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.arrays import Bools, Ints
-from .cells import Cells
 from .categories import offer_one_hot, offer_subsets
+from .cells import Cells
 from .level import Level
 from .ranking import MISSING, Ranked
 from .runs import gather
@@ -62,9 +62,11 @@ class Presorted:
                     order.ranks[block, part] = gather(ranks, kept)
         return Presorted(self.columns, order)
 
-    def between(self, start: int, end: int) -> "Presorted":
+    def give_up(self, start: int, end: int) -> "Presorted":
+        """These samples, renumbered in place for a level of their own."""
         samples, ranks = (each[:, start:end] for each in self.order)
-        return Presorted(self.columns, Order(samples - np.int32(start), ranks.copy()))
+        samples -= start
+        return Presorted(self.columns, Order(samples, ranks))
 
     def _blank(self, *shape: int) -> Order:
         return Order(np.empty(shape, np.int32), np.empty(shape, self.order.ranks.dtype))

@@ -52,7 +52,8 @@ class Cuts:
         if not level.criterion.is_variance:
             return self._class_gains(samples)
         # Residuals cancel within each node, so their running sum starts afresh by itself.
-        gains = gather(self._residuals, samples).cumsum(axis=1).astype(np.float64)
+        sums = gather(self._residuals, samples)
+        gains = sums.cumsum(axis=1, out=sums).astype(np.float64)
         gains *= gains
         if level.weights is None:
             gains *= self._unweighted_scale
@@ -71,7 +72,7 @@ class Cuts:
     def _rows(self) -> tuple[Floats, Floats]:
         """On each side of each cut; but never none, so that they can be divided by."""
         nodes = self.level.nodes
-        left = nodes.place + 1.0
+        left = (nodes.place + 1).astype(np.float64)
         right = nodes.spread(nodes.sizes.astype(np.float64)) - left
         right[nodes.ends - 1] = 1e-9
         return left, right
@@ -94,9 +95,10 @@ class Cuts:
         """The weight on each side of each cut, in units."""
         units = gather(self._weights, samples)
         units[:, self.level.nodes.starts[1:]] -= int(UNITS)
-        left = units.cumsum(axis=1)
         # A thousand units are within the rounding of a node's weight, and keep each side above 0.
-        return left + 1000.0, (int(UNITS) - left) + 1000.0
+        units[:, 0] += 1024
+        left = units.cumsum(axis=1, out=units).astype(np.float64)
+        return left, (UNITS + 2048) - left
 
     def _class_gains(self, samples: Ints) -> Floats:
         """A sample that crosses the cut changes only its own class's term on each side. Adding
@@ -156,7 +158,7 @@ class SortedRows:
 
     def __init__(self, cuts: Cuts, order: Order) -> None:
         self.cuts = cuts
-        self.samples = order.samples
+        self.samples = order.samples.astype(np.intp, copy=False)
         self.ranks = order.ranks.ravel()
 
     @property

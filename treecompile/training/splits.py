@@ -63,9 +63,8 @@ class Splits:
         wins |= self._turn(column, nodes) < self._turn(self.column[nodes], nodes)
         if not wins.all():
             kept = wins.nonzero()[0]
-            nodes, best, row, positions, column = (
-                each[kept] for each in (nodes, best, row, positions, column)
-            )
+            nodes, best, column = nodes[kept], best[kept], column[kept]
+            row, positions = row[kept], positions[kept]
         self._n_offers += 1
         self._offer[nodes] = self._n_offers
         self.gain[nodes], self.column[nodes] = best, column
@@ -167,4 +166,5 @@ class Splits:
 
     def _bar(self, gain: Floats, nodes: Ints) -> Floats:
         """For each of these nodes, the least gain that ties with this one."""
-        return np.maximum(gain * (1 - _SHARE_OF_GAIN) - self._noise[nodes], _LEAST_GAIN)
+        bar: Floats = gain * (1 - _SHARE_OF_GAIN) - self._noise[nodes]
+        return np.maximum(bar, _LEAST_GAIN)

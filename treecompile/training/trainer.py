@@ -1,15 +1,17 @@
 """One run of training, from a table to a model and an account of what was decided."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..metrics import Evaluation, score_predictions
-from ..model import Model
+from ..model import Draft, Model
 from ..model.wording import counted
 from ..tables import ReadOptions
 from .dataset import Dataset, prepare
-from .fitting import fit
+from .fitting import fit, to_model
 from .options import Metric, Options
 from .problem import Problem, Progress, hold_out
 from .tuning import Trial, cross_validate, metric_of, predictions, tune
@@ -29,10 +31,10 @@ class Training:
     model: Model
     dataset: Dataset
     """The rows that the model was trained on."""
-    chosen: Mapping[str, Any] = field(default_factory=dict)
+    chosen: Mapping[str, Any]
     """The options that cross-validation settled."""
-    cross_validated: CrossValidated | None = None
-    trials: tuple[Trial, ...] = ()
+    cross_validated: CrossValidated | None
+    trials: tuple[Trial, ...]
     """What tuning tried, the best first."""
     held_out: Evaluation | None = None
 
@@ -67,9 +69,9 @@ def run_training(
     """With `wants_score`, a model is cross-validated whenever that is quick."""
     dataset = prepare(data, label, weight, options, reading)
     if options.test_size is None:
-        return _train(Problem.of(dataset, options), options, progress, wants_score)
+        return _train(dataset, options, progress, wants_score)
     kept, held = hold_out(dataset, options.test_size, options.seed)
-    training = _train(Problem.of(dataset.take(kept), options), options, progress, wants_score)
+    training = _train(dataset.take(kept), options, progress, wants_score)
     predicted = predictions(training.model, dataset.encoded(held))
     held_out = score_predictions(dataset.classes, dataset.labels[held], predicted)
     return replace(training, held_out=held_out)
@@ -83,23 +85,36 @@ def left_out_notes(dataset: Dataset) -> list[str]:
     return notes
 
 
-def _train(problem: Problem, options: Options, progress: Progress, wants_score: bool) -> Training:
-    dataset, metric = problem.dataset, metric_of(problem.dataset, options)
+def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: bool) -> Training:
+    # The ranks are let go first, as assembling a large tree is the peak of memory.
+    grown = _grow(Problem.of(dataset, options), options, progress, wants_score)
+    model = to_model(dataset, grown.drafts, options)
+    return Training(model, dataset, grown.chosen, grown.cross_validated, grown.trials)
+
+
+class _Grown(NamedTuple):
+    drafts: list[Draft]
+    chosen: Mapping[str, Any]
+    cross_validated: CrossValidated | None
+    trials: tuple[Trial, ...] = ()
+
+
+def _grow(problem: Problem, options: Options, progress: Progress, wants_score: bool) -> _Grown:
+    metric = metric_of(problem.dataset, options)
     if options.prunes_by_folds:
         folds = problem.folds(options)
         draft, alpha, score = prune_by_folds(problem, folds, options, progress)
         found = None if score is None else CrossValidated(metric, score, len(folds))
-        return Training(problem.model([draft], options), dataset, {"ccp_alpha": alpha}, found)
+        return _Grown([draft], {"ccp_alpha": alpha}, found)
     if options.tune:
         folds = problem.folds(options)
-        trials = tune(problem, folds, options, progress)
-        best = trials[0]
-        model = fit(problem, problem.sample(), replace(options, **best.settings), progress)
-        found = CrossValidated(metric, best.score, len(folds))
-        return Training(model, dataset, best.settings, found, tuple(trials))
-    model, found = fit(problem, problem.sample(), options, progress), None
-    is_quick = problem.ranked.ranks.size * model.forest.n_trees <= _QUICK_TO_FOLD
-    if (options.folds or (wants_score and is_quick)) and (folds := problem.folds(options)):
+        best, *_ = trials = tuple(tune(problem, folds, options, progress))
+        drafts = fit(problem, problem.sample(), replace(options, **best.settings), progress)
+        return _Grown(drafts, best.settings, CrossValidated(metric, best.score, len(folds)), trials)
+    drafts, found = fit(problem, problem.sample(), options, progress), None
+    work = problem.ranked.ranks.size * sum(np.size(draft.roots) for draft in drafts)
+    is_scored = options.folds or (wants_score and work <= _QUICK_TO_FOLD)
+    if is_scored and (folds := problem.folds(options)):
         (trial,) = cross_validate(problem, folds, options, [{}], progress)
         found = CrossValidated(metric, trial.score, len(folds))
-    return Training(model, dataset, cross_validated=found)
+    return _Grown(drafts, {}, found)

@@ -12,7 +12,7 @@ from ..model import Model
 from ..model.arrays import Floats, Ints
 from ..model.errors import OptionError
 from .dataset import Dataset
-from .fitting import fit
+from .fitting import fit, to_model
 from .options import Algorithm, Metric, Options, Strategy
 from .problem import Fold, Problem, Progress
 from .validation import fold_trees, prefixed
@@ -95,8 +95,9 @@ def _fit_each(
     total = len(candidates) * len(folds)
     for count, (index, fold) in enumerate(itertools.product(range(len(candidates)), folds), 1):
         doing = prefixed(progress, f"cross-validating, fit {count} of {total}")
-        model = fit(
-            problem, problem.sample(fold.kept), replace(options, **candidates[index]), doing
+        tried = replace(options, **candidates[index])
+        model = to_model(
+            problem.dataset, fit(problem, problem.sample(fold.kept), tried, doing), tried
         )
         predicted = predictions(model, problem.dataset.encoded(fold.held))
         yield index, fold.held, predicted, model.forest.n_leaves

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..model import Draft, Stats, assemble
 from ..model.arrays import Floats, Ints
@@ -37,7 +38,7 @@ class Tested:
 
     def predictions(self, nodes: Ints, is_classifier: bool) -> Ints | Floats:
         values = self.trees.draft.values
-        return values.argmax(axis=1)[nodes] if is_classifier else values[nodes, 0]
+        return np.asarray(values.argmax(axis=1) if is_classifier else values[:, 0])[nodes]
 
 
 def fold_trees(
@@ -123,7 +124,7 @@ def _losses_as_leaf(dataset: Dataset, tested: Tested) -> tuple[Floats, Floats]:
     return np.zeros(count), squares - 2 * mean * total + weight * mean**2
 
 
-def _added_up(trees: Trees, at_leaves: Floats) -> Floats:
+def _added_up(trees: Trees, at_leaves: NDArray[Any]) -> NDArray[Any]:
     for splits, left, right in reversed(trees.levels):
         at_leaves[splits] = at_leaves[left] + at_leaves[right]
     return at_leaves
