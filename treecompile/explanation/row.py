@@ -138,7 +138,7 @@ def _cell(feature: Feature, encoded: Floats) -> str:
 
 
 def _path(model: Model, tree: int, leaf: int) -> list[PathStep]:
-    forest, phrasing = model.forest, Phrasing(model, listed=12)
+    forest, phrasing = model.forest, Phrasing(model, listed=3)
     node = forest.starts.item(tree)
     clauses: dict[int, Clause] = {}
     steps: dict[int, tuple[str, str]] = {}

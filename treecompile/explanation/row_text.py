@@ -55,7 +55,7 @@ def _contributions(explanation: "Explanation") -> list[str]:
     parts = np.array(list(explanation.contributions.values()))[:, shown]
     size = np.abs(parts).sum(axis=1)
     order = np.argsort(-size, kind="stable")[: np.count_nonzero(size)]
-    names = score_names(model)
+    names = [f"class {name}" if model.is_binary else name for name in score_names(model)]
 
     lines = [("baseline", "", np.array(explanation.baseline)[shown], "")]
     for index in order[:_MAX_FEATURES].tolist():
@@ -80,6 +80,7 @@ def _footnotes(model: Model) -> list[str]:
     lines = []
     if model.link is not Link.IDENTITY:
         output = "probability" if model.classes else "prediction"
+        output += f" of class {score_names(model)[0]}" if model.is_binary else ""
         lines.append(f"The {output} is the {model.link} of the score.")
     if model.n_scores > _MAX_SCORES:
         lines.append(f"These are the highest of {model.n_scores:,} scores; --json gives all.")

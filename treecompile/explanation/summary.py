@@ -120,4 +120,4 @@ def _marks(feature: Feature) -> str:
     for low, high in feature.missing_spans:
         ends = number(low, 6), number(high, 6)
         marks.append(ends[0] if ends[0] == ends[1] else " to ".join(ends))
-    return f" (also {listing(marks, 3)})" if marks else ""
+    return f"; read as missing: {listing(marks, 3)}" if marks else ""

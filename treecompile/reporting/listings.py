@@ -21,7 +21,8 @@ from ..verification.verifier import Reference, check
 _LANGUAGES = {Target.PYTHON: "Python", Target.SQL: "SQL", Target.C: "C"}
 _MAX_CHARACTERS = 200_000
 _HUGE = 100_000  # nodes
-_PROBES_IF_HUGE = 50_000
+_MOST_PROBES = 50_000
+_PROBE_BUDGET = 3_000_000  # probe rows times trees, or times features
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def _verified(
     model: Model, options: Options, source: str, reference: Reference | None, data: Data | None
 ) -> Report:
     """Execute the very text that the page shows."""
-    probes = _PROBES_IF_HUGE if model.forest.n_nodes > _HUGE else None
+    affordable = _PROBE_BUDGET // max(model.forest.n_trees, len(model.features))
+    probes = min(max(affordable, 1000), _MOST_PROBES)
     with TemporaryDirectory(prefix="treecompile-") as folder:
         write_file(code := Path(folder) / options.name, source)
         return check(model, options, reference, data, code, url=None, device=None, probes=probes)
