@@ -130,6 +130,14 @@ def test_names_come_from_the_table_in_the_types_that_it_has():
     assert_verifies(model, fitted, "python", frame)
 
 
+def test_small_whole_numbers_need_no_table():
+    frame = table(categories=True).drop(columns="city")
+    fitted = cb.CatBoostRegressor(**SMALL, cat_features=["store"]).fit(frame, target())
+    model = tc.convert(fitted)
+    assert set() < set(model.features[2].categories) <= {-3, 5, 70, 1000}
+    assert_predicts_alike(model, fitted, frame)
+
+
 def test_a_missing_category_is_an_unseen_one():
     frame = table(categories=True)
     model = tc.convert(fit("counters"), data=frame)

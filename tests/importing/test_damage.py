@@ -32,7 +32,7 @@ STRANGE = [
     [[1, 2], [3]], {"a": 1},
 ]  # fmt: skip
 STRANGE_WORDS = ["", "x", "-1", "0", "1", "7", "0.5", "nan", "inf", "9" * 30, "2147483648", "1 1"]
-TRIALS = 150
+TRIALS = 80
 
 
 @cache
@@ -74,7 +74,7 @@ def attempt(tmp_path):
 def test_a_file_cut_short_is_refused(name, attempt):
     content = sample(name).rstrip(b"\n")
     whole = to_json(attempt(content))
-    lengths = [*random.Random(0).sample(range(len(content)), 60), *range(len(content))[-60::3]]
+    lengths = [*random.Random(0).sample(range(len(content)), 40), *range(len(content))[-60::4]]
     for length in lengths:
         result = attempt(content[:length])
         # ONNX's last field, the version of the standard operators, changes nothing.

@@ -127,6 +127,23 @@ def test_bare_codes_are_rounded_and_cut_as_xgboost_does(language):
     assert "no category names for 'f3'" in model.source.notes[0]
 
 
+@pytest.mark.parametrize("wrapper", [xgb.XGBClassifier, xgb.XGBRegressor])
+@pytest.mark.parametrize("objective", ["multi:softprob", "multi:softmax"])
+def test_two_classes_with_a_score_each(wrapper, objective):
+    fitted = wrapper(**SMALL, objective=objective, num_class=2).fit(table(), target("binary"))
+    assert tc.convert(fitted).classes == (0, 1)
+    assert_verifies(tc.convert(fitted), fitted, "python")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
+def test_twelve_hundred_small_trees_in_sql(dialect):
+    pytest.importorskip("duckdb")
+    fitted = xgb.XGBRegressor(n_estimators=1200, max_depth=1, n_jobs=1).fit(table(), target())
+    report = tc.verify(tc.convert(fitted), "sql", against=fitted, dialect=dialect, probes=500)
+    assert report.ok, str(report)
+
+
 def test_categories_are_known_by_name_and_an_unseen_one_is_missing():
     model = tc.convert(fit("binary", categories=True))
     assert (model.features[1].kind, model.features[3].categories) == (Kind.TEXT, (-3, 5, 70, 1000))

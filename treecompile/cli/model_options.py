@@ -1,6 +1,7 @@
 """The MODEL argument, and the options for importing it, which every command on a model shares."""
 
 import csv
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -83,12 +84,14 @@ def open_path(path: Path, options: ImportOptions) -> Opened:
 
 def _names(text: str | None) -> list[str] | None:
     """One line of CSV, so that a name with a comma can be quoted."""
-    return None if text is None else next(csv.reader([text], skipinitialspace=True), [])
+    if text is None:
+        return None
+    return next(csv.reader(text.splitlines(keepends=True), skipinitialspace=True), [])
 
 
 def _labels(text: str | None) -> list[Label] | None:
     names: list[Any] | None = _names(text)
-    if names and all(name.lstrip("-").isdecimal() and str(int(name)) == name for name in names):
+    if names and all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
         return [int(name) for name in names]
     return names
 

@@ -60,8 +60,8 @@ def _names_in_training_table(model: Model, options: ImportOptions) -> list[str]:
     if absent and _is_unnamed(names):
         raise DataError(
             f"the model has {counted(len(names), 'unnamed feature')} and the data has "
-            f"{counted(len(columns), 'column')}: leave the label out with --label, "
-            "or list the features with --feature-names"
+            f"{counted(len(columns), 'column')}: list the features with --feature-names, "
+            "or leave the label out with `import --label`"
         )
     if absent:
         raise DataError(f"the data has no column {absent[0]!r}: {suggestion(absent[0], columns)}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ...model import Label
@@ -26,8 +26,10 @@ class Namer:
     def vocabulary(self, name: str, needed: set[int]) -> Vocabulary:
         """A feature whose categories include those with the hashes that its tests single out."""
         labels: Mapping[int, Label] = self._from_data(name, needed)
-        if not labels.keys() >= needed and self.saved.keys() >= needed:
-            labels = _typed({key: self.saved[key] for key in needed})
+        if not labels.keys() >= needed:
+            texts = self.saved if self.saved.keys() >= needed else _small_numbers()
+            if texts.keys() >= needed:
+                labels = _typed({key: texts[key] for key in needed})
         if unnamed := needed - labels.keys():
             categories = counted(len(unnamed), "category", "categories")
             raise UnsupportedError(
@@ -59,6 +61,12 @@ class Namer:
             # CatBoost reads a boolean as 0 or 1, and a CSV file spells it out.
             return {category_hash("0"): False, category_hash("1"): True}
         return labels
+
+
+@cache
+def _small_numbers() -> dict[int, str]:
+    """Codes and flags are common categories, and few enough to be found by trying each."""
+    return {category_hash(text): text for text in map(str, range(-100, 10_000))}
 
 
 def _hash_cells(column: Any) -> dict[int, Label]:

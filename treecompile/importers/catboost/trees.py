@@ -62,8 +62,8 @@ def draft_nested(trees: Sequence[Document], width: int, number: Numbering) -> Dr
         raise ModelError("a leaf does not have one number an output")
     is_weighed = all("weight" in leaf for leaf in leaves)
     weights = np.array([float(leaf["weight"]) for leaf in leaves]) if is_weighed else None
-    columns = np.array([left, condition, levels], dtype=np.int64)
-    return _draft(*columns, values.reshape(-1, width), weights, np.arange(len(trees)))
+    values, roots = values.reshape(-1, width), np.arange(len(trees))
+    return _draft(np.array(left), np.array(condition), np.array(levels), values, weights, roots)
 
 
 def _draft(

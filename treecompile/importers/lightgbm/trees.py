@@ -95,7 +95,7 @@ def _refuse_mixing(names: Sequence[str], one: Ints, other: Ints | list[int], way
 
 def _children(text: ModelText, key: str, counts: Ints) -> Ints:
     """A child is a split of its tree, or if negative, the complement of a leaf's number."""
-    child = text.column(key, counts, np.int64)
+    child: Ints = text.column(key, counts, np.int64)
     count = np.repeat(counts, counts)
     if ((child >= count) | (~child > count)).any():
         raise ModelError("a split has a child that is not in its tree")

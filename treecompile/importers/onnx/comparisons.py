@@ -60,7 +60,7 @@ def _last_before(columns: Columns, feature: Ints, value: Floats, includes: Bools
 
     def holds(inputs: Floats) -> Bools:
         rising = sign * columns.transform(inputs, column)
-        return (rising < limit) | (closed & (rising == limit))
+        return np.where(closed, rising <= limit, rising < limit)
 
     return np.where(np.isnan(value), np.nan, last_true(holds, len(first))[inverse])
 

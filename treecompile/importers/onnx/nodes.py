@@ -68,7 +68,7 @@ def read_old_layout(attributes: Document, prefix: str) -> Nodes:
         place = np.searchsorted(ordered, wanted).clip(max=len(order) - 1)
         if (ordered[place] != wanted).any():
             raise ModelError("a split or a weight names a node that is not in its tree")
-        return order[place]
+        return np.asarray(order[place])
 
     is_split = mode != _LEAF
     for child in if_true, if_false:

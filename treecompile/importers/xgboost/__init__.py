@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...model import Label, Model, Source, assemble
+from ...model import Label, Link, Model, Source, assemble
 from ...model.arrays import Floats
 from ...model.errors import ModelError, UnsupportedError
 from ...model.limits import MAX_SCORES
@@ -17,7 +17,7 @@ from ..options import ImportOptions, Rounds
 from ..outputs import as_classifier, with_notes
 from ..ubjson import parse_ubjson
 from .categories import read_features
-from .objectives import CLASSIFYING, base_margins, link_of
+from .objectives import BINARY, base_margins, link_of
 from .trees import draft_trees
 
 _NEWEST = (3, 4)
@@ -100,7 +100,8 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
     )
     if version[:2] > _NEWEST:
         model = with_notes(model, f"{name} is newer than treecompile knows: run verify on the file")
-    has_classes = caller.is_classifier if caller.is_wrapper else objective in CLASSIFYING
+    has_classes = caller.is_classifier if caller.is_wrapper else objective in BINARY
+    has_classes |= link is Link.SOFTMAX
     if has_classes and n_targets > 1:
         return with_notes(model, "the model is multi-label: each output is one label's probability")
     return as_classifier(model, caller.classes) if has_classes else model

@@ -22,7 +22,7 @@ _OBJECTIVES = {
 }  # fmt: skip
 _LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names}
 
-CLASSIFYING = ("binary:logistic", "binary:hinge", *_OBJECTIVES[Link.SOFTMAX])
+BINARY = ("binary:logistic", "binary:hinge")
 
 _SORTS_QUANTILES_SINCE = (3, 4)
 _EPSILON = np.float32(1e-6)

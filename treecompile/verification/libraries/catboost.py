@@ -35,7 +35,8 @@ def score(source: Any, job: Job) -> Outcome:
         feature = job.model.features[index]
         cells[:, index] = _texts(feature, job.rows[:, index]) if index in used else ""
     # CatBoost raises on a missing category.
-    answered = ~np.isnan(job.rows[:, sorted(used.intersection(categorical))]).any(axis=1)
+    is_missing = np.isnan(job.rows[:, sorted(used.intersection(categorical))])
+    answered = np.asarray(~is_missing.any(axis=1))
     if not answered.any():
         return outcome_of(name, job, [], answered=answered)
     pool = catboost.Pool(cells[answered], cat_features=categorical)

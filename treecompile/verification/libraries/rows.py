@@ -26,7 +26,8 @@ def category_column(feature: Feature, encoded: Floats) -> Any:
     codes = feature.codes(encoded)
     if (unseen := is_unseen(feature, encoded)).any() and feature.kind is not Kind.BOOLEAN:
         codes[unseen] = len(labels)
-        labels.append(max(labels, default="") + ("!" if feature.kind is Kind.TEXT else 1))
+        last: Any = max(labels, default="")
+        labels.append(last + ("!" if feature.kind is Kind.TEXT else 1))
     return pd.Categorical.from_codes(codes, pd.Index(labels))
 
 

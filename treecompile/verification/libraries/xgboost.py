@@ -34,11 +34,15 @@ def score(source: Any, job: Job, options: ImportOptions | None) -> Outcome:
     rows, answered = _rows(job, booster)
     if not answered.any():
         return outcome_of(name, job, [], answered=answered)
-    if hasattr(source, "get_booster") and options.rounds is options.missing_value is None:
+    is_overruled = options.rounds is not None or options.missing_value is not None
+    can_answer = caller.is_classifier or not job.model.classes
+    if hasattr(source, "get_booster") and can_answer and not is_overruled:
         labels = source.predict(rows, validate_features=False)
         if not caller.is_classifier:
             return outcome_of(name, job, labels, answered=answered)
         chances = source.predict_proba(rows, validate_features=False)
+        if labels.ndim == 2:  # with two scores for two classes, it gives a flag for each
+            labels = source.classes_[labels.argmax(axis=1)]
         return outcome_of(name, job, chances, labels, source.classes_, answered)
 
     is_cut = caller.stops_early(options) and booster.attr("best_iteration") is not None
