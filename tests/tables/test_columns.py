@@ -65,6 +65,10 @@ def test_na_among_words_is_missing_only_where_the_file_plainly_means_it(feature_
     assert feature_of(["a", "None", "b"], beside="None") == text("None", "a", "b")
 
 
+def test_spaces_around_a_name_do_not_change_its_feature(read):
+    assert describe_column("x", read(" x ,y\na,1\nb,2\n")["x"]) == text("a", "b")
+
+
 def test_marks_that_the_user_names(feature_of):
     assert feature_of(["EU", "NA"], missing=["NA"]) == text("EU", missing_texts=("NA",))
     assert feature_of(["1", "n.d.", "2"], missing=["n.d."]).missing_texts == ("n.d.",)

@@ -226,6 +226,12 @@ def test_read_for_model_gives_the_models_columns_and_the_label(save):
     assert read_for_model(MODEL, frame) is frame
 
 
+def test_a_yes_or_no_label_is_read_in_the_models_spelling(save):
+    path = save("size,colour,y\n1,red,YES\n1,red, n\n1,red,?\n")
+    frame = read_for_model(replace(MODEL, classes=("no", "yes")), path, extra=["y"])
+    assert frame["y"].tolist() == ["yes", "no", None]
+
+
 def test_the_raw_table_scores_alike_in_training_predict_and_generated_code(predict, save):
     raw = [
         [job, age, flag, str(100 * j + 3 * a * a + f)]

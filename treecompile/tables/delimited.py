@@ -45,8 +45,8 @@ def open_delimited(text: TextIO, options: ReadOptions) -> Table:
     spelling = Spelling(names, decimal_marks, shown_missing_marks(columns))
     padded = frozenset(
         name
-        for name, cell, cells in zip(names, first, columns, strict=False)
-        if dialect.skips_spaces or _is_padded([cell]) or _is_padded(cells)
+        for name, cells in zip(names, columns, strict=False)
+        if dialect.skips_spaces or _is_padded(cells)
     )
     above = ends[start + has_header]
     rows = _Rows(text, "".join(lines[above:]), skipped + above, dialect, spelling, options)

@@ -12,10 +12,11 @@ import pandas as pd
 from ..model import UNSEEN, Feature, Kind, Model
 from ..model.arrays import Bools, Floats
 from ..model.errors import DataError, suggestion
+from ..model.features import FALSE_WORDS, TRUE_WORDS
 from ..model.files import PathLike
 from ..model.inputs import encode_column
 from ..model.wording import counted, plain_number
-from .cells import Texts, refuse_ambiguity, report_formatting
+from .cells import Texts, boolean_spelling, refuse_ambiguity, report_formatting
 from .names import by_position, find_column, match_columns
 from .numbers import USUAL_MARKS, read_either_way
 from .options import ReadOptions
@@ -218,6 +219,10 @@ def _labels(reader: ModelReader, name: str, texts: Texts, start: int) -> Texts:
         if numbers.example is not None and not numbers.is_word.any():
             values = numbers.values.tolist()
             return replace(texts, levels=["" if x != x else plain_number(x) for x in values])
+    elif len(classes) == 2 and (spelling := boolean_spelling(list(map(str, classes)))):
+        # Training gives every spelling of yes the same class, and so with no.
+        same = dict.fromkeys(FALSE_WORDS, spelling[0]) | dict.fromkeys(TRUE_WORDS, spelling[1])
+        texts = replace(texts, levels=[same.get(text.lower(), text) for text in texts.trimmed])
     marks = {
         text
         for text in texts.trimmed
