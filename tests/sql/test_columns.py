@@ -149,6 +149,12 @@ def test_numbers_held_as_text_with_blanks(site):
     assert score_texts(site, numeric_stairs(0.0, 9.5), texts) == [2, 1, 0] + [MISSING] * 3
 
 
+@on("sqlite", "duckdb", "postgres", "clickhouse", "spark")
+def test_infinity_and_nan_held_as_text(site):
+    texts = ["inf", "-inf", "Infinity", "NaN"]
+    assert score_texts(site, numeric_stairs(5.0), texts) == [1, 0, 1, MISSING]
+
+
 @on("standard/sqlite", "sqlite")
 @pytest.mark.parametrize("kind", ["TEXT", "REAL", "INTEGER", ""])
 @pytest.mark.parametrize("marks", [(), ("?",)])

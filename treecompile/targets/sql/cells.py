@@ -5,7 +5,7 @@ import numpy as np
 from ...model import Feature, Kind
 from ...model.arrays import Floats
 from ...model.features import FALSE_WORDS, TRUE_WORDS
-from .dialects import Dialect
+from .dialect import Dialect
 from .spelling import among, case, string
 
 BOOLEAN_CODES = ("0", "1")
@@ -50,8 +50,9 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
             spelled = [(f"'{word}'", f"'{digit}'") for word, digit in _BOOLEAN_NUMBERS]
             column = case(spelled, text, of=f"LOWER({text})")
     number = dialect.number.format(x=column)
-    if dialect.is_read_as_text:
-        words.append((dialect.is_read_as_text.format(x=column), dialect.number.format(x=text)))
+    if dialect.odd_number:
+        test, value = (pattern.format(x=column) for pattern in dialect.odd_number)
+        words.append((test, value))
     if is_number is None:
         return case([*branches, *words], number)
     if feature.missing_texts:  # the engine may raise an error on a word, so those come first

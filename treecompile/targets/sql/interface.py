@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ...model import Model
 from ...model.errors import OptionError, suggestion
 from ..options import Options
-from .dialects import Dialect
+from .dialect import Dialect
 from .names import Names, check_columns
 from .outputs import output_names
 

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from ...model import Link, Model
 from ...model.links import EXPECTILE_GAP
-from .dialects import Dialect
+from .dialect import Dialect
 from .spelling import case, double, label, listed, plain_operand
 from .steps import Steps, Value
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .dialects import Dialect
+from .dialect import Dialect
 from .spelling import case, double, listed, plain_result
 
 _FEW = 16

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ...model import Model
 from ...model.errors import OptionError, UnsupportedError
 from ...model.features import is_text
-from .dialects import Dialect
+from .dialect import Dialect
 from .spelling import quote
 
 _TABLE_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...model import Model
 from ...model.errors import OptionError, UnsupportedError
 from ..options import Form, Options
-from .dialects import Dialect
+from .dialect import Dialect
 from .inputs import Inputs
 from .interface import Columns
 from .names import Names, feature_columns, quote_table, table_parts

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...model import Kind, Model
 from ...model.errors import UnsupportedError
 from ..options import Options
-from .dialects import Dialect
+from .dialect import Dialect
 from .inputs import Inputs
 from .interface import only_output, parameters
 from .names import Names, feature_columns, table_parts

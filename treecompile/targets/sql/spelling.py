@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from ...model import Label
 from ...model.wording import printable
-from .dialects import Dialect, Escaping
+from .dialect import Dialect, Escaping
 
 # Text cannot hold NUL, so until `finish` it stands for a line break that must not be indented.
 _KEPT_BREAK = "\0"

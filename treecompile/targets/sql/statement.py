@@ -5,7 +5,8 @@ from ...model.errors import UnsupportedError
 from ...model.wording import counted
 from ..options import Form, Generated, Optimize, Options
 from ..rendering import render
-from .dialects import Dialect, find_dialect
+from .dialect import Dialect
+from .dialects import find_dialect
 from .interface import Columns
 from .query import query_context
 from .scalar import expression_context, function_context

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from .dialects import Dialect
+from .dialect import Dialect
 from .names import Names
 from .spelling import quote
 

@@ -12,7 +12,7 @@ from ....model.arrays import Floats, Ints
 from ....model.errors import ExecutionError
 from ....model.reasons import baseline
 from ....targets.options import Form
-from ....targets.sql.dialects import Dialect
+from ....targets.sql.dialect import Dialect
 from ....targets.sql.interface import Columns, only_output
 from ...job import Job, Outcome
 

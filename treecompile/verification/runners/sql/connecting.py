@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import unquote
 
 from ....model.errors import ExecutionError, OptionError, ToolError, TreecompileError
-from ....targets.sql.dialects import Dialect
+from ....targets.sql.dialect import Dialect
 from .clusters import ClickHouse, Spark
 from .engines import DuckDB, Engine, SQLite
 from .servers import MySQL, Postgres

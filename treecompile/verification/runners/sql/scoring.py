@@ -12,7 +12,8 @@ import numpy as np
 from ....model import Kind
 from ....model.errors import ExecutionError, ToolError
 from ....targets.options import Form
-from ....targets.sql.dialects import DIALECTS, Dialect, find_dialect
+from ....targets.sql.dialect import Dialect
+from ....targets.sql.dialects import DIALECTS, find_dialect
 from ....targets.sql.interface import parameters
 from ....targets.sql.names import Names, can_hold, quote_table, table_parts
 from ....targets.sql.outputs import output_names
