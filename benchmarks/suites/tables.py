@@ -60,9 +60,7 @@ def _reading(folder: Path) -> Table:
         told = european if saving is european else {}
         calls = {"ours": partial(tc.read_table, path), "pandas": partial(pd.read_csv, path, **told)}
         for call in calls.values():
-            pd.testing.assert_frame_equal(
-                call().astype(frame.dtypes), frame, check_exact=True, check_column_type=False
-            )
+            assert call().astype(frame.dtypes).equals(frame), name
         best = race(calls, rounds=3)
         shape = f"{len(frame):,} x {frame.shape[1]:,}"
         rows.append([name, shape, *map(duration, best.values()), ratio(*best.values())])
