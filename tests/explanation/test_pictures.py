@@ -13,11 +13,12 @@ from hypothesis import given
 
 import treecompile as tc
 from tests.support.golden import ROOT, assert_current
-from tests.support.models import SHAPES, random_model, shape
+from tests.support.models import SHAPES, random_model, shape, with_leaves
 from tests.support.strategies import models
 from tests.support.tools import program
 from treecompile.explanation.pictures import palette
 from treecompile.explanation.pictures.steps import step_line
+from treecompile.model import Link
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -48,6 +49,11 @@ def test_the_readmes_picture_is_current():
 @pytest.mark.parametrize("name", SHAPES)
 def test_every_shape_of_model_is_drawn(name):
     assert_boxes_are_apart_and_inside(tc.plot(shape(name)).render())
+
+
+def test_a_prediction_that_overflows_is_drawn():
+    model = with_leaves(shape("regression_tree"), lambda values: values * 1e4, link=Link.EXP)
+    assert "inf" in texts(tc.plot(model).render())
 
 
 @given(models())

@@ -1,5 +1,6 @@
 """Colours that stay apart for colour-blind readers. Words always say what a colour says."""
 
+import math
 from dataclasses import dataclass
 
 from ...model import Model
@@ -41,7 +42,8 @@ class Colouring:
         self._model = model
         self._is_signed = not trees_predict(model)
         self._by_class = bool(model.classes) and not self._is_signed
-        values = [entry.verdict.outputs[0] for entry in entries if entry.verdict.outputs] or [0.0]
+        values = [value for entry in entries for value in entry.verdict.outputs[:1]]
+        values = list(filter(math.isfinite, values)) or [0.0]
         self._low, self._high = min(values), max(values)
         coloured = list(range(len(model.classes)))
         if self._by_class and (shares := entries[0].verdict.outputs):
@@ -80,4 +82,5 @@ class Colouring:
             strength = abs(value) / (max(self._high, -self._low) or 1)
         else:
             colour, strength = BLUE, (value - self._low) / ((self._high - self._low) or 1)
+        strength = strength if 0 <= strength <= 1 else 1  # a link can overflow
         return Paint(tint(colour, 0.03 + (_DEEPEST_TINT - 0.03) * strength), colour)
