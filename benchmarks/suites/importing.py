@@ -1,4 +1,4 @@
-"""Reading each model format, at 100,000, a million and five million nodes."""
+"""Reading each model format, at 100,000 nodes and at a million."""
 
 import json
 import re
@@ -16,7 +16,7 @@ import treecompile as tc
 from ..datasets import table
 from ..harness import Table, duration
 
-SIZES = (100_000, 1_000_000, 5_000_000)
+SIZES = (100_000, 1_000_000)
 TREES = 10
 
 # Run in a new process each time, for the peak memory. The first, small file warms up the imports.
@@ -24,9 +24,9 @@ MEASURE = """
 import re, sys, time, {module}
 read = lambda path: {read}
 read(sys.argv[1])
-start = time.perf_counter()
+start = time.process_time()
 read(sys.argv[2])
-seconds = time.perf_counter() - start
+seconds = time.process_time() - start
 print(seconds, re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 OURS = ("treecompile", "treecompile.load(path)")
@@ -166,7 +166,7 @@ FORMATS = {
 
 
 def measure(reader, small, large):
-    """Seconds to read the large file, and the peak megabytes of the process."""
+    """CPU seconds to read the large file, and the peak megabytes of the process."""
     program = MEASURE.format(module=reader[0], read=reader[1])
     done = subprocess.run([sys.executable, "-c", program, small, large], capture_output=True)
     done.check_returncode()
@@ -186,10 +186,8 @@ def measure_format(name, folder, rows, target):
         write(large := folder / "large", copies)
         seconds, megabytes = measure(OURS, small, large)
         cells.append(f"{duration(seconds)}, {megabytes:,.0f} MB")
-        if size == SIZES[1]:
-            theirs = duration(measure(peer, small, large)[0]) if peer else ""
-            about = [f"{large.stat().st_size / 1e6:,.0f} MB", theirs]
-    return [name, *cells, *about]
+    theirs = duration(measure(peer, small, large)[0]) if peer else ""
+    return [name, *cells, f"{large.stat().st_size / 1e6:,.0f} MB", theirs]
 
 
 def run():

@@ -62,9 +62,11 @@ def target(kind="value"):
     }[kind]
 
 
-def assert_verifies(model, source, language, data=None):
+def assert_verifies(model, source, language, data=None, optimize=None):
     """Executed code agrees with the library itself, which answered for the rows."""
-    report = tc.verify(model, language, against=source, data=data, probes=3000)
+    # The tuned C takes ten times as long to compile, so only the tests that ask for it get it.
+    optimize = optimize or ("readable" if language == "c" else "auto")
+    report = tc.verify(model, language, against=source, data=data, probes=3000, optimize=optimize)
     assert report.ok, str(report)
     assert report.reference.split()[0] in ("XGBoost", "LightGBM", "CatBoost", "onnxruntime")
     assert " on the 0 rows" not in report.reference

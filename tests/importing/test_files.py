@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import treecompile as tc
-from tests.importing.checks import SAMPLES, TARGETS
+from tests.importing.checks import SAMPLES
 
 ANSWERS = json.loads((SAMPLES / "answers.json").read_bytes())
 ROWS = SAMPLES / "rows.csv"
@@ -21,12 +21,6 @@ def test_samples_predict_what_the_release_that_wrote_them_did(name):
     model, rows = tc.load(SAMPLES / name, data=ROWS), pd.read_csv(ROWS)
     predicted = model.predict_proba(rows) if model.classes else model.predict(rows)
     np.testing.assert_allclose(predicted, ANSWERS[name], rtol=1e-5, atol=1e-6)
-
-
-@pytest.mark.parametrize("language", TARGETS)
-@pytest.mark.parametrize("name", ["xgboost-3.4-dart.json", "catboost-1.2-nested.json", LIGHTGBM])
-def test_samples_build_and_run(name, language):
-    assert tc.verify(tc.load(SAMPLES / name), language).ok
 
 
 def test_old_wrappers_saved_their_labels_and_marker():

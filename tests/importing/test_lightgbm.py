@@ -212,5 +212,11 @@ def test_what_cannot_be_exact_is_refused_by_name(tmp_path):
             tc.load(tmp_path / "model")
 
 
+@pytest.mark.slow
+def test_tuned_c_matches():
+    fitted, frame = fit("zero_as_missing"), table(categories=True)
+    assert_verifies(tc.convert(fitted, data=frame), fitted, "c", frame, optimize="speed")
+
+
 def test_verify_notices_a_model_that_is_not_the_librarys():
     assert not tc.verify(tc.convert(fit("squared")), "python", against=fit("dart")).ok

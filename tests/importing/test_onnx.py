@@ -90,6 +90,12 @@ def test_graphs_match_onnxruntime(case, language, tmp_path):
     assert_verifies(tc.load(path), path, language, np.vstack([rows, rows / 4]))
 
 
+@pytest.mark.slow
+def test_tuned_c_matches():
+    proto = CASES["new_scaled"](0)
+    assert_verifies(tc.convert(proto), proto, "c", optimize="speed")
+
+
 def test_a_model_in_memory_and_named_inputs():
     proto = CASES["columns"](0)
     model = tc.convert(proto)

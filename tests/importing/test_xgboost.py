@@ -12,7 +12,7 @@ from treecompile.model.json_writer import to_json
 
 xgb = pytest.importorskip("xgboost")
 pytest.importorskip("sklearn")
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 
 VERSION = tuple(map(int, xgb.__version__.split(".")[:2]))
 SMALL = {"n_estimators": 5, "max_depth": 3, "n_jobs": 1, "enable_categorical": True}
@@ -253,6 +253,12 @@ def test_other_objects_are_refused_by_name(tmp_path):
         fit("squared").get_booster().dump_model(tmp_path / "dump", dump_format=form)
         with pytest.raises(tc.UnsupportedError, match="dump lacks the base score"):
             tc.load(tmp_path / "dump")
+
+
+@pytest.mark.slow
+def test_tuned_c_matches():
+    fitted, frame = fit("softprob", categories=True), table(categories=True)
+    assert_verifies(tc.convert(fitted, data=frame), fitted, "c", frame, optimize="speed")
 
 
 def test_verify_notices_a_model_that_is_not_the_librarys():
