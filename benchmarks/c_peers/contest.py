@@ -12,7 +12,7 @@ from benchmarks.harness import DOCS, Table, race, ratio
 from treecompile.native.compiler import cached_library
 from treecompile.native.library import Library
 
-from .peers import LIBRARY_NAMES, PEERS, Contender, load_peers, row_by_row
+from .peers import LIBRARY_NAMES, PEERS, Contender, is_pending, load_peer, row_by_row
 from .workloads import SCORED_ROWS
 
 _C, _PYTHON = "C", "tc.compile"
@@ -28,7 +28,12 @@ def contest(name, workloads):
         if find_spec(workload.library) is None:
             remarks.append(f"{workload.library} is not installed.")
             continue
-        contenders = _ours(workload) | load_peers(workload, remarks)
+        contenders = _ours(workload)
+        for peer in PEERS:
+            if is_pending(peer, workload):
+                remarks.append(f"{peer} had not compiled every model.")
+            elif contender := load_peer(peer, workload, remarks):
+                contenders[peer] = contender
         _check(workload, contenders, remarks)
         times[workload.title] = (
             workload,
@@ -106,7 +111,14 @@ def _large_batches(name, results, note):
         ratios = [ratio(each, times[_C]) for each in (times["library"], best)]
         rows.append([workload.title, *figures, *ratios])
         bars.append((workload.title, times[_C], peer, best))
-    header = ["100,000 rows", _C, _PYTHON, *PEERS, "C against the library", "against the best peer"]
+    header = [
+        f"{SCORED_ROWS:,} rows",
+        _C,
+        _PYTHON,
+        *PEERS,
+        "C against the library",
+        "against the best peer",
+    ]
     return ChartedTable(name, header, rows, note, bars)
 
 

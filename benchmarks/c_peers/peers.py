@@ -160,19 +160,35 @@ PEERS = {
 """How to load each peer, and the libraries whose models it reads."""
 
 
-def load_peers(workload, remarks):
-    """The peers that run this model. What keeps any other from it is added to `remarks`."""
-    loaded = {}
-    for name, (load, libraries) in PEERS.items():
-        if workload.library not in libraries:
-            continue
-        if name in workload.too_slow:
-            remarks.append(f"{name} takes minutes to compile {workload.title}, and is left out.")
-            continue
-        try:
-            loaded[name] = load(workload, workload.folder)
-        except ModuleNotFoundError as error:
-            remarks.append(f"{error.name} is not installed.")
-        except Exception as error:
-            remarks.append(f"{name} fails on {workload.title} with {type(error).__name__}.")
-    return loaded
+COMPILERS = ("lignum", "lleaves", "tl2cgen")
+"""Peers that take so long to compile a model that `python -m benchmarks.c_peers` does it first."""
+
+
+def load_peer(name, workload, remarks):
+    """The peer, or None if it does not run this model; then `remarks` gains the cause, if any."""
+    load, libraries = PEERS[name]
+    if workload.library not in libraries:
+        return None
+    if name in workload.too_slow:
+        remarks.append(f"{name} takes too long to compile {workload.title}.")
+        return None
+    try:
+        contender = load(workload, workload.folder)
+    except ModuleNotFoundError as error:
+        remarks.append(f"{error.name} is not installed.")
+    except Exception as error:
+        remarks.append(f"{name} fails on {workload.title} with {type(error).__name__}.")
+    else:
+        _ready_mark(name, workload).touch()
+        return contender
+    return None
+
+
+def is_pending(name, workload):
+    """Whether the peer is to run this model, but has yet to compile it."""
+    is_wanted = workload.library in PEERS[name][1] and name not in workload.too_slow
+    return name in COMPILERS and is_wanted and not _ready_mark(name, workload).exists()
+
+
+def _ready_mark(name, workload):
+    return workload.folder / f"{name}.ready"

@@ -22,22 +22,32 @@ def _grown(features, sizes, seed=0):
     return [random_tree(rng, features, leaves) for leaves in sizes]
 
 
-def _reachable(leaves, rng, features=NUMBERS):
+def _reachable(leaves, rng, digits):
     """A tree whose every split cuts its own box, so that all of its leaves can be reached."""
-    draft = random_tree(rng, features, leaves)
-    boxes = {0: np.tile([-1.0, 1.0], (len(features), 1))}
+    draft = random_tree(rng, NUMBERS, leaves)
+    boxes = {0: np.tile([-1.0, 1.0], (len(NUMBERS), 1))}
     for node in np.flatnonzero(draft.left >= 0):
         box, feature = boxes[node], draft.feature[node]
-        draft.threshold[node] = cut = box[feature] @ rng.dirichlet([5, 5])
+        draft.threshold[node] = cut = round(box[feature] @ rng.dirichlet([5, 5]), digits)
         for child, end in (draft.left[node], 1), (draft.right[node], 0):
             boxes[child] = box.copy()
             boxes[child][feature, end] = cut
     return draft
 
 
-def _sized(*sizes):
+def _sized(*sizes, digits=9):
     rng = np.random.default_rng(1)
-    return _model(NUMBERS, [_reachable(leaves, rng) for leaves in sizes])
+    return _model(NUMBERS, [_reachable(leaves, rng, digits) for leaves in sizes])
+
+
+def _big_trees():
+    """A search tree over more thresholds than 16 bits can rank, and two small trees."""
+    nodes = np.arange(2**17 - 1)
+    level = np.log2(nodes + 1).astype(int)
+    place = (2 * (nodes + 1 - 2**level) + 1) / 2.0 ** (level + 1)
+    left = np.where(level < 16, 2 * nodes + 1, -1)
+    big = Draft(left, left + 1, 0 * nodes, place, nodes % 3 == 0, nodes[:, None] % 999 / 8)
+    return _model(NUMBERS, [big, *_grown(NUMBERS, [1, 30])])
 
 
 def _symmetric(features, depths):
@@ -69,9 +79,13 @@ def _on_the_edges():
         Feature("gaps", missing_spans=((-np.inf, -1.0), (0.0, 0.0))),
     )
     drafts = _grown(features, [8] * 60)
-    for draft in drafts:
-        draft.threshold = np.random.default_rng(len(draft.categories)).choice(EDGES, 15)
+    for seed, draft in enumerate(drafts):
+        draft.threshold = np.random.default_rng(seed).choice(EDGES, 15)
     return _model(features, drafts)
+
+
+def _small_trees(*features):
+    return _model(features, _grown(features, [12] * 70))
 
 
 def _one_way(missing_left):
@@ -98,21 +112,22 @@ def _copies(model, count):
 _numeric = partial(random_model, 4, numeric=True)
 
 _STRAINS = {
-    "small_trees": (partial(_sized, *[20] * 70), "lanes scan"),
+    "small_trees": (partial(_sized, *[20] * 128), "lanes scan"),
     "mixed_sizes": (partial(_sized, 1, 2, 8, 9, 10, 64, 128, *[5] * 120, 1), "lanes scan"),
     "window_edges": (partial(_sized, 255, 256, 257, 258, 1, 513, 3, 1200, *[4] * 40), "scan"),
-    "big_trees": (partial(_sized, 12_000, 3), ""),
+    "big_trees": (_big_trees, ""),
     "chains": (lambda: _copies(chain(600, "left"), 3), "scan"),
-    "every_kind_of_feature": (partial(random_model, 5, 40, 30, n_features=12), "scan"),
-    "few_sets": (lambda: _model((COLOURS, *NUMBERS), _grown((COLOURS, *NUMBERS), [12] * 64)), "lanes scan"),
-    "only_sets": (lambda: _model((COLOURS,), _grown((COLOURS,), [12] * 64)), "lanes scan"),
-    "large_vocabulary": (_large_vocabulary, "scan"),
+    "every_kind_of_feature": (partial(random_model, 5, 40, 30, n_features=12), "lanes scan"),
+    "256_leaves": (partial(_sized, 256, 255, 129, *[70] * 61, digits=2), "lanes scan"),
+    "few_sets": (partial(_small_trees, COLOURS, *NUMBERS), "lanes scan"),
+    "only_sets": (partial(_small_trees, COLOURS), "lanes scan"),
+    "large_vocabulary": (_large_vocabulary, "lanes scan"),
     "on_the_edges": (_on_the_edges, "lanes scan"),
     "missing_right": (partial(_one_way, lambda cuts: cuts > np.inf), "lanes scan"),
     "missing_as_zero": (partial(_one_way, lambda cuts: cuts >= 0), "lanes scan"),
     "300_features": (partial(_numeric, 150, 16, n_features=300), "scan"),
     "10_scores": (partial(_numeric, 120, 14, scores=10), "lanes scan"),
-    "wide_leaves": (partial(_numeric, 9, 20, scores=20, vector=True, averaged=True), "scan"),
+    "wide_leaves": (partial(_numeric, 9, 20, scores=20, vector=True, averaged=True), "lanes scan"),
     "overlapping_vectors": (_overlapping_vectors, "lanes scan"),
     "symmetric": (partial(_symmetric, (COLOURS, *NUMBERS), [0, 1, 6, 8] * 17), "levels lanes scan"),
     "deep_symmetric": (partial(_symmetric, NUMBERS, [10, 3, 9] * 3), "levels scan"),

@@ -19,7 +19,7 @@ from treecompile.targets.c.single import as_compiled, to_float32
 from treecompile.targets.options import Options
 
 VARIED = ["every_kind_of_feature", "few_sets", "window_edges", "symmetric"]
-QUICK = ["small_trees", "large_vocabulary", *VARIED]
+QUICK = ["every_kind_of_feature", "window_edges"]
 slow = pytest.mark.slow
 
 

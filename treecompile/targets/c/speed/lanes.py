@@ -1,86 +1,114 @@
 """Tables for scoring one row with a tree in each byte of a vector."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ....model import NONE
 from ....model.arrays import Ints
 from ..spelling import Array
 from .ranks import Ranking
-from .sets import SetBits
+from .sets import holders
 from .trees import Trees
 
-GROUP = 64
-"""Trees that are scanned together."""
-
+_GROUP = 64
 _RANKS_A_COLUMN = 255
 _COLUMNS_A_SHUFFLE = 16
 _MOST_COLUMNS = 128
-_MOST_LEAVES = 128
-_MOST_BITS = 8
+_MOST_LEAVES = 256
 _MOST_TREES = 32768  # each takes a byte of stack
+_MOST_SET_WORDS = 1 << 18
 _BIAS = 128  # x86 compares only signed bytes
 
 
 class Lanes:
-    """The row becomes byte *columns*: a window of 255 ranks of one cell, or the answer of one set.
+    """The row becomes byte *columns*, each a window of 255 ranks of one cell.
 
-    Each step of a group holds, for each of its trees, a column, the highest byte that goes left,
+    Each step of a group of trees holds, for each tree, a column, the highest byte that goes left,
     and the number of leaves on the left. Splits come in the order of the leaves that they part.
+    Set tests are answered in advance: for each rank and step, a word with a bit for each tree.
     """
 
-    group = GROUP
+    group = _GROUP
 
     def __init__(self, ranking: Ranking, trees: Trees) -> None:
         self.ranking, self.trees = ranking, trees
-        splits = trees.forest.splits
-        self._window, self._cut = np.divmod(ranking.least - 1, _RANKS_A_COLUMN)
-        windows = self._window * ranking.n_cells + ranking.cell
-        identity = np.where(ranking.is_set, ranking.test, windows)[splits]
-        _, example, column = np.unique(identity, return_index=True, return_inverse=True)
-        self._examples = splits[example]
-        self._column = np.zeros(trees.forest.n_nodes, dtype=np.int64)
-        self._column[splits] = column
-        self.shuffles = -(-len(example) // _COLUMNS_A_SHUFFLE)
-
-        starts = np.arange(0, trees.forest.n_trees, GROUP)
+        starts = np.arange(0, trees.forest.n_trees, _GROUP)
         if trees.questions is None:
             self.steps: Ints = np.maximum.reduceat(trees.leaf_counts, starts) - 1
         else:
             self.steps = np.full(len(starts), trees.questions.shape[1])
+        self.n_steps, self.longest = int(self.steps.sum()), int(self.steps.max())
+
+        window, self._cut = np.divmod(ranking.least - 1, _RANKS_A_COLUMN)
+        self._identity = window * ranking.n_cells + ranking.cell
+        self._columns = np.unique(self._identity[~trees.forest.is_leaf & ~ranking.is_set])
+        self.shuffles = -(-len(self._columns) // _COLUMNS_A_SHUFFLE)
+        self._set_ranks = [each.n_ranks for each in ranking.inputs[ranking.n_ranked :]]
 
     @property
     def fits(self) -> bool:
-        longest = _MOST_LEAVES - 1 if self.trees.questions is None else _MOST_BITS
-        is_small = len(self._examples) <= _MOST_COLUMNS and self.trees.forest.n_trees <= _MOST_TREES
-        return is_small and int(self.steps.max()) <= longest
+        return (
+            len(self._columns) <= _MOST_COLUMNS
+            and int(self.trees.leaf_counts.max()) <= _MOST_LEAVES
+            and self.trees.forest.n_trees <= _MOST_TREES
+            and sum(self._set_ranks) * self.n_steps <= _MOST_SET_WORDS
+        )
 
     @property
     def cycles(self) -> float:
         """A rough cost of one row."""
-        scanning = int(self.steps.sum()) * (4 + 1.8 * self.shuffles)
-        return scanning + 3 * len(self._examples) + 2 * self.trees.forest.n_trees
+        step = 5 + 2 * self.shuffles + len(self._set_ranks)
+        return self.n_steps * step + 3 * len(self._columns) + self.trees.forest.n_trees
 
-    def columns(self, bits: SetBits) -> Array:
-        """Each column's cell, the rank that its window starts at, and its set."""
-        nodes = self._examples
-        fields = [self.ranking.cell[nodes], self._window[nodes] * _RANKS_A_COLUMN]
-        return Array.of_records(*fields, *([bits.address[nodes]] if bits.bundles else []))
+    def columns(self) -> Array:
+        """Each column's cell, and the rank that its window starts at."""
+        window, cell = np.divmod(self._columns, self.ranking.n_cells)
+        return Array.of_records(cell, window * _RANKS_A_COLUMN)
 
     def step_counts(self) -> Array:
         return Array.of_unsigned(self.steps)
 
     def table(self) -> Array:
+        nodes, step, lane = self._places
+        table = np.zeros((self.n_steps, 2, _GROUP), dtype=np.uint8)
+        table[:, 1] = 255 ^ _BIAS  # where a tree has no threshold, no byte goes right
+        is_ranked = ~self.ranking.is_set[nodes]
+        ranked = nodes[is_ranked]
+        fields = [np.searchsorted(self._columns, self._identity[ranked]), self._cut[ranked] ^ _BIAS]
+        table[step[is_ranked], :, lane[is_ranked]] = np.column_stack(fields)
+        if self.trees.questions is None:
+            table = np.pad(table, [(0, 0), (0, 1), (0, 0)])
+            table[step, 2, lane] = self.trees.forest.leaf_counts[nodes + 1]
+        return Array.of_bits(table.ravel().view("<u8"))
+
+    def first_answers(self) -> Array:
+        """For each input with sets, the row of `answers` that belongs to its rank 0."""
+        return Array.of_unsigned(np.cumsum(self._set_ranks) - self._set_ranks)
+
+    def answers(self) -> Array:
+        """Tree t has bit t / 8 of byte t % 8, which is 1 where its set sends the rank right."""
+        ranking, (nodes, step, lane) = self.ranking, self._places
+        bit = np.uint64(1) << (lane % 8 * 8 + lane // 8).astype(np.uint64)
+        blocks = []
+        for index, n_ranks in enumerate(self._set_ranks, ranking.n_ranked):
+            own = np.flatnonzero(ranking.input[nodes] == index)
+            asked = np.zeros(self.n_steps, dtype=np.uint64)
+            np.bitwise_or.at(asked, step[own], bit[own])
+            blocks.append(np.tile(asked, (n_ranks, 1)))
+            holder, rank = holders(ranking, nodes[own])
+            np.bitwise_xor.at(blocks[-1], (rank, step[own][holder]), bit[own][holder])
+        return Array.of_bits(np.vstack(blocks))
+
+    @cached_property
+    def _places(self) -> tuple[Ints, Ints, Ints]:
+        """The splits to run, with the step and the lane of each."""
         forest, questions = self.trees.forest, self.trees.questions
         if questions is None:
-            first, middle, _ = self.trees.boundaries()
-            nodes, step, extra = forest.splits, middle - 1, [middle - first]
+            nodes, step = forest.splits, self.trees.boundaries()[1] - 1
         else:
             highest_first = questions[:, ::-1]
             is_asked = highest_first != NONE
-            nodes, step, extra = highest_first[is_asked], np.nonzero(is_asked)[1], []
-        group, lane = np.divmod(forest.tree_of[nodes], GROUP)
-        table = np.zeros((self.steps.sum(), 2 + len(extra), GROUP), dtype=np.uint8)
-        table[:, 1] = 255 ^ _BIAS  # where a tree has no split, no byte goes right
-        fields = np.column_stack([self._column[nodes], self._cut[nodes] ^ _BIAS, *extra])
-        table[(np.cumsum(self.steps) - self.steps)[group] + step, :, lane] = fields
-        return Array.of_bits(table.ravel().view("<u8"))
+            nodes, step = highest_first[is_asked], np.nonzero(is_asked)[1]
+        group, lane = np.divmod(forest.tree_of[nodes], _GROUP)
+        return nodes, (np.cumsum(self.steps) - self.steps)[group] + step, lane

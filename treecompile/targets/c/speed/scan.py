@@ -69,7 +69,7 @@ class Scan:
         """A rough cost of one block, however few rows it has."""
         questions = self.trees.questions
         splits = int(self._padded.sum()) if questions is None else questions.size
-        return 4 * splits + 60 * len(self.order) + 4 * self.n_masks + 500 * len(self.bits.bundles)
+        return 5.5 * splits + 60 * len(self.order) + 4 * self.n_masks + 500 * len(self.bits.bundles)
 
     @property
     def _masks_in_all(self) -> int:

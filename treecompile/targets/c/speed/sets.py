@@ -55,14 +55,19 @@ class SetBits:
     @cached_property
     def words(self) -> NDArray[np.uint64]:
         """A bit is 1 where the set holds the rank, which then goes left."""
-        forest = self.ranking.model.forest
         words = np.zeros(self.n_words, dtype=np.uint64)
-        for _, index, first_word, nodes in self.bundles:
-            source = self.ranking.inputs[index]
-            assert source.codes is not None
-            bits = np.uint64(1) << np.arange(len(nodes), dtype=np.uint64)
-            sets = [forest.category_sets[each] for each in forest.category_set[nodes].tolist()]
-            ranks = 2 + np.searchsorted(source.codes, np.fromiter(chain(*sets), dtype=np.int64))
-            np.bitwise_or.at(words, first_word + ranks, np.repeat(bits, list(map(len, sets))))
-            words[first_word + source.missing_rank] = bits[forest.missing_left[nodes]].sum()
+        for bundle in self.bundles:
+            bit, rank = holders(self.ranking, bundle.nodes)
+            np.bitwise_or.at(words, bundle.first_word + rank, np.uint64(1) << bit.astype(np.uint64))
         return words
+
+
+def holders(ranking: Ranking, nodes: Ints) -> tuple[Ints, Ints]:
+    """For set tests of one input: pairs of a place in `nodes` and a rank that goes left there."""
+    forest, source = ranking.model.forest, ranking.inputs[ranking.input[nodes[0]]]
+    assert source.codes is not None
+    sets = [forest.category_sets[each] for each in forest.category_set[nodes].tolist()]
+    places = np.repeat(np.arange(len(nodes)), list(map(len, sets)))
+    ranks = 2 + np.searchsorted(source.codes, np.fromiter(chain(*sets), dtype=np.int64))
+    missing = np.flatnonzero(forest.missing_left[nodes])
+    return np.append(places, missing), np.append(ranks, np.full(len(missing), source.missing_rank))

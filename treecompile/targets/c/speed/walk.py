@@ -10,6 +10,7 @@ from .sets import SetBits
 from .trees import Trees
 
 _MOST_WALKS = 512
+_CACHED_NODES = 80_000
 _BLOCK_BYTES = 32 * 1024
 
 
@@ -47,9 +48,13 @@ class Walk:
         """A rough cost of one row."""
         trees = self.trees
         if trees.questions is not None:
-            return 1.5 * trees.questions.size
-        step = 3.5 if self.ranking.is_set.any() else 2.5
-        return trees.forest.n_trees * (step * trees.mean_depth + 6)
+            return 2.0 * trees.questions.size
+        step = 3.5 + 2 * self.ranking.is_set.any() + 4 * self.outgrows_cache
+        return float(trees.forest.n_trees * (step * trees.mean_depth + 10))
+
+    @property
+    def outgrows_cache(self) -> bool:
+        return self.trees.forest.n_nodes > _CACHED_NODES
 
     def nodes(self) -> Array:
         forest, ranking = self.trees.forest, self.ranking
