@@ -21,6 +21,7 @@ from .rows import RowReader
 _BLOCK_ROWS = 512  # the most that the C code scores at once
 _CHUNK_CELLS = 1 << 16  # few enough that a converted chunk is still in cache when it is scored
 _CHUNK_BLOCKS = 16
+_WHOLE = (int, np.integer)
 
 
 def compile(model: Model, optimize: str = "auto") -> "CompiledModel":
@@ -78,7 +79,7 @@ class CompiledModel:
     def _run(
         self, score: Callable[..., None], rows: NDArray[Any], out: NDArray[Any], threads: int | None
     ) -> None:
-        if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
+        if threads is not None and (not isinstance(threads, _WHOLE) or threads < 1):
             raise OptionError(f"threads must be 1 or more, or None for all cores, not {threads!r}")
         chunk = self._chunk
         if len(rows) <= chunk:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from ..model.errors import ExecutionError
 
+_first_byte: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
+
 
 class Library:
     """A shared library, loaded into this process."""
@@ -34,15 +36,14 @@ class Library:
         results = [ctypes.c_void_p] * n_results
         function = self.function(name, None, ctypes.c_void_p, ctypes.c_size_t, *results)
 
-        def call(rows: NDArray[Any], *results: NDArray[Any]) -> None:
-            function(_address(rows), len(rows), *map(_address, results))
-
-        return call
+        if n_results == 1:  # spelled out, since a single row feels every microsecond
+            return lambda rows, out: function(_address(rows), len(rows), _address(out))
+        return lambda rows, *results: function(_address(rows), len(rows), *map(_address, results))
 
 
 def _address(array: NDArray[np.generic]) -> int:
     try:
         # Quicker than `array.ctypes`, but only for arrays that are writable and not empty.
-        return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+        return ctypes.addressof(_first_byte(array))
     except (TypeError, ValueError):
         return array.ctypes.data

@@ -151,7 +151,7 @@ class RuleWriter:
         """True at every split but those of an empty set, whose test is a constant."""
         forest = self._forest
         is_empty = np.array([not codes for codes in forest.category_sets] + [False])
-        return ~forest.is_leaf & (~is_empty[forest.category_set] | forest.missing_left)
+        return np.asarray(~forest.is_leaf & (~is_empty[forest.category_set] | forest.missing_left))
 
     def reads_row(self, tree: int) -> bool:
         """Whether a tree's function looks at its row at all."""

@@ -183,7 +183,7 @@ class Scan:
         deepest = depths.copy()
         for splits in reversed(forest.levels):
             deepest[splits] = np.maximum(deepest[splits + 1], deepest[forest.right[splits]])
-        return 0.99 * depths / deepest.clip(min=1)
+        return np.asarray(0.99 * depths / deepest.clip(min=1))
 
     def _tests(self, nodes: Ints) -> Ints:
         """The high and the low mask of each test, times 4 so that they scale as an address can."""
@@ -200,7 +200,7 @@ class Scan:
         low[is_ranked] = first + (least & (1 << shift) - 1)
         view = ranking.reads_second[ranked] * self._highs[index]
         high[is_ranked] = first + (1 << shift) + view + (least >> shift)
-        return 4 * high | 4 * low << 16
+        return np.asarray(4 * high | 4 * low << 16)
 
 
 def _mask_layout(source: Input) -> tuple[int, int, int]:
