@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins" / "penguins.csv"
@@ -61,3 +62,15 @@ def test_a_refusal_leaves_the_old_model(cli, arguments, message):
     status, _, err = cli("train", *arguments.split())
     assert (status, Path("model.json").read_text()) == (2, "old")
     assert message in err
+
+
+def test_evaluate_names_the_columns_of_a_model_that_was_fitted_on_an_array(cli):
+    lightgbm = pytest.importorskip("lightgbm")
+    frame = pd.read_csv(PENGUINS).dropna()[["bill_length_mm", "body_mass_g", "bill_depth_mm"]]
+    frame.to_csv("t.csv", index=False)
+    X, y = frame.drop(columns="body_mass_g").to_numpy(), frame.body_mass_g
+    booster = lightgbm.train({"verbose": -1, "num_threads": 1}, lightgbm.Dataset(X, y), 3)
+    booster.save_model("m.txt")
+    assert "--label" in cli("evaluate", "m.txt", "t.csv").err
+    scores = json.loads(cli("evaluate", "m.txt", "t.csv", "--label", "body_mass_g", "--json").out)
+    assert scores["mae"] == pytest.approx(abs(booster.predict(X) - y).mean())

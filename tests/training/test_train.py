@@ -73,6 +73,11 @@ def test_the_label_settles_the_task(labels, options, classes):
     assert tc.train({"x": [1, 5, 3] * 4, "y": labels}, "y", **options).classes == classes
 
 
+@pytest.mark.parametrize(("count", "task"), [(10, "classification"), (11, "regression")])
+def test_many_whole_numbers_are_amounts(count, task):
+    assert tc.train({"x": [1] * 200}, np.arange(200) % count, max_depth=1).task == task
+
+
 @pytest.mark.parametrize("options", ALGORITHMS, ids=lambda options: options["algorithm"])
 class TestEveryAlgorithm:
     def test_the_same_input_gives_the_same_bytes_after_a_round_trip(self, frame, options, tmp_path):
@@ -239,6 +244,12 @@ def test_a_forest_beats_a_tree_and_tries_other_columns_when_stuck():
     assert set(forest.forest.feature[forest.forest.roots]) == set(range(5))
     scores = [tc.evaluate(model, X[500:], y[500:]).accuracy for model in (forest, tree)]
     assert scores[0] > scores[1] + 0.04
+
+
+def test_a_forest_past_the_limit_is_refused_after_its_first_trees():
+    X = np.random.default_rng(0).normal(size=(1000, 1))
+    with pytest.raises(tc.OptionError, match="fewer --trees"):
+        tc.train(X, X[:, 0], algorithm="forest", trees=50_000, threads=1)
 
 
 @pytest.mark.slow

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from ..metrics import evaluate
+from .. import tables
+from ..metrics import evaluate, label_of
+from ..model import Model
 from ..model.wording import counted
-from ..tables import ReadOptions
 from .console import say, write_result
 from .model_options import Opened, open_model
 from .option_groups import with_options
@@ -19,7 +20,7 @@ from .table_options import table_options
 def command(
     opened: Opened,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="A table that has the label.")],
-    reading: ReadOptions,
+    reading: tables.ReadOptions,
     label: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
@@ -32,7 +33,17 @@ def command(
     Example:
       treecompile evaluate model.json penguins.csv
     """
-    scores = evaluate(opened.model, data, label, reading=reading)
+    label = label_of(opened.model, label)
+
+    def named_after(columns: list[str]) -> Model:
+        nonlocal opened
+        opened = opened.named_after(columns, label)
+        return opened.model
+
+    frame = tables.read_for_model(
+        opened.model, data, reading, extra=[label], named_after=named_after
+    )
+    scores = evaluate(opened.model, frame, label)
     if scores.unlabelled:
         say(f"note: left out {counted(scores.unlabelled, 'row')} without a label")
     if others := getattr(scores, "classes", [])[len(opened.model.classes) :]:

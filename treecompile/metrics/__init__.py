@@ -1,6 +1,6 @@
 """How well a model's predictions match the labels."""
 
-from .evaluation import class_indices, evaluate
+from .evaluation import class_indices, evaluate, label_of
 from .scores import ClassScores, Evaluation, Tally, ValueScores, score_predictions
 
 __all__ = [
@@ -10,5 +10,6 @@ __all__ = [
     "ValueScores",
     "class_indices",
     "evaluate",
+    "label_of",
     "score_predictions",
 ]

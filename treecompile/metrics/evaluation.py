@@ -30,9 +30,7 @@ def evaluate(
     """
     if not model.classes and model.n_scores > 1 and model.link is not Link.MEAN_VARIANCE:
         raise UnsupportedError(f"evaluate scores one output, and this model has {model.n_scores}")
-    if label is None and not model.targets:
-        raise OptionError("the model does not record its label: name the column with --label")
-    label = model.targets[0] if label is None else label
+    label = label_of(model, label)
     if isinstance(data, str | os.PathLike):
         extra = [label] if isinstance(label, str) else []
         data = tables.read_for_model(model, data, reading, extra=extra)
@@ -55,6 +53,13 @@ def evaluate(
         raise DataError(f"no row has a value for the label {name!r}")
     evaluation = score_predictions(classes, labels[has_label], predicted[has_label])
     return replace(evaluation, unlabelled=int(np.count_nonzero(~has_label)))
+
+
+def label_of(model: Model, given: Any) -> Any:
+    """The label that was given, or else the column that the model was trained for."""
+    if given is None and not model.targets:
+        raise OptionError("the model does not record its label: name the column with --label")
+    return model.targets[0] if given is None else given
 
 
 def class_indices(classes: Sequence[Label], cells: Sequence[object]) -> list[int | None]:

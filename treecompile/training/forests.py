@@ -10,6 +10,7 @@ import numpy as np
 
 from ..model import Draft
 from ..model.errors import OptionError
+from ..model.limits import MAX_NODES
 from .cart import grow
 from .options import Options
 from .problem import Problem, Progress, Sample, batches, keep_heap
@@ -46,6 +47,7 @@ def grow_forest(
         for trees, draft in zip(work, pool.map(grow_batch, work), strict=True):
             drafts.append(draft)
             done += len(trees)
+            _check_size(sum(len(each.left) for each in drafts) * n_trees // done)
             progress(f"{done:,} of {n_trees:,} trees")
     finally:
         is_stopped.set()
@@ -62,6 +64,15 @@ def _bootstrap(sample: Sample, seed: int, tree: int) -> Sample:
     return Sample(
         sample.rows[drawn], times if sample.weights is None else times * sample.weights[drawn]
     )
+
+
+def _check_size(expected_nodes: int) -> None:
+    """Refuse now what would be refused once every tree had been grown."""
+    if expected_nodes > MAX_NODES:
+        raise OptionError(
+            f"this forest would have about {expected_nodes:,} nodes, and the limit is "
+            f"{MAX_NODES:,}: pass fewer --trees, or a limit such as --min-samples-leaf 5"
+        )
 
 
 def _columns_to_try(problem: Problem, options: Options) -> int:

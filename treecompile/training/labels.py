@@ -16,7 +16,7 @@ from ..model.limits import MAX_SCORES
 from ..tables import refuse_stray_text
 from .options import Options
 
-MOST_GUESSED_CLASSES = 20
+MOST_GUESSED_CLASSES = 10
 """Whole numbers are taken for classes if there are no more of them than this, and they repeat."""
 
 _LARGEST = 1e100  # of a label or a weight: sums of their squares must not overflow

@@ -53,12 +53,15 @@ def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
 
 
 def _task(dataset: Dataset, options: Options) -> str:
+    is_guess = options.implied_task is None and dataset.target not in options.categorical
     if not dataset.classes:
-        return f"regression of {dataset.target}"
+        some = np.unique(dataset.labels[:_MOST_SCORED])
+        may_be_codes = len(some) <= min(100, len(dataset) // 3) and (some % 1 == 0).all()
+        doubt = " (if its values are classes, pass --task classification)"
+        return f"regression of {dataset.target}{doubt if may_be_codes and is_guess else ''}"
     classes = counted(len(dataset.classes), "class", "classes")
     text = f"classification of {dataset.target} into {classes}: {_listed(dataset.classes)}"
-    is_guess = options.implied_task is None and type(dataset.classes[0]) is int
-    if is_guess and len(dataset.classes) > 2:
+    if is_guess and type(dataset.classes[0]) is int and len(dataset.classes) > 2:
         return f"{text} (if they are amounts, pass --task regression)"
     return text
 
