@@ -1,5 +1,6 @@
 """Scoring a long stream of rows: in NumPy, until compiling the model would pay."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,7 +22,7 @@ class Scorer:
         self._steps_a_row = forest.n_trees * (1 + forest.depths[forest.is_leaf].mean())
         self._price = _STEPS_TO_COMPILE + _STEPS_TO_COMPILE_A_NODE * forest.n_nodes
         self._may_compile = forest.n_trees > 1
-        self._score = model.scores
+        self._score: Callable[[Floats], Floats] = model.scores
 
     def scores(self, encoded: Floats, expected_rows: float) -> Floats:
         """`expected_rows` is the best guess so far at the length of the whole stream."""
