@@ -31,7 +31,7 @@ def contest(name, workloads):
         contenders = _ours(workload)
         for peer in PEERS:
             if is_pending(peer, workload):
-                remarks.append(f"{peer} had not compiled every model.")
+                remarks.append(f"{peer} had not yet compiled every model.")
             elif contender := load_peer(peer, workload, remarks):
                 contenders[peer] = contender
         _check(workload, contenders, remarks)

@@ -14,7 +14,7 @@ from benchmarks.c_peers import peers
 from benchmarks.c_peers.workloads import FOREST, LIGHTGBM, XGBOOST
 from benchmarks.harness import Table, duration, race, ratio
 
-_COMPILERS = {XGBOOST.key: ("lignum", "tl2cgen"), LIGHTGBM.key: ("lignum", "lleaves")}
+_COMPILERS = {XGBOOST.key: ("lignum", "tl2cgen"), LIGHTGBM.key: ("lignum",)}
 
 
 def run():
