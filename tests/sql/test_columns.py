@@ -190,6 +190,13 @@ def test_a_collation_that_ignores_case_is_not_used(site, layout):
             table = "blind"
         assert run(f"SELECT count(*) FROM {table} WHERE x = 'A'")[0][0] > 1
         rows = run(site.build(model, keep=["id"], optimize=layout, table=table))
+        if site.dialect in ("duckdb", "postgres", "mysql"):
+            if site.engine == "postgres":
+                run("SET LOCAL search_path = public")
+            run(site.build(model, form="function", optimize=layout))
+            called = run("SELECT id, model(x) FROM data")
+            run("DROP FUNCTION model")
+            assert sorted(called) == sorted(rows)
     assert [row[1] for row in sorted(rows)] == [0, 1, 0, 1, 1, 1, MISSING]
 
 

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 
 import treecompile as tc
-from tests.support.golden import assert_current
+from tests.support.golden import ROOT, assert_current
 from tests.support.models import PLAIN, SHAPES, random_model, random_tree, shape
 from tests.support.sql import EVERY, RELATIONAL, STANDARD, on
 from tests.support.strategies import models
 from treecompile.model import Feature, Kind, Link, Model, assemble
 
 SMALL = [name for name in SHAPES if name[0] not in "12" and name != "deep_forest"]
-WITH_FUNCTIONS = ["duckdb", "postgres", "mysql", "clickhouse", "spark"]
+WITH_FUNCTIONS = ["duckdb", "postgres", "mysql", "clickhouse"]
 
 
 @on(*RELATIONAL, "clickhouse", quick=["sqlite"])
@@ -54,7 +54,14 @@ def test_reasons(site, name):
     site.check(shape(name), reasons=True)
 
 
-@on(*EVERY, quick=["sqlite"])
+@on("spark")
+@pytest.mark.parametrize("form", ["expression", "function"])
+def test_one_value_on_spark(site, form):
+    """Spark is slow to plan a large expression, so this model is small."""
+    site.check(tc.load(ROOT / "examples/penguins/model.json"), form=form)
+
+
+@on(*RELATIONAL, "clickhouse", quick=["sqlite"])
 @pytest.mark.parametrize("name", ["classification_tree", "tied_votes"])
 def test_expression(site, name):
     site.check(shape(name), form="expression")

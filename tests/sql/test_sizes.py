@@ -26,7 +26,7 @@ def _unpruned(leaves):
     rng = np.random.default_rng(0)
     table = {f"f{index}": rng.normal(size=leaves) for index in range(8)}
     frame = pd.DataFrame(table | {"y": table["f0"] + rng.normal(size=leaves)})
-    model = tc.train(frame, label="y", min_samples_leaf=1, test_size=0)
+    model = tc.train(frame, label="y", min_samples_leaf=1)
     assert model.forest.n_leaves == leaves
     return model
 

@@ -26,7 +26,7 @@ leaves AS (
     "raw_species",
     CASE
       WHEN "flipper_length_mm" > 206.5 THEN CASE
-        WHEN ("bill_depth_mm" <= 17.65 OR "bill_depth_mm" IS NULL) THEN 1  -- Gentoo
+        WHEN ("island" NOT IN ('Dream', 'Torgersen') OR "island" IS NULL) THEN 1  -- Gentoo
         WHEN "bill_length_mm" <= 46.55 THEN 2  -- Adelie
         ELSE 3  -- Chinstrap
       END

@@ -61,13 +61,13 @@ categories AS (
 terms AS (
   SELECT
     "raw_id",
-    2.160906258701247e0 AS term_10,
+    2.160906258701247e0 AS score_term_1,
     CASE
       WHEN (bits1 & 2) <> 0 THEN -1.0484055185445111e0
       WHEN (bits8 & 56) <> 0 THEN -0.021651229055558368e0
       WHEN (bits6 & 5) = 0 THEN 1.6818255450666806e0
       ELSE -1.7181849497326165e0
-    END AS term_11,
+    END AS score_term_2,
     CASE
       WHEN x5 <= 7e0 THEN -1.0776751897834627e0
       WHEN (bits8 & 54) <> 0 THEN CASE
@@ -75,13 +75,13 @@ terms AS (
         ELSE -0.3051444257775161e0
       END
       ELSE 1.5049474040083073e0
-    END AS term_12
+    END AS score_term_3
   FROM categories
 ),
 scores AS (
   SELECT
     "raw_id",
-    term_10 + term_11 + term_12 AS score
+    score_term_1 + score_term_2 + score_term_3 AS score
   FROM terms
 ),
 chances AS (

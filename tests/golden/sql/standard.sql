@@ -59,13 +59,13 @@ categories AS MATERIALIZED (
 terms AS (
   SELECT
     "raw_column_23", "raw_column_20", "raw_column_11", "raw_column_2",
-    CAST(2.160906258701247e0 AS FLOAT8) AS term_13,
+    CAST(2.160906258701247e0 AS FLOAT8) AS score_term_1,
     CASE
       WHEN (bits1 & 2) <> 0 THEN -1.0484055185445111e0
       WHEN (bits8 & 56) <> 0 THEN -0.021651229055558368e0
       WHEN (bits6 & 5) = 0 THEN 1.6818255450666806e0
       ELSE CAST(-1.7181849497326165e0 AS FLOAT8)
-    END AS term_14,
+    END AS score_term_2,
     CASE
       WHEN x5 <= 7e0 THEN -1.0776751897834627e0
       WHEN (bits8 & 54) <> 0 THEN CASE
@@ -73,13 +73,13 @@ terms AS (
         ELSE CAST(-0.3051444257775161e0 AS FLOAT8)
       END
       ELSE CAST(1.5049474040083073e0 AS FLOAT8)
-    END AS term_15
+    END AS score_term_3
   FROM categories
 ),
 scores AS MATERIALIZED (
   SELECT
     "raw_column_23", "raw_column_20", "raw_column_11", "raw_column_2",
-    term_13 + term_14 + term_15 AS score
+    score_term_1 + score_term_2 + score_term_3 AS score
   FROM terms
 ),
 chances AS (

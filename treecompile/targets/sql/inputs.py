@@ -53,12 +53,12 @@ class Inputs:
             kinds = {Kind.TEXT: self.dialect.text_type, Kind.BOOLEAN: "INTEGER"}
             self._values[index] = self._define(index, cell, [], kinds.get(feature.kind))
 
-        self._begin("ranges")
+        steps.begin("ranges", is_costly=True)
         for index, value in self._values.items():
             if (definition := self._read_spans(self.features[index], value.sql)) != value.sql:
                 self._values[index] = self._define(index, definition, [value], None)
 
-        self._begin("categories")
+        steps.begin("categories", is_costly=True)
         self._words: dict[int, list[Value]] = {}
         if not readable and not steps.inline:
             for index in np.unique(forest.feature[is_set]).tolist():
@@ -76,9 +76,6 @@ class Inputs:
         if (test := self._tests.get(condition)) is None:
             test = self._tests[condition] = self._spell_test(condition)
         return test
-
-    def _begin(self, name: str) -> None:
-        self.steps.begin(name, is_costly=not self.readable)
 
     def _define(self, index: int, definition: str, uses: list[Value], type: str | None) -> Value:
         name = self.features[index].name if self.readable else f"x{index + 1}"

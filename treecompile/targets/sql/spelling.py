@@ -77,7 +77,7 @@ def label(value: Label, dialect: Dialect) -> str:
 
 
 def quote(name: str, dialect: Dialect) -> str:
-    opening, closing = dialect.quotes
+    opening, closing = dialect.quotes[0], dialect.quotes[1]
     if dialect.folds_to_upper and re.fullmatch(r"[a-z_][a-z0-9_]*", name):
         name = name.upper()
     if dialect.escapes_names:

@@ -35,8 +35,6 @@ class Steps:
         self.names = names
         self.inline = inline
         self.steps: list[Step] = []
-        self.count = 0
-        """Of values defined so far."""
 
     def begin(self, name: str, is_costly: bool = False) -> None:
         """Start a step, whose values can use those of any earlier one."""
@@ -56,7 +54,6 @@ class Steps:
         if self.inline:
             return Value(f"({definition})")
         self.use(uses)
-        self.count += 1
         name = self.names.claim(name)
         sql = quote(name, self.dialect) if is_users_name else name
         value = Value(sql, definition, type or self.dialect.double_type, len(self.steps) - 1)

@@ -120,7 +120,7 @@ def add_up(sums: Sequence[Sum], steps: Steps, readable: bool) -> list[Value]:
         }
         if names_terms:
             steps.begin("terms")
-            parts = {index: _name_terms(part, steps) for index, part in parts.items()}
+            parts = {index: _name_terms(part, first, steps) for index, part in parts.items()}
         steps.begin("scores" if first + size >= longest else "totals", is_costly=True)
         for index, (name, terms, uses, divisor) in parts.items():
             so_far = [totals[index]] if first else []
@@ -133,10 +133,12 @@ def add_up(sums: Sequence[Sum], steps: Steps, readable: bool) -> list[Value]:
     return list(totals.values())
 
 
-def _name_terms(part: Sum, steps: Steps) -> Sum:
+def _name_terms(part: Sum, first: int, steps: Steps) -> Sum:
     steps.use(part.uses)
-    first = steps.count + 1
-    values = [steps.define(f"term_{number}", term) for number, term in enumerate(part.terms, first)]
+    values = [
+        steps.define(f"{part.name}_term_{number}", term)
+        for number, term in enumerate(part.terms, first + 1)
+    ]
     return part._replace(terms=[value.sql for value in values], uses=values)
 
 

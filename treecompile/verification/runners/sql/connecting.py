@@ -39,6 +39,8 @@ def connect(dialect: Dialect, url: str | None) -> Iterator[Engine]:
     except TreecompileError:
         raise
     except Exception as error:
+        if str(error) == "Query interrupted":  # as DuckDB reports Ctrl-C
+            raise KeyboardInterrupt from None
         raise ExecutionError(f"{engine.name} refused the SQL: {describe(error, url)}") from None
     finally:
         with suppress(Exception):

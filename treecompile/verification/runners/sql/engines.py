@@ -37,6 +37,9 @@ class Engine(ABC):
     connection: Any
 
     @abstractmethod
+    def __init__(self, url: str | None) -> None: ...
+
+    @abstractmethod
     def load(self, table: str, columns: Sequence[Column]) -> None:
         """Make a temporary table."""
 

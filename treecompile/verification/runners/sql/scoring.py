@@ -30,9 +30,6 @@ def run(job: Job) -> list[Outcome]:
     dialect = find_dialect(job.options.dialect)
     with connect(dialect, job.url) as engine:
         code = Code.parse(job.code)
-        answered = np.ones(len(job.rows), dtype=bool)
-        if not engine.has_infinity:
-            answered = ~np.isinf(job.rows[:, job.model.forest.used_features]).any(axis=1)
         columns = _columns(job, engine, code.form)
         table = table_parts(job.options.table)[-1]
         try:
@@ -45,7 +42,10 @@ def run(job: Job) -> list[Outcome]:
         result = engine.query(_query(job, engine, dialect, code, columns))
         answers = _in_row_order(result, columns, output_names(job.model, job.options.reasons))
         outcome = read_answers(job, dialect, code.form, engine.name, answers)
-        return [replace(outcome, answered=answered)]
+    if engine.has_infinity:
+        return [outcome]
+    is_infinite = np.isinf(job.rows[:, job.model.forest.used_features])
+    return [replace(outcome, answered=np.asarray(~is_infinite.any(axis=1)))]
 
 
 def _columns(job: Job, engine: Engine, form: Form) -> list[Column]:
