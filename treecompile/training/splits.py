@@ -167,4 +167,4 @@ class Splits:
     def _bar(self, gain: Floats, nodes: Ints) -> Floats:
         """For each of these nodes, the least gain that ties with this one."""
         bar: Floats = gain * (1 - _SHARE_OF_GAIN) - self._noise[nodes]
-        return np.maximum(bar, _LEAST_GAIN)
+        return np.asarray(np.maximum(bar, _LEAST_GAIN))
