@@ -8,11 +8,11 @@ import typer
 
 from .. import tables
 from ..metrics import evaluate, label_of
-from ..model import Model
 from ..model.wording import counted
 from .console import say, write_result
 from .model_options import Opened, open_model
 from .option_groups import with_options
+from .scoring_data import read_scoring_data
 from .table_options import table_options
 
 
@@ -34,15 +34,7 @@ def command(
       treecompile evaluate model.json penguins.csv
     """
     label = label_of(opened.model, label)
-
-    def named_after(columns: list[str]) -> Model:
-        nonlocal opened
-        opened = opened.named_after(columns, label)
-        return opened.model
-
-    frame = tables.read_for_model(
-        opened.model, data, reading, extra=[label], named_after=named_after
-    )
+    opened, frame = read_scoring_data(opened, data, reading, label)
     scores = evaluate(opened.model, frame, label)
     if scores.unlabelled:
         say(f"note: left out {counted(scores.unlabelled, 'row')} without a label")

@@ -3,13 +3,23 @@
 from pathlib import Path
 
 from .. import tables
+from ..model import Model
 from ..model.inputs import Data
 from .model_options import Opened
 
 
 def read_scoring_data(
-    opened: Opened, path: Path | None, reading: tables.ReadOptions
-) -> tuple[Opened, Data | None]:
+    opened: Opened, path: Path | None, reading: tables.ReadOptions, label: str | None = None
+) -> tuple[Opened, Data]:
+    """The model, under the table's column names if its library lost them; and the table, if any."""
     if path is None:
         return opened, None
-    return opened, tables.read_for_model(opened.model, path, reading)
+
+    def named_after(columns: list[str]) -> Model:
+        nonlocal opened
+        opened = opened.named_after(columns, label)
+        return opened.model
+
+    extra = [] if label is None else [label]
+    frame = tables.read_for_model(opened.model, path, reading, extra=extra, named_after=named_after)
+    return opened, frame
