@@ -1,8 +1,8 @@
-"""Importing scikit-learn models of a million nodes, beside Treelite and skl2onnx."""
+"""Importing scikit-learn models of a million nodes, beside Treelite."""
 
 import pickle
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -54,50 +54,17 @@ def models() -> Iterator[tuple[str, object, pd.DataFrame]]:
         yield name, model.fit(table[:TRAINING_ROWS], target[:TRAINING_ROWS]), table[-CHECKED_ROWS:]
 
 
-def treelite(fitted, rows: pd.DataFrame) -> tuple[Callable, Callable]:
-    """How a peer imports the model, and how what it imported scores the rows."""
+def treelite_cell(fitted, rows: pd.DataFrame) -> str:
+    if not find_spec("treelite"):
+        return "not installed"
+    if hasattr(fitted, "steps"):
+        return "no pipelines"
     import treelite
 
-    return (
-        lambda: treelite.sklearn.import_model(fitted),
-        lambda model: treelite.gtil.predict(model, rows.to_numpy(np.float32), nthread=1),
-    )
-
-
-def skl2onnx(fitted, rows: pd.DataFrame) -> tuple[Callable, Callable]:
-    import onnxruntime
-    import skl2onnx
-    from skl2onnx.common.data_types import FloatTensorType, StringTensorType
-
-    if hasattr(fitted, "steps"):
-        feed = {
-            name: cells.to_numpy(object if cells.dtype.kind == "O" else np.float32)[:, None]
-            for name, cells in rows.items()
-        }
-    else:
-        feed = {"X": rows.to_numpy(np.float32)}
-    types = [
-        (name, (StringTensorType if x.dtype == object else FloatTensorType)([None, x.shape[1]]))
-        for name, x in feed.items()
-    ]
-    return (
-        lambda: skl2onnx.convert_sklearn(fitted, initial_types=types),
-        lambda model: onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)[0],
-    )
-
-
-def peer_cell(peer: Callable, fitted, rows: pd.DataFrame) -> str:
-    if not find_spec(peer.__name__):
-        return "not installed"
-    results = []
-    try:
-        convert, predict = peer(fitted, rows)
-        seconds = race({"peer": lambda: results.append(convert())})["peer"]
-        answers = np.ravel(predict(results[0]))
-    except Exception:  # each peer refuses in a way of its own
-        return "fails"
-    wrong = (~np.isclose(answers, fitted.predict(rows), rtol=1e-4, atol=1e-4)).sum()
-    return duration(seconds) + (f", {wrong:,} rows differ" if wrong else "")
+    model = treelite.sklearn.import_model(fitted)
+    answers = treelite.gtil.predict(model, rows.to_numpy(np.float32), nthread=1)
+    np.testing.assert_allclose(answers.ravel(), fitted.predict(rows), rtol=1e-4, atol=1e-4)
+    return duration(race({"peer": lambda: treelite.sklearn.import_model(fitted)})["peer"])
 
 
 def our_cells(fitted, rows: pd.DataFrame, folder: Path) -> list[str]:
@@ -118,12 +85,13 @@ def run() -> Iterator[Table]:
     lines = []
     with tempfile.TemporaryDirectory() as folder:
         for name, fitted, rows in models():
-            peers = [peer_cell(peer, fitted, rows) for peer in (treelite, skl2onnx)]
-            lines.append([name, *our_cells(fitted, rows, Path(folder)), *peers])
-    packages = ["scikit-learn", *filter(find_spec, ["treelite", "skl2onnx"])]
+            lines.append(
+                [name, *our_cells(fitted, rows, Path(folder)), treelite_cell(fitted, rows)]
+            )
+    packages = ["scikit-learn", *filter(find_spec, ["treelite"])]
     yield Table(
         "sklearn-import",
-        ["Model", "Nodes", "`tc.convert`", "From .skops", "From pickle", "Treelite", "skl2onnx"],
+        ["Model", "Nodes", "`tc.convert`", "From .skops", "From pickle", "Treelite"],
         lines,
         ", ".join(f"{package} {version(package)}" for package in packages) + ".",
     )
