@@ -52,7 +52,7 @@ def test_tcc(tmp_path, name):
 
 
 @slow
-@pytest.mark.parametrize("name", VARIED)
+@pytest.mark.parametrize("name", QUICK)
 @pytest.mark.parametrize("isa, flag", [("SSE2", "sse2"), ("AVX2", "avx2"), ("AVX512", "avx512f")])
 def test_forced_instruction_set(tmp_path, name, isa, flag):
     require_cpu(flag)

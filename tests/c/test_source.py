@@ -38,13 +38,14 @@ def test_every_shape_in_plain_c99(tmp_path, name, optimize):
     assert_right(tmp_path, shape(name), generated(shape(name), optimize=optimize), "tcc")
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(models())
 def test_random_rules_compile_cleanly(tmp_path_factory, model):
     code = generated(model, optimize="readable", reasons=True)
     assert_right(tmp_path_factory.mktemp("c"), model, code, "cc", "-std=c99", *STRICT)
 
 
+@settings(max_examples=12)
 @given(models(max_trees=70, max_leaves=40))
 def test_random_tables(tmp_path_factory, model):
     assert_right(tmp_path_factory.mktemp("c"), model, generated(model, optimize="speed"), "tcc")

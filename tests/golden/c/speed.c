@@ -68,20 +68,21 @@ model_value model_encode(int feature, const char *text);
  */
 #if defined(__clang__)
 #define MODEL_UNROLL _Pragma("unroll")
+#define MODEL_OUTLINE static __attribute__((noinline))
 #elif defined(__GNUC__) && __GNUC__ >= 8
 #define MODEL_UNROLL _Pragma("GCC unroll 16")
+#define MODEL_OUTLINE static __attribute__((noipa)) /* or gcc skips vzeroupper, and libm crawls */
 #else
 #define MODEL_UNROLL
+#define MODEL_OUTLINE static
 #endif
 
 /* KEEP holds a variable in a register as it is: compilers rearrange these loops for the worse. */
 #ifdef __GNUC__
-#define MODEL_INLINE static inline __attribute__((always_inline))
-#define MODEL_OUTLINE static __attribute__((noinline))
+#define MODEL_INLINE static inline __attribute__((always_inline, unused))
 #define MODEL_KEEP(variable) __asm__("" : "+r"(variable))
 #else
 #define MODEL_INLINE static inline
-#define MODEL_OUTLINE static
 #define MODEL_KEEP(variable) (void)0
 #endif
 
@@ -455,7 +456,7 @@ MODEL_INLINE void model_walk(const uint16_t *cells, int is_one_row, size_t n, do
 
 /* ---- One row: a tree in each byte of a vector ----
  *
- * The row becomes byte columns, each the answer of one set or 255 ranks of one cell.
+ * The row becomes byte columns, each 255 ranks of one cell.
  * A step runs one split of each of 64 trees, and a shuffle fetches each tree's column.
  * Splits come in the order of the leaves that they part, and each tree counts how far its leaf lies
  * behind the step. A split that goes right with that leaf on its left moves it up to the step.
@@ -475,26 +476,16 @@ typedef char model_chars __attribute__((vector_size(32)));
 #ifdef MODEL_LANES
 #define MODEL_GROUP 64
 #define MODEL_PARTS (MODEL_GROUP / MODEL_LANES)
-#define MODEL_SHUFFLES 4
+#define MODEL_SHUFFLES 1
 
 typedef unsigned char model_bytes __attribute__((vector_size(MODEL_LANES), may_alias));
 typedef signed char model_signed_bytes __attribute__((vector_size(MODEL_LANES)));
 #define MODEL_ABOVE(a, b) ((model_bytes)((model_signed_bytes)(a) > (model_signed_bytes)(b)))
 
 static const struct {
-    uint16_t cell, first_rank, set;
-} model_columns[63] = {
-    {3, 0, 2560}, {2, 0, 1920}, {3, 0, 2561}, {2, 0, 1921}, {2, 0, 1922}, {2, 0, 1923},
-    {2, 0, 1924}, {2, 0, 1925}, {2, 0, 1926}, {2, 0, 1927}, {2, 0, 1928}, {3, 0, 2562},
-    {2, 0, 1929}, {2, 0, 1930}, {2, 0, 1931}, {3, 0, 2563}, {2, 0, 1932}, {3, 0, 2564},
-    {3, 0, 2565}, {2, 0, 1933}, {2, 0, 1934}, {3, 0, 2566}, {3, 0, 2567}, {2, 0, 1935},
-    {3, 0, 2568}, {3, 0, 2569}, {2, 0, 1936}, {2, 0, 1937}, {3, 0, 2570}, {2, 0, 1938},
-    {3, 0, 2571}, {3, 0, 2572}, {3, 0, 2573}, {3, 0, 2574}, {2, 0, 1939}, {3, 0, 2575},
-    {2, 0, 1940}, {3, 0, 2576}, {2, 0, 1941}, {3, 0, 2577}, {3, 0, 2578}, {3, 0, 2579},
-    {3, 0, 2580}, {2, 0, 1942}, {3, 0, 2581}, {2, 0, 1943}, {3, 0, 2582}, {3, 0, 2583},
-    {2, 0, 1944}, {2, 0, 1945}, {3, 0, 2584}, {2, 0, 1946}, {2, 0, 1947}, {3, 0, 2585},
-    {3, 0, 2586}, {2, 0, 1948}, {2, 0, 1949}, {3, 0, 2587}, {3, 0, 2588}, {0, 0, 0},
-    {1, 0, 0}, {4, 0, 0}, {5, 0, 0}
+    uint8_t cell, first_rank;
+} model_columns[4] = {
+    {0, 0}, {1, 0}, {4, 0}, {5, 0}
 };
 
 static const uint8_t model_group_steps[1] = {
@@ -505,70 +496,119 @@ static const uint8_t model_group_steps[1] = {
  * and the number of leaves on its left. */
 __attribute__((aligned(64)))
 static const uint64_t model_steps[144] = {
-    0x3a3c293e3d3c3e3c, 0x3b13151a3d1c1e21, 0x3d0f053b3c3d1030, 0x0,
+    0x1000302010301, 0x2000000, 0x200000001020000, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x809b80888a99858e, 0x9280808095808080, 0x988080818a998080, 0x7f7f7f7f7f7f7f7f,
+    0x7f9b7f888a99858e, 0x927f7f7f957f7f7f, 0x987f7f818a997f7f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x101010101010101, 0x101010101010101, 0x101010101010101, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x3c26312c3e3d3d3e, 0x113b3c183c1b1f3e, 0x3e023b083c3c3d0d, 0x0,
+    0x100000003020203, 0x10001000003, 0x300000001010200, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x89808080978f8e9c, 0x8090918087808083, 0x8280828092869780, 0x7f7f7f7f7f7f7f7f,
+    0x897f7f7f978f8e9c, 0x7f90917f877f7f83, 0x827f827f9286977f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x201020201020102, 0x101020202010202, 0x202020101010102, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x253d3d2a3d353e39, 0x3e1416233c3a3e3e, 0x1e2b3e2a3d200a3d, 0x0,
+    0x2020002000300, 0x300000001000303, 0x30002000002, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x808a818094808f80, 0x9c8080809a809593, 0x80808b8096808091, 0x7f7f7f7f7f7f7f7f,
+    0x7f8a817f947f8f7f, 0x9c7f7f7f9a7f9593, 0x7f7f8b7f967f7f91, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x101010101030101, 0x303030103020101, 0x101010201030303, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x23273b2d38343800, 0xe3e151719333c3b, 0x3c3e2e3d07093c0b, 0x0,
+    0x0, 0x3000000000100, 0x103000200000100, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x808088808080807f, 0x8084808080808c87, 0x818d808380809480, 0x7f7f7f7f7f7f7f7f,
+    0x7f7f887f7f7f7f7f, 0x7f847f7f7f7f8c87, 0x818d7f837f7f947f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x103020401010400, 0x101010201010102, 0x201040403010101, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x24002c3b2f3b3700, 0xf123c3c00003b3b, 0x3d01033b3b083b0c, 0x0,
+    0x0, 0x10100000000, 0x200000000000000, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x807f808b808d807f, 0x808096907f7f938c, 0x8480808685808980, 0x7f7f7f7f7f7f7f7f,
+    0x7f7f7f8b7f8d7f7f, 0x7f7f96907f7f938c, 0x847f7f86857f897f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x200010104020100, 0x201020100000305, 0x302010104010202, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x2800000031323600, 0x3c2200001d00, 0x3b040607000000, 0x0,
+    0x0, 0x10000000000, 0x0, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x807f7f7f8080807f, 0x7f7f98807f7f807f, 0x808e8080807f7f7f, 0x7f7f7f7f7f7f7f7f,
+    0x7f7f7f7f7f7f7f7f, 0x7f7f987f7f7f7f7f, 0x7f8e7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x100000006010100, 0x10600000100, 0x604020601000000, 0x0,
     0x0, 0x0, 0x0, 0x0
 };
 
-MODEL_LANES_TARGET static void model_run_lanes(const uint16_t *cells, double *scores)
+/* For each rank of each input with sets, a word a step: the trees whose set sends that rank right.
+ * Tree t has bit t / 8 of byte t % 8. */
+static const uint64_t model_answers[114] = {
+    0x2040200000404, 0x1010400020004, 0x6000000000400, 0x200000305070100, 0x104040000040104,
+    0x40605000200, 0x2040200000404, 0x1010400020004, 0x6000000000400, 0x200000305070100,
+    0x104040000040104, 0x40605000200, 0x2040200000400, 0x1010400020004, 0x400,
+    0x0, 0x100000000040000, 0x201000200, 0x40200000400, 0x1010000000004,
+    0x2000000000400, 0x200000000030000, 0x100000000000100, 0x601000000, 0x40000000004,
+    0x1000400020000, 0x2000000000400, 0x200000105060100, 0x4040000040004, 0x40204000200,
+    0x400, 0x20000, 0x4000000000400, 0x200000000070000, 0x40000000000,
+    0x40400000000, 0x400, 0x1000400020000, 0x4000000000400, 0x301040100,
+    0x104000000040004, 0x40000000200, 0x2000200000004, 0x4, 0x6000000000000,
+    0x200000201010100, 0x104000000000100, 0x200000200, 0x40200000404, 0x20000,
+    0x6000000000000, 0x101060100, 0x100000000000000, 0x200000200, 0x2000200000000,
+    0x1000000000000, 0x2000000000400, 0x200000205070100, 0x100040000000104, 0x4000200,
+    0x104030000020202, 0x204000300000200, 0x500020700070001, 0x101060002000004, 0x202010001000000,
+    0x500000000010100, 0x104030000020202, 0x204000300000200, 0x500020700070001, 0x101060002000004,
+    0x202010001000000, 0x500000000010100, 0x4000000020202, 0x4000200000200, 0x500020200050000,
+    0x101000002000000, 0x200000000000000, 0x400000000000100, 0x4020000000202, 0x200000200,
+    0x400020000050000, 0x20002000004, 0x202000000000000, 0x400000000010100, 0x20000000202,
+    0x200000000000200, 0x500020000040000, 0x1060000000000, 0x1000000, 0x10000,
+    0x4000000020000, 0x300000000, 0x100020700000000, 0x101000000000000, 0x200010000000000,
+    0x10100, 0x104030000020200, 0x300000200, 0x400000700060001, 0x100020000000000,
+    0x200010000000000, 0x500000000000000, 0x10000020002, 0x200000200, 0x100000500040000,
+    0x40002000000, 0x2000001000000, 0x100000000000000, 0x104030000000202, 0x200000100000000,
+    0x500020000070000, 0x20000000000, 0x200010001000000, 0x10100
+};
+static const uint8_t model_first_answers[2] = {
+    0, 10
+};
+
+typedef uint64_t model_words64 __attribute__((vector_size(MODEL_LANES)));
+__attribute__((aligned(64))) static const uint64_t model_lane_bits[8] = {
+    0x0101010101010101, 0x0202020202020202, 0x0404040404040404, 0x0808080808080808,
+    0x1010101010101010, 0x2020202020202020, 0x4040404040404040, 0x8080808080808080
+};
+
+MODEL_INLINE void model_answer_sets(const uint16_t *cells, size_t first, size_t steps, uint64_t *answers)
 {
-    /* A shuffle reads 16 columns by an index's low bits, and gives 0 for a negative index. Each
-     * table is XORed with the one before, so that all those a column's index reaches XOR to it. */
-    model_bytes tables[MODEL_SHUFFLES];
+    memset(answers, 0, steps * sizeof *answers);
+    for (size_t input = MODEL_RANKED; input < MODEL_INPUTS; input++) {
+        const size_t rank = (size_t)model_first_answers[input - MODEL_RANKED] + cells[input];
+        for (size_t i = 0; i < steps; i++)
+            answers[i] |= model_answers[rank * 6 + first + i];
+    }
+}
+
+/* A shuffle reads 16 columns by an index's low bits, and gives 0 for a negative index. Each table
+ * is XORed with the one before, so that all those that a column's index reaches XOR to its own. */
+MODEL_LANES_TARGET MODEL_INLINE void model_fill_columns(const uint16_t *cells, model_bytes *tables)
+{
     unsigned char *const columns = (unsigned char *)tables;
-    memset(tables, 0, sizeof tables);
-    for (size_t i = 0; i < 63; i++) {
+    memset(tables, 0, MODEL_SHUFFLES * sizeof *tables);
+    for (size_t i = 0; i < 4; i++) {
         const size_t rank = cells[model_columns[i].cell], first = model_columns[i].first_rank;
-        const size_t above = (rank > first ? rank : first) - first;
-        size_t byte = above < 255 ? above : 255;
-        if (model_columns[i].set)
-            byte = 1 - model_holds(model_columns[i].set, rank);
+        const size_t above = (rank > first ? rank : first) - first, byte = above < 255 ? above : 255;
         for (size_t copy = 0; copy < MODEL_LANES; copy += 16)
             columns[i / 16 * MODEL_LANES + copy + i % 16] = (unsigned char)(byte ^ 128);
     }
-    for (size_t i = MODEL_SHUFFLES - 1; i > 0; i--)
-        tables[i] ^= tables[i - 1];
+}
 
+MODEL_LANES_TARGET static void model_run_lanes(const uint16_t *cells, double *scores)
+{
+    model_bytes tables[MODEL_SHUFFLES];
+    model_fill_columns(cells, tables);
     const model_bytes *step = (const model_bytes *)model_steps;
     unsigned char leaves[MODEL_TREES + MODEL_GROUP];
-    size_t added = 0;
+    size_t added = 0, first_step = 0;
     double sums[MODEL_N_SCORES];
     memcpy(sums, scores, sizeof sums);
     for (size_t tree = 0; tree < MODEL_TREES; tree += MODEL_GROUP) {
         const size_t steps = model_group_steps[tree / MODEL_GROUP];
+        uint64_t answers[6];
+        model_answer_sets(cells, first_step, steps, answers);
+        first_step += steps;
         model_bytes behind[MODEL_PARTS] = {{0}};
         for (size_t i = 0; i < steps; i++, step += 3 * MODEL_PARTS) {
             MODEL_UNROLL
@@ -577,7 +617,9 @@ MODEL_LANES_TARGET static void model_run_lanes(const uint16_t *cells, double *sc
                 MODEL_UNROLL
                 for (size_t table = 0; table < MODEL_SHUFFLES; table++, column -= 16)
                     byte ^= (model_bytes)MODEL_SHUFFLE(tables[table], column);
-                const model_bytes right = MODEL_ABOVE(byte, step[MODEL_PARTS + part]);
+                model_bytes right = MODEL_ABOVE(byte, step[MODEL_PARTS + part]);
+                const model_bytes own = ((const model_bytes *)model_lane_bits)[part];
+                right |= (model_bytes)((model_bytes)((model_words64)own & answers[i]) == own);
                 const model_bytes on_left = MODEL_ABOVE(step[2 * MODEL_PARTS + part], behind[part]);
                 behind[part] = (behind[part] + 1) & ~(right & on_left);
             }
@@ -609,7 +651,7 @@ MODEL_LANES_TARGET static void model_run_lanes(const uint16_t *cells, double *sc
  * from[m] = (from[a] & test) | from[b]. XOR gathers these masks into the bits of a leaf's number.
  */
 #ifdef MODEL_LITTLE_ENDIAN
-#define MODEL_SCAN_ROWS 13 /* fewer are not worth a block */
+#define MODEL_SCAN_ROWS 46 /* fewer are not worth a block */
 #define MODEL_SCAN_WIDTH (MODEL_WIDEST < 64 ? MODEL_WIDEST : 64)
 #define MODEL_BLOCK (8 * MODEL_SCAN_WIDTH)
 #define MODEL_LEAF_BITS 3
@@ -748,7 +790,7 @@ MODEL_INLINE void model_transpose(size_t width, uint64_t *memory, size_t first, 
 }
 
 /* Puts each row into the mask of its low digit and that of its high digit. */
-MODEL_OUTLINE void model_mark_digits(
+MODEL_INLINE void model_mark_digits(
     size_t width, unsigned char *low, size_t low_bits, const uint32_t *ranks, size_t n)
 {
     unsigned char *const high = low + (width << low_bits);
@@ -831,7 +873,7 @@ MODEL_INLINE void model_fold_window(size_t width, uint64_t *memory, size_t leaf,
     )
 }
 
-/* Adds the leaves of a run's trees to n rows, whose sums meanwhile stay in registers. */
+/* Adds the leaves of a run's trees to up to 8 rows, whose sums meanwhile stay in registers. */
 MODEL_INLINE void model_add_rows(size_t tree, size_t trees, const unsigned char *found, size_t n, double *sums)
 {
     double held[8 * MODEL_LEAF_SIZE];
@@ -840,8 +882,10 @@ MODEL_INLINE void model_add_rows(size_t tree, size_t trees, const unsigned char 
     for (; trees > 0; trees--, tree++, found += MODEL_LEAF_BYTES * MODEL_BLOCK) {
         const double *leaves = model_leaves + (size_t)model_run_trees[tree].first_leaf * MODEL_LEAF_SIZE;
         MODEL_KEEP(leaves);
+        uint64_t low = 0; /* loads are scarcer than shifts */
+        memcpy(&low, found, n);
         MODEL_UNROLL for (size_t row = 0; row < n; row++) {
-            const size_t leaf = found[row];
+            const size_t leaf = (size_t)(low >> 8 * row & 255);
             MODEL_UNROLL for (size_t k = 0; k < MODEL_LEAF_SIZE; k++)
                 held[row * MODEL_LEAF_SIZE + k] += leaves[leaf * MODEL_LEAF_SIZE + k];
         }
