@@ -78,6 +78,7 @@ def _beside_scikit_learn() -> Table:
     header = ["Work", "treecompile", "scikit-learn", "Faster by"]
     if not (find_spec("sklearn") and find_spec("matplotlib")):
         return Table("explaining-peers", header, [], "scikit-learn or matplotlib is not installed.")
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from sklearn.tree import DecisionTreeRegressor, export_text, plot_tree
 
@@ -87,6 +88,7 @@ def _beside_scikit_learn() -> Table:
 
     def their_svg() -> bytes:
         figure, stream = Figure(figsize=(40, 10)), io.BytesIO()
+        FigureCanvasAgg(figure)  # plot_tree measures its text on a canvas
         plot_tree(small, filled=True, ax=figure.add_subplot())
         figure.savefig(stream, format="svg")
         return stream.getvalue()
