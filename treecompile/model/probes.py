@@ -18,7 +18,8 @@ def probe_rows(regions: Regions, limit: int, seed: int = 0) -> Floats:
     """About `limit` encoded rows at the most. If that allows, they reach every reachable leaf.
 
     Each split gets rows with the value on its threshold and one double either side of it, or in
-    each of its categories and in none, and a row with the value missing.
+    each of its categories and in none, and a row with the value missing. If there is room, it
+    also gets the lowest and the highest value that can reach it.
     """
     rng = np.random.default_rng(seed)
     sweep = _sweep(regions, rng, limit // 4)
@@ -53,9 +54,8 @@ def _cases(regions: Regions, rng: np.random.Generator, limit: int) -> tuple[Ints
     is_set = forest.category_set[splits] != NONE
     tests = splits[~is_set]
 
-    first, end = (regions.starts[forest.feature[tests] + step] for step in (0, 1))
-    near = (regions.cut[tests] + np.arange(-2, 1)[:, None]).clip(first, end - 1)
-    nodes = [splits, np.tile(tests, 3)]
+    near = _telling_candidates(regions, tests, with_ends=6 * len(splits) <= limit)
+    nodes = [splits, np.tile(tests, len(near))]
     values = [np.full(len(splits), np.nan), regions.candidates.take(near.ravel(), mode="clip")]
 
     per_branch = max((limit - len(splits) - near.size) // max(2 * int(is_set.sum()), 1), 1)
@@ -67,6 +67,19 @@ def _cases(regions: Regions, rng: np.random.Generator, limit: int) -> tuple[Ints
             nodes.append(np.full(len(chosen), split))
             values.append(chosen)
     return np.concatenate(nodes), np.concatenate(values)
+
+
+def _telling_candidates(regions: Regions, tests: Ints, with_ends: bool) -> Ints:
+    """A column a threshold test: the candidates at its boundary, and at its region's ends."""
+    forest = regions.forest
+    first, end = (regions.starts[forest.feature[tests] + step] for step in (0, 1))
+    is_masked = np.isin(tests + 1, list(regions.masks))
+    low = np.where(is_masked, first, regions.low[tests + 1])
+    high = np.where(is_masked, end, regions.high[forest.right[tests]])
+    # A threshold that lies outside its own region would steer the row elsewhere.
+    cut = regions.cut[tests].clip(low, high)
+    ends = [low, high - 1] if with_ends else []
+    return np.array([cut - 2, cut - 1, cut, *ends]).clip(first, end - 1)
 
 
 def _members(regions: Regions, node: int) -> Floats:

@@ -13,6 +13,8 @@ from .doubles import with_neighbours
 from .features import UNSEEN, Feature, Kind
 from .forest import NONE, Forest
 
+_FAR, _HUGE = 1e6, 1e20
+
 
 class Regions:
     """For each node, what its path allows of the feature that its parent tests.
@@ -104,12 +106,16 @@ class Regions:
 
 
 def _candidates(feature: Feature, thresholds: Floats, single: bool) -> Floats:
-    """Present values that stand for all: every boundary, and the value on each side of it."""
+    """Present values that stand for all: every boundary, the value each side, and two far out."""
     if feature.kind is not Kind.NUMBER:
         return np.concatenate([[UNSEEN], feature.category_values])
     spans = np.ravel(feature.category_spans + feature.missing_spans)
     edges = np.unique(np.concatenate([thresholds, spans, feature.category_values]))
     values = np.union1d(with_neighbours(edges, single), [0.0])
+    if not feature.categories:
+        # No test of the model's tells these from their neighbours, but one in stale code might.
+        far = float(np.float32(2 * np.abs(values[np.abs(values) < _HUGE]).max() + _FAR))
+        values = np.union1d(values, [-far, far])
     return values[~np.isnan(feature.read(values))]
 
 

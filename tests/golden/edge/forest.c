@@ -408,31 +408,31 @@ model_value model_encode(int feature, const char *text)
 }
 
 /* Rows on the trees' boundaries, and the keys between which each of their outputs must lie. */
-static const uint32_t model_probes[21] MODEL_FLASH = {
-    0x10200000, 0x1ff00000, 0x1ff00000, 0x1ff00000, 0x00000000, 0x10100000, 0x00000000, 0x10169e49,
-    0x10000000, 0x10100000, 0x2ffd5e20, 0x2fe00000, 0x10100000, 0x1ff00000, 0x0fe00000, 0x10280000,
-    0x10169e49, 0x00000000, 0x1ff00000, 0x10169e49, 0x00000000
+static const uint32_t model_probes[24] MODEL_FLASH = {
+    0x7fc00000, 0x00000000, 0x7fc00000, 0x7fc00000, 0x405a7924, 0x40400000, 0x00000000, 0x4974246d,
+    0x00000000, 0x40c00000, 0x4974246d, 0xbf800000, 0x00000000, 0xbff57880, 0xbf800000, 0x40a00000,
+    0x3db851ec, 0x40400000, 0x7fc00000, 0x405a7924, 0x00000000, 0x40c00000, 0x4974246d, 0x3f800000
 };
-static const uint32_t model_answers_0[14] MODEL_FLASH = {
-    0xa055fe8b, 0x9057b808, 0x346185a9, 0x59426348, 0x71505d5d, 0x285a889f, 0x2a5b40a1, 0x6d4eed59,
-    0x6449c952, 0x2e5dd2a5, 0x00000000, 0xe182b74e, 0xc85ca73f, 0x314c201e
+static const uint32_t model_answers_0[16] MODEL_FLASH = {
+    0x48139b43, 0x6977f3d9, 0x0d81c17b, 0x00000000, 0x67311f5b, 0x5a6931cd, 0x141f220c, 0x04723075,
+    0x485a9cbf, 0x8b4e4977, 0xbd610833, 0xa0417290, 0xe65c035d, 0x4f4b7c3c, 0x82492570, 0x4c5d2ec3
 };
-static const uint16_t model_answers_1[14] MODEL_FLASH = {
-    0x55fe, 0x57b7, 0x6185, 0x4263, 0x505d, 0x5a88, 0x5b40, 0x4eed, 0x49c9, 0x5dd2, 0x0000, 0x82b6,
-    0x5ca6, 0x4c20
+static const uint16_t model_answers_1[16] MODEL_FLASH = {
+    0x139b, 0x77f3, 0x81c1, 0x0000, 0x311f, 0x6931, 0x1f22, 0x7230, 0x5a9c, 0x4e49, 0x6107, 0x4172,
+    0x5c02, 0x4b7c, 0x4925, 0x5d2e
 };
-static const uint8_t model_answer_classes[7] MODEL_FLASH = {
-    0x01, 0x00, 0x01, 0x00, 0x01, 0x01, 0x00
+static const uint8_t model_answer_classes[8] MODEL_FLASH = {
+    0x01, 0x00, 0x01, 0x01, 0x00, 0x00, 0x00, 0x01
 };
-#define MODEL_PROBE_VALUE(i) ((uint32_t)MODEL_READ32(model_probes, i) << 2)
-#define MODEL_ANSWER_LOWEST(i) ((uint32_t)(MODEL_READ32(model_answers_0, i) & 0xffffffu) + 0xbea8dac3u)
-#define MODEL_ANSWER_HIGHEST(i) ((uint32_t)((uint8_t)(MODEL_READ32(model_answers_0, i) >> 24) | (uint32_t)((uint32_t)MODEL_READ16(model_answers_1, i) << 8)) + 0xbea8dbc9u)
+#define MODEL_PROBE_VALUE(i) MODEL_READ32(model_probes, i)
+#define MODEL_ANSWER_LOWEST(i) ((uint32_t)(MODEL_READ32(model_answers_0, i) & 0xffffffu) + 0xbea97ea5u)
+#define MODEL_ANSWER_HIGHEST(i) ((uint32_t)((uint8_t)(MODEL_READ32(model_answers_0, i) >> 24) | (uint32_t)((uint32_t)MODEL_READ16(model_answers_1, i) << 8)) + 0xbea97fabu)
 #define MODEL_ANSWER_CLASS(i) MODEL_READ8(model_answer_classes, i)
 
 int model_self_test(void)
 {
     int failures = 0;
-    for (model_index row = 0; row < 7; row++) {
+    for (model_index row = 0; row < 8; row++) {
         float x[MODEL_N_FEATURES], out[MODEL_N_OUTPUTS];
         int is_right = 1;
         for (model_index k = 0; k < MODEL_N_FEATURES; k++)
