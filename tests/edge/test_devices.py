@@ -24,7 +24,10 @@ def test_models_verify_on_each_chip(chip, name):
     report = verify(shape(name), chip, self_test=True)
     assert report.ok, str(report)
     figures = re.search(r"([\d,]+) bytes of flash, 0 of static RAM, (\d+) of stack", str(report))
-    assert int(figures[1].replace(",", "")) > 500 and 16 < int(figures[2]) < 300
+    flash = int(figures[1].replace(",", ""))
+    assert flash > 500 and 16 < int(figures[2]) < 300
+    with pytest.raises(tc.UnsupportedError, match="--max-flash"):
+        tc.build(shape(name), "c", optimize="size", max_flash=flash - 1)
 
 
 @slow
@@ -70,7 +73,9 @@ def test_an_avr_refuses_what_it_would_get_wrong(chip):
 @pytest.mark.parametrize("chip", ["cortex-m4"], indirect=True)
 def test_other_layouts_run_too_and_max_flash_counts_the_code(chip):
     assert verify(shape("poisson"), chip, optimize="readable").ok
+    assert verify(shape("poisson"), chip, precision="double").ok
     assert "but --max-flash is 700" in verify(shape("poisson"), chip, max_flash=700).failure
+    assert verify(shape("poisson"), chip, max_flash=1000).ok
 
 
 def linked_symbols(model, entry, folder):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import treecompile as tc
 from tests.support.golden import assert_current
-from tests.support.models import SHAPES, chain, random_model, shape, with_leaves
+from tests.support.models import SHAPES, chain, random_model, shape, stump, with_leaves
 from tests.support.strategies import models
 from tests.support.tools import program
 from treecompile.building import generate
@@ -40,16 +40,25 @@ def load(source, folder):
 
 
 @pytest.mark.parametrize("name", EVERY_SHAPE)
-def test_every_shape_verifies(name, monkeypatch):
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_every_shape_verifies(name, precision, monkeypatch):
     traps = "-fsanitize=undefined -fsanitize-undefined-trap-on-error"
     monkeypatch.setenv("CC", f"{program('cc')} {traps}")
-    assert_verifies(shape(name))
+    assert_verifies(shape(name), precision=precision)
 
 
 @settings(max_examples=5)
-@given(models(), st.sampled_from([None, 8, 16]))
-def test_random_models_verify(model, leaf_bits):
-    assert_verifies(model, leaf_bits=leaf_bits)
+@given(
+    models(), st.sampled_from([{}, {"leaf_bits": 8}, {"leaf_bits": 16}, {"precision": "double"}])
+)
+def test_random_models_verify(model, options):
+    assert_verifies(model, **options)
+
+
+def test_double_precision_with_a_category_that_reaches_down_to_minus_infinity():
+    feature = Feature("a", categories=(0, 5), spans=((-np.inf, 1.0), (2.0, np.inf)))
+    forest = random_model(3, trees=3, leaves=4, n_features=1, numeric=True).forest
+    assert_verifies(replace(stump([feature], 0.5), forest=forest), precision="double")
 
 
 @pytest.mark.parametrize("name", ["multiclass_boosting", "ties_to_second"])
@@ -139,11 +148,13 @@ def test_narrow_leaves_are_smaller_and_state_their_error():
 
 def test_max_flash_refuses_and_its_remedy_fits():
     model = random_model(0, trees=30, leaves=30, numeric=True)
-    with pytest.raises(tc.UnsupportedError, match=r"--max-flash is 4,500: use --leaf-bits 8"):
-        build(model, max_flash=4500)
-    build(model, max_flash=4500, leaf_bits=8)
+    with pytest.raises(tc.UnsupportedError, match=r"--max-flash is 6,000: use --leaf-bits 8"):
+        build(model, max_flash=6000)
+    build(model, max_flash=6000, leaf_bits=8)
     with pytest.raises(tc.UnsupportedError, match=r"2,000: train fewer or smaller trees"):
         build(model, max_flash=2000)
+    with pytest.raises(tc.UnsupportedError, match=r"take 4 bytes and the code up to 1,200"):
+        build(stump([Feature("a")], 0.5), max_flash=900)
     with pytest.raises(tc.OptionError, match="above 0"):
         build(model, max_flash=0)
 
@@ -157,7 +168,11 @@ def test_what_can_differ_is_said_only_of_a_source_that_compares_doubles():
 
 @pytest.mark.parametrize(
     ("options", "flag"),
-    [({"precision": "double"}, "--precision double"), ({"reasons": True}, "--reasons")],
+    [
+        ({"precision": "double", "leaf_bits": 8}, "--leaf-bits"),
+        ({"precision": "double", "self_test": True}, "--self-test"),
+        ({"reasons": True}, "--reasons"),
+    ],
 )
 def test_what_the_layout_lacks_is_refused_by_name(options, flag):
     with pytest.raises(tc.UnsupportedError, match=flag):

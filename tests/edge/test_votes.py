@@ -1,4 +1,4 @@
-"""Soft votes, tied and nearly tied, where verify would excuse what these tests do not."""
+"""Soft votes, tied and nearly tied."""
 
 from dataclasses import replace
 

@@ -7,7 +7,7 @@ import pytest
 
 import treecompile as tc
 from tests.support.models import random_model, shape, stump, with_leaves
-from treecompile.model import NONE, Feature, Kind, Link
+from treecompile.model import NONE, Draft, Feature, Kind, Link, assemble
 from treecompile.model.regions import Regions
 
 TARGETS = {"python": "model.py", "sql": "model.sql", "c": "model.c"}
@@ -107,6 +107,28 @@ def test_text_read_another_way_is_found(change, target, tmp_path):
     feature = Feature("a", Kind.TEXT, ("x", "y"), missing_texts=("?",))
     model, faulty = (stump([each], [0], True) for each in (feature, replace(feature, **change)))
     assert verify_code(model, tc.build(faulty, target), target, tmp_path).differences
+
+
+def test_a_tied_vote_broken_the_other_way_is_found_in_the_packed_layout(tmp_path):
+    model = shape("tied_votes")
+    code = tc.build(model, "c", optimize="size").replace("] > sums[best]", "] >= sums[best]")
+    assert verify_code(model, code, "c", tmp_path, optimize="size").differences
+
+
+@pytest.mark.parametrize("feature", [0, 1])
+@pytest.mark.parametrize("threshold", [-1000.0, 3.0])
+def test_a_split_that_only_the_code_has_is_found(feature, threshold, tmp_path):
+    model = stump([Feature("a"), Feature("b")], 0.5)
+    extra = replace(Draft.of(stump(model.features, threshold).forest), feature=np.full(3, feature))
+    is_usual = np.array([[True], [threshold > 0], [threshold < 0]])
+    extra = replace(extra, values=1.0 * ~is_usual, missing_left=np.full(3, threshold > 0))
+    stale = replace(model, forest=assemble([Draft.of(model.forest), extra]))
+    assert verify_code(model, tc.build(stale, "python"), "python", tmp_path).differences
+
+
+def test_leaves_below_a_test_that_cannot_fail_are_reached():
+    report = tc.verify(random_model(5, trees=2, leaves=500, n_features=30), "python")
+    assert report.ok and report.coverage == 1
 
 
 def test_data_finds_a_category_that_only_the_code_knows(tmp_path):

@@ -44,11 +44,11 @@ class Expectation:
         leaves, texts = model.forest.leaves_before[nodes], rule_texts(model)
         return replace(outcome, rule_ids=leaves + 1, rule_texts=[texts[leaf] for leaf in leaves])
 
-    def differs(self, got: Outcome, wanted: Outcome, single: bool, same_sums: bool) -> Bools:
+    def differs(self, got: Outcome, wanted: Outcome, single: bool, same_labels: bool) -> Bools:
         """The rows that both answered, and not alike.
 
-        `single` is whether either side adds in float32. `same_sums` is whether both should add
-        the very same doubles, which leaves no excuse for a label.
+        `single` is whether either side adds in float32. `same_labels` is whether both should
+        decide by the very same sums, which leaves no excuse for a label.
         """
         wrong = np.zeros(len(self.rows), dtype=bool)
         slack = self._score_slack(single)
@@ -56,7 +56,7 @@ class Expectation:
             wrong |= _apart(got, got.outputs, wanted.outputs, self._output_slack(slack, single))
         if got.class_indices is not None and wanted.class_indices is not None:
             relabelled = _apart(got, got.class_indices, wanted.class_indices, 0)
-            if relabelled.any() and (single or not same_sums):
+            if relabelled.any() and not same_labels:
                 relabelled &= ~self._is_near_tie(got, wanted, slack, single)
             wrong |= relabelled
         if got.rule_ids is not None and wanted.rule_ids is not None:

@@ -8,7 +8,7 @@ from ..model.arrays import Bools, Floats
 from ..model.evaluate import walk
 from ..model.inputs import Data, encode
 from ..model.wording import counted
-from ..targets.options import Options
+from ..targets.options import Optimize, Options
 
 
 class Lowering:
@@ -28,6 +28,16 @@ class Lowering:
             return rows
         with np.errstate(over="ignore", under="ignore"):
             return rows.astype(np.float32).astype(np.float64)
+
+    def keeps_labels(self) -> bool:
+        """Whether the code promises the label of `model` even on a tie or a near tie."""
+        if self.options.is_single and self.options.optimize is Optimize.SIZE:
+            from ..targets.c.packed.plan import make_plan
+
+            return not (
+                self.model.classes and make_plan(self.original, self.options).leaves.rounds_scores
+            )
+        return not self.options.is_single
 
     def is_promised(self, count: int, data_rows: int) -> Bools:
         """The rows that must reach the original's leaves. Probes sit where float32 cannot."""
@@ -52,6 +62,8 @@ class Lowering:
         notes = [
             f"single precision sends {strayed[:data_rows].sum():,} {of_the_data} to another leaf"
         ]
+        if strayed[:data_rows].any():
+            notes[0] += ": --precision double sends none"
         exact, rounded = original.scores(rows[:data_rows]), model.scores(lowered_rows[:data_rows])
         if self.options.leaf_bits is not None:
             notes.append(

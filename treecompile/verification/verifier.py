@@ -82,7 +82,8 @@ def check(
         if value is not None and options.target is not target:
             raise OptionError(f"{flag} is for --target {target}")
     if code is None:
-        source = generate(model, options).source
+        # A device measures the flash that a build can only estimate.
+        source = generate(model, replace(options, max_flash=None) if device else options).source
     else:
         source = read_file(code).decode("utf-8-sig", errors="replace")
     lowering = Lowering(model, options)
@@ -109,14 +110,16 @@ def _compare(
     expectation = Expectation(lowering.model, lowering.rows(job.rows))
     expected = expectation.outcome(job.options.reasons)
     answered = _answered(outcomes, expected)
+    same_labels = lowering.keeps_labels()
     findings = [
-        _Finding(expectation.differs(got, expected, single, same_sums=True), got, expected)
+        _Finding(expectation.differs(got, expected, single, same_labels), got, expected)
         for got in outcomes
     ]
 
     strayed, notes = lowering.losses(job.rows, sample.data_rows)
     if (counts := strayed & lowering.is_promised(len(job.rows), sample.data_rows)).any():
         original = Expectation(job.model, job.rows).outcome(reasons=False)
+        original = replace(original, name="the model, which reaches another leaf in doubles")
         findings.append(_Finding(counts, outcomes[0], original))
     compared_with = "the model, by treecompile's evaluator"
     if reference is not None and job.options.leaf_bits is None:
@@ -125,7 +128,7 @@ def _compare(
         compared_with = _name_reference(theirs, len(job.rows))
         rounds = single or job.model.source.float32_sums
         for got in outcomes:
-            wrong = expectation.differs(got, theirs, rounds, same_sums=False)
+            wrong = expectation.differs(got, theirs, rounds, same_labels=False)
             findings.append(_Finding(wrong & ~strayed, got, theirs))
     if not answered.all():
         notes.append(f"left out: {counted(int((~answered).sum()), 'row')} that it cannot be given")

@@ -32,6 +32,20 @@ class FloatLeaves:
 
 
 @dataclass(frozen=True)
+class DoubleLeaves:
+    """Leaves as places in a table of distinct doubles."""
+
+    vectors: Vectors
+    numbers: Records
+    bases: Records
+    kind = "doubles"
+
+    @property
+    def tables(self) -> list[Records]:
+        return [*self.vectors.tables, self.numbers, self.bases]
+
+
+@dataclass(frozen=True)
 class Labels:
     """The class of each leaf of a lone tree."""
 
@@ -40,7 +54,7 @@ class Labels:
 
 
 class Leaves(NamedTuple):
-    scorer: FloatLeaves | Steps | Shares
+    scorer: DoubleLeaves | FloatLeaves | Steps | Shares
     decider: Labels | FloatLeaves | Steps | Shares | None = None
     rounds_scores: bool = False
     """Whether the class is chosen from rounded scores, so that a near tie can go either way."""
@@ -73,6 +87,18 @@ def pack_leaves(model: Model, step: float | None) -> Leaves:
         return Leaves(rounded, rounded, rounds_scores=True)
     proven = proven_counts(model, shares) if model.n_scores > 1 else ()
     return Leaves(scorer or _floats(model), min(proven, key=_cost, default=shares))
+
+
+def pack_doubles(model: Model) -> Leaves:
+    """The class is then chosen from the scores, as in the other layouts."""
+    values = model.forest.leaf_values
+    numbers, places = np.unique(values, return_inverse=True)
+    scorer = DoubleLeaves(
+        pack_vectors("leaves", places.reshape(values.shape)),
+        Records.of_doubles("number", numbers),
+        Records.of_doubles("base", np.array(model.base)),
+    )
+    return Leaves(scorer)
 
 
 def float_bits(values: Floats) -> Ints:

@@ -6,23 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from ....model import Kind, Model
-from ....model.errors import UnsupportedError
 from ...options import Options
-from ..single import as_compiled, largest_sum, leaf_step
-from .leaves import Leaves, pack_leaves
+from ..single import largest_sum
+from .leaves import pack_leaves
 from .plan import Plan
 from .records import total_size
 
-_LEAST_CODE_BYTES = 100
 
-
-def describe(plan: Plan, model: Model, compiled: Model, options: Options) -> Iterator[str]:
+def describe(plan: Plan, options: Options) -> Iterator[str]:
     yield _sizes(plan)
+    if not options.is_single:
+        return
+    model = plan.model
     if options.leaf_bits:
-        error = _worst_score_error(model, compiled)
+        error = _worst_score_error(model, plan.compiled)
         yield f"{options.leaf_bits}-bit leaves move a score by at most {error:.3g}."
-        exact = _leaf_bytes(pack_leaves(model, None))
-        if exact <= _leaf_bytes(plan.leaves):
+        exact = total_size(pack_leaves(model, None).tables)
+        if exact <= total_size(plan.leaves.tables):
             yield f"Without --leaf-bits, the leaves take only {exact:,} bytes."
     elif plan.leaves.rounds_scores and not model.source.float32_sums:
         yield "Scores are as precise as floats: within that rounding of a tie, a label can differ."
@@ -34,34 +34,6 @@ def describe(plan: Plan, model: Model, compiled: Model, options: Options) -> Ite
         )
 
 
-def check_flash(plan: Plan, model: Model, options: Options) -> None:
-    """Refuse a model whose tables leave no room for even the least code."""
-    budget, size = options.max_flash, total_size(plan.model_tables)
-    if budget is None or size + _LEAST_CODE_BYTES <= budget:
-        return
-    room = budget - _LEAST_CODE_BYTES
-    remedies = []
-    if plan.self_test and size - total_size(plan.self_test_tables) <= room:
-        remedies.append("drop --self-test")
-    for bits in (16, 8) if options.leaf_bits != 8 else ():
-        narrow = as_compiled(model, replace(options, leaf_bits=bits))
-        leaves = _leaf_bytes(pack_leaves(narrow, leaf_step(model, bits)))
-        if (smaller := size - _leaf_bytes(plan.leaves) + leaves) <= room:
-            remedies.append(f"use --leaf-bits {bits} ({smaller:,} bytes of tables)")
-            break
-    n_leaves = model.forest.n_leaves
-    fewer = n_leaves * room // max(size, 1)
-    remedies.append(
-        f"train fewer or smaller trees, with about {fewer:,} leaves in all instead of {n_leaves:,}"
-        if fewer > 1
-        else "allow more flash"
-    )
-    raise UnsupportedError(
-        f"the tables take {size:,} bytes and the code over {_LEAST_CODE_BYTES}, but --max-flash is "
-        f"{budget:,}: {', or '.join(remedies)}"
-    )
-
-
 def _sizes(plan: Plan) -> str:
     parts = {
         "splits": plan.splits.tables,
@@ -70,10 +42,6 @@ def _sizes(plan: Plan) -> str:
     }
     listed = ", ".join(f"{what} {total_size(tables):,}" for what, tables in parts.items() if tables)
     return f"The tables take {total_size(plan.model_tables):,} bytes of flash ({listed})."
-
-
-def _leaf_bytes(leaves: Leaves) -> int:
-    return total_size(leaves.tables)
 
 
 def _worst_score_error(model: Model, compiled: Model) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....model.arrays import Ints
+from ....model.arrays import Floats, Ints
 from ..spelling import Array, unsigned_bits
 
 
@@ -63,6 +63,13 @@ class Records:
     """By name, a column of values below 2**32."""
     via: str | None = None
     """If records are shared, the field of another table that leads from i to the record."""
+
+    @classmethod
+    def of_doubles(cls, item: str, values: Floats) -> "Records":
+        """C reads the halves of value i as `NAME_<ITEM>_HIGH(i)` and `NAME_<ITEM>_LOW(i)`."""
+        bits = np.ascontiguousarray(values, dtype=np.float64).view(np.int64)
+        halves = {f"{item}_high": bits >> 32 & 0xFFFFFFFF, f"{item}_low": bits & 0xFFFFFFFF}
+        return cls(f"{item}s", halves)
 
     @property
     def length(self) -> int:

@@ -10,9 +10,9 @@ from ....model.evaluate import find_leaves
 from ....model.probes import probe_rows
 from ....model.regions import Regions
 from ..single import largest_sum, to_float32
+from .keys import FloatKeys
 from .leaves import float_bits
 from .records import Records
-from .splits import keys_of
 
 _ROWS = 8
 _CANDIDATES = 256
@@ -68,4 +68,5 @@ def _output_range(model: Model, scores: Floats, rounding: float) -> tuple[Ints, 
     slack = 2 * rounding + 8 * _EPSILON if model.classes else float(np.finfo(np.float32).tiny)
     lowest = lowest * (1 - 16 * _EPSILON * np.sign(lowest)) - slack
     highest = highest * (1 + 16 * _EPSILON * np.sign(highest)) + slack
-    return keys_of(to_float32(lowest)), keys_of(to_float32(highest))
+    keys = FloatKeys()
+    return keys.of(to_float32(lowest)), keys.of(to_float32(highest))

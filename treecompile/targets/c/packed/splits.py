@@ -1,18 +1,14 @@
-"""The trees' tests, as comparisons of integers.
-
-A float's *key* is an unsigned integer in the same order, so no test needs floating point.
-"""
+"""The trees' tests, as comparisons of keys."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ....model import NONE, UNSEEN, Feature, Model
-from ....model.arrays import Floats, Ints
+from ....model.arrays import Ints
+from .keys import Keys
 from .records import Records, Scale, distinct_rows, total_size
 
-_ZERO_KEY = 2**31
-_LOWEST_KEY, _HIGHEST_KEY = _ZERO_KEY - 0x7F800000, _ZERO_KEY + 0x7F800000  # the infinities
 _MISSING, _OTHER = 0, 1  # the slots that come before those of the categories
 _INDIRECTION_BYTES = 16  # of code, to go from a split to a test that it shares
 
@@ -29,18 +25,21 @@ class Splits:
     cells: list[Records]
     """Empty unless some feature has categories, or numbers that count as missing."""
     sets: Records | None
+    edges: list[Records]
+    """In double precision, the numbers that the keys stand for."""
 
     @property
     def tables(self) -> list[Records]:
-        return [self.trees, *self.nodes, *self.cells, *([self.sets] if self.sets else [])]
+        sets = [self.sets] if self.sets else []
+        return [self.trees, *self.nodes, *self.cells, *sets, *self.edges]
 
 
-def pack_splits(model: Model) -> Splits:
+def pack_splits(model: Model, keys: Keys) -> Splits:
     """The splits in preorder, without the leaves: a walk counts the leaves that it passes."""
     forest, splits = model.forest, model.forest.splits
     is_set = forest.category_set[splits] != NONE
     slots = _category_slots(model)
-    bounds = _bounds(model, splits[~is_set])
+    bounds = _bounds(model, splits[~is_set], keys)
     bound = Scale.of(bounds)
     operand = np.zeros(len(splits), dtype=np.int64)
     operand[~is_set] = bound.store(bounds)
@@ -61,33 +60,23 @@ def pack_splits(model: Model) -> Splits:
         Records("trees", trees),
         _smallest_nodes(fields),
         bound,
-        _pack_cells(model, slots),
+        _pack_cells(model, slots, keys),
         Records("sets", {"set_byte": members}) if is_set.any() else None,
+        list(keys.tables),
     )
 
 
-def keys_of(values: Floats) -> Ints:
-    """Both zeros have one key."""
-    magnitude = np.abs(values).astype(np.float32).view(np.uint32).astype(np.int64)
-    return np.where(values < 0, _ZERO_KEY - magnitude, _ZERO_KEY + magnitude)
-
-
-def _values_of(keys: Ints) -> Floats:
-    magnitude = np.abs(keys - _ZERO_KEY).astype(np.uint32).view(np.float32).astype(np.float64)
-    return np.where(keys < _ZERO_KEY, -magnitude, magnitude)
-
-
-def _bounds(model: Model, tests: Ints) -> Ints:
+def _bounds(model: Model, tests: Ints, keys: Keys) -> Ints:
     """Each threshold's key. A span is read as its category, so it goes one way as a whole."""
     forest = model.forest
-    bounds = keys_of(forest.threshold[tests])
+    bounds = keys.of(forest.threshold[tests])
     for index in forest.used_features:
         if (feature := model.features[index]).spans:
             at = np.flatnonzero(forest.feature[tests] == index)
-            lows, highs = keys_of(np.array(feature.spans)).T
+            lows, highs = keys.of(np.array(feature.spans)).T
             span = (np.searchsorted(lows, bounds[at], side="right") - 1).clip(min=0)
             is_inside = (lows[span] <= bounds[at]) & (bounds[at] <= highs[span])
-            goes_left = keys_of(feature.category_values)[span] <= bounds[at]
+            goes_left = keys.of(feature.category_values)[span] <= bounds[at]
             bounds[at[is_inside]] = np.where(goes_left, highs[span], lows[span] - 1)[is_inside]
     return bounds
 
@@ -145,11 +134,11 @@ def _pack_sets(model: Model, nodes: Ints, slots: dict[int, dict[int, int]]) -> t
     return np.array(starts, dtype=np.int64)[which], packed
 
 
-def _pack_cells(model: Model, slots: dict[int, dict[int, int]]) -> list[Records]:
+def _pack_cells(model: Model, slots: dict[int, dict[int, int]], keys: Keys) -> list[Records]:
     cells = [np.zeros((0, 3), dtype=np.int64)] * len(model.features)
     for index in model.forest.used_features:
         if index in slots or model.features[index].missing_spans:
-            cells[index] = _cells(model.features[index], slots.get(index, {}))
+            cells[index] = _cells(model.features[index], slots.get(index, {}), keys)
     counts = np.cumsum([0, *map(len, cells)])
     if not (counts[-1] or slots):
         return []
@@ -160,18 +149,18 @@ def _pack_cells(model: Model, slots: dict[int, dict[int, int]]) -> list[Records]
     ]
 
 
-def _cells(feature: Feature, slots: dict[int, int]) -> Ints:
+def _cells(feature: Feature, slots: dict[int, int], keys: Keys) -> Ints:
     """Where the slot changes: a key, its slot, and the slot of the keys from there to the next."""
     spans = [feature.category_spans[code] for code in slots] + list(feature.missing_spans)
-    lows, highs = keys_of(np.reshape(np.array(spans, dtype=np.float64), (-1, 2))).T
-    keys = np.unique(np.concatenate([lows, highs + 1]).clip(_LOWEST_KEY, _HIGHEST_KEY))
-    values = feature.read(_values_of(keys))
+    lows, highs = keys.of(np.reshape(np.array(spans, dtype=np.float64), (-1, 2))).T
+    starts = np.unique(np.concatenate([lows, highs + 1]).clip(keys.lowest, keys.highest))
+    values = feature.read(keys.values(starts))
     codes = feature.codes(values).tolist()
     found = [_OTHER if code == UNSEEN else slots.get(code, _OTHER) for code in codes]
     cells: list[list[int]] = []
     above = _OTHER
     for key, slot in zip(
-        keys.tolist(), np.where(np.isnan(values), _MISSING, found).tolist(), strict=True
+        starts.tolist(), np.where(np.isnan(values), _MISSING, found).tolist(), strict=True
     ):
         if cells and cells[-1][0] == key - 1:
             cells[-1][2] = slot

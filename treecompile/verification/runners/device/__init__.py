@@ -54,7 +54,7 @@ def _named(firmware: Firmware, entry: str) -> str:
 
 
 def _check_flash(firmware: Firmware, entry: str, budget: int | None) -> None:
-    """`build` knows only the tables; here the code is counted too."""
+    """`build` allows for the code of any chip; here that of one chip is measured."""
     if budget is not None and (flash := firmware.footprint(entry).flash) > budget:
         raise ExecutionError(
             f"{firmware.calls.name}_{entry} takes {flash:,} bytes of flash on "

@@ -1,0 +1,63 @@
+"""Keys: unsigned integers in the order of the numbers that they stand for. 0 is for NaN."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....model import Model
+from ....model.arrays import Floats, Ints
+from .records import Records
+
+_ZERO_KEY = 2**31
+
+
+class FloatKeys:
+    """A float's own bits, rearranged, so that no test needs floating point."""
+
+    lowest, highest = _ZERO_KEY - 0x7F800000, _ZERO_KEY + 0x7F800000  # the infinities
+    tables: tuple[Records, ...] = ()
+
+    def of(self, values: Floats) -> Ints:
+        """Both zeros have one key."""
+        magnitude = np.abs(values).astype(np.float32).view(np.uint32).astype(np.int64)
+        return np.where(values < 0, _ZERO_KEY - magnitude, _ZERO_KEY + magnitude)
+
+    def values(self, keys: Ints) -> Floats:
+        magnitude = np.abs(keys - _ZERO_KEY).astype(np.uint32).view(np.float32).astype(np.float64)
+        return np.where(keys < _ZERO_KEY, -magnitude, magnitude)
+
+
+@dataclass(frozen=True, eq=False)
+class RankKeys:
+    """A double's place among the model's edges: key k is for those above edge k - 1, up to k."""
+
+    edges: Floats
+    """Ascending, and ending in infinity."""
+    lowest = 1
+
+    @classmethod
+    def for_model(cls, model: Model) -> "RankKeys":
+        used = [model.features[index] for index in model.forest.used_features]
+        spans = [span for each in used for span in each.category_spans + each.missing_spans]
+        lows, highs = np.array(spans, dtype=np.float64).reshape(-1, 2).T
+        thresholds = model.forest.threshold[~np.isnan(model.forest.threshold)]
+        with np.errstate(over="ignore", under="ignore"):
+            edges = [thresholds, np.nextafter(lows, -np.inf), highs, [np.inf]]
+        return cls(np.unique(np.concatenate(edges)))
+
+    @property
+    def highest(self) -> int:
+        return len(self.edges)
+
+    @property
+    def tables(self) -> tuple[Records, ...]:
+        return (Records.of_doubles("edge", np.append(np.nan, self.edges)),)
+
+    def of(self, values: Floats) -> Ints:
+        return np.searchsorted(self.edges, values) + 1
+
+    def values(self, keys: Ints) -> Floats:
+        return self.edges[keys - 1]
+
+
+Keys = FloatKeys | RankKeys
