@@ -41,7 +41,7 @@ def test_a_row_that_does_not_fit_is_an_error(load, row):
 
 
 @pytest.mark.parametrize("missing_left", [False, True])
-@pytest.mark.parametrize("cell", [None, math.nan, np.float32("nan"), "", " ", "?", "nan"])
+@pytest.mark.parametrize("cell", [None, pd.NA, math.nan, np.float32("nan"), "", " ", "?", "nan"])
 def test_every_spelling_of_missing(load, cell, missing_left):
     model = stump([Feature("a", missing_texts=("?",))], 0.5, missing_left)
     expected = LEFT if missing_left else RIGHT
@@ -66,7 +66,7 @@ def test_any_kind_of_number_is_compared_as_a_double(load, threshold, cell, expec
 
 
 def test_text_and_booleans_are_read_as_the_model_reads_them(load):
-    cells = ["7", 7, 7.0, " 7", "", None, "?", True, False, 1, 0.0, "YES", " n ", "maybe"]
+    cells = ["7", 7, 7.0, " 7", "", None, pd.NA, "?", True, False, 1, 0.0, "YES", " n ", "maybe"]
     for feature in (
         Feature("a", Kind.TEXT, ("x", "7")),
         Feature("a", Kind.TEXT, ("x", ""), missing_texts=("?",)),

@@ -72,17 +72,25 @@ def _read(row):
 
 
 def _number(cell, missing=()):
+    if cell is None:
+        return MISSING
     if isinstance(cell, str):
         text = cell.strip(" ")
         if not text or text in missing:
             return MISSING
         cell = {"false": 0, "true": 1}.get(text.lower(), text)
-    return MISSING if cell is None or (number := float(cell)) != number else number
+    try:
+        number = float(cell)
+    except TypeError:
+        if str(cell) == "<NA>":  # pandas' missing value
+            return MISSING
+        raise
+    return number if number == number else MISSING
 
 
 def _text(cell, missing=("",), trim=False):
     if not isinstance(cell, str):
-        if cell is None or cell != cell:
+        if cell is None or str(cell) == "<NA>" or cell != cell:
             return MISSING
         cell = str(cell)
         if cell.endswith(".0"):  # a whole number that was held as a float

@@ -42,7 +42,7 @@ def ensemble(model: Model, reading: Reading, terse: bool) -> dict[str, object]:
 
 class _Writer:
     def __init__(self, model: Model, reading: Reading, terse: bool, results: Sequence[str]) -> None:
-        """`terse` is quicker but less plain: one comparison a test, and the likelier branch first."""
+        """`terse` is quicker but less plain: one comparison a test, the likelier branch first."""
         self.terse = terse
         self.model = model
         self.variables = reading.variables
