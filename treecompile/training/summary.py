@@ -13,6 +13,7 @@ from .trainer import Training
 from .tuning import predictions
 
 _MOST_NAMES = 6
+_MOST_CODES = 50  # distinct whole numbers in a label that could still be classes
 _MOST_SCORED = 20_000  # training rows, where they are the only ones to score on
 _METRIC_NAMES = {Metric.ACCURACY: "accuracy", Metric.F1: "F1", Metric.RMSE: "RMSE"}
 
@@ -56,7 +57,7 @@ def _task(dataset: Dataset, options: Options) -> str:
     is_guess = options.implied_task is None and dataset.target not in options.categorical
     if not dataset.classes:
         some = np.unique(dataset.labels[:_MOST_SCORED])
-        may_be_codes = len(some) <= min(100, len(dataset) // 3) and (some % 1 == 0).all()
+        may_be_codes = len(some) <= min(_MOST_CODES, len(dataset) // 3) and (some % 1 == 0).all()
         doubt = " (if its values are classes, pass --task classification)"
         return f"regression of {dataset.target}{doubt if may_be_codes and is_guess else ''}"
     classes = counted(len(dataset.classes), "class", "classes")
