@@ -61,7 +61,16 @@ def test_one_value_on_spark(site, form):
     site.check(tc.load(ROOT / "examples/penguins/model.json"), form=form)
 
 
-@on(*RELATIONAL, "clickhouse", quick=["sqlite"])
+@on(*STANDARD, quick=["sqlite"])
+def test_standard_expression(site):
+    site.check(tc.load(ROOT / "examples/penguins/model.json"), form="expression")
+    votes = random_model(0, 3, 4, scores=3, classes=3, vector=True, numeric=True)
+    site.check(votes, form="expression")
+    with pytest.raises(tc.UnsupportedError, match="name your engine"):
+        site.build(shape("tied_votes"), form="expression")
+
+
+@on("sqlite", "duckdb", "postgres", "mysql", "clickhouse", quick=["sqlite"])
 @pytest.mark.parametrize("name", ["classification_tree", "tied_votes"])
 def test_expression(site, name):
     site.check(shape(name), form="expression")
@@ -78,7 +87,7 @@ def test_function(site, name):
     site.check(shape(name), form="function")
 
 
-@on("standard/sqlite", "postgres")
+@on("sqlite", "postgres")
 @pytest.mark.parametrize("name", ["classification_tree", "tied_votes", "ties_to_first"])
 def test_keep_names_the_output_of_an_expression_or_a_function(site, name):
     model = shape(name)

@@ -51,10 +51,10 @@ def test_sql_of_the_wrong_shape_fails(site, old, new, message, tmp_path):
     assert not report.ok and message in str(report)
 
 
-@on("standard/sqlite")
+@on("sqlite")
 def test_a_wrong_reason_or_chosen_output_is_a_difference(site, tmp_path):
     path, model = tmp_path / "model.sql", shape("ties_to_first")
-    sql = site.build(MODEL, reasons=True).replace('leaf AS "rule_id"', '1 AS "rule_id"')
+    sql = site.build(MODEL, reasons=True).replace("leaf AS `rule_id`", "1 AS `rule_id`")
     assert verify_file(site, path, sql, reasons=True).differences
     sql = site.build(model, form="expression", keep=["probability_0"])
     assert verify_file(

@@ -13,6 +13,7 @@ from .outputs import output_names, spell_output
 from .spelling import comment, quote
 from .steps import Steps
 
+_MOST_SUBQUERIES = 64  # `standard` has one at each reading of text, and DuckDB makes each a join
 _READING_LEVELS = 4  # of CASE, which a test holds once its input is spelled out in it
 
 
@@ -24,10 +25,16 @@ def expression_context(
     columns = feature_columns(model, dialect, f"{quote(table, dialect)}." if table else "")
     steps = Steps(dialect, Names(dialect), inline=True)
     output = only_output(model, options)
+    result = spell_output(model, Inputs(model, columns, steps, readable), steps, output)
+    if result.count("(SELECT ") > _MOST_SUBQUERIES:
+        raise UnsupportedError(
+            "this expression tests text too often for DuckDB to plan it in --dialect "
+            f"{dialect.name}: name your engine with --dialect, or use --as query"
+        )
     return {
         "output": comment(output_names(model, reasons=False)[output]),
         "table": table and comment(table),
-        "result": spell_output(model, Inputs(model, columns, steps, readable), steps, output),
+        "result": result,
     }
 
 
