@@ -32,6 +32,16 @@ def test_random_models_with_awkward_names(model, optimize, reasons):
     assert report.coverage == 1
 
 
+def test_columns_may_have_the_names_of_the_variables_that_add_up_votes():
+    names = ["leaves", "leaf_0", "score_0", "score_1", "list", "scores"]
+    model = random_model(
+        0, scores=2, classes=2, vector=True, n_features=6, names=names, numeric=True
+    )
+    report = tc.verify(model, "python", optimize="readable")
+    assert report.ok, report
+
+
+@pytest.mark.slow
 def test_masks_in_several_blocks_of_large_trees(monkeypatch):
     monkeypatch.setattr(masks, "_BLOCK_LEAVES", (600,))
     model = random_model(

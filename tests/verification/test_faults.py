@@ -86,6 +86,7 @@ def test_a_file_that_is_no_model_fails(code, target, tmp_path):
     assert report.failure
 
 
+@pytest.mark.slow
 def test_a_fault_at_any_split_is_found(tmp_path):
     faults = [moved(node, end) for node in thresholds(MODEL) for end in (np.inf, -np.inf)]
     faults += [edited(MODEL, "missing_left", node, np.invert) for node in live_splits(MODEL)]

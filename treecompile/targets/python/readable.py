@@ -37,7 +37,11 @@ def ensemble(model: Model, reading: Reading, terse: bool) -> dict[str, object]:
         names = [reading.variables[feature] for feature in tested.tolist()]
         arguments = wrapped(names, 0, 32).replace(",)", ")")
         trees.append((f"_tree_{tree + 1}", arguments, offset, writer.lines(tree)))
-    return {"trees": trees}
+
+    def numbered(stem: str) -> str:
+        return wrapped([f"{stem}_{index}" for index in range(model.n_scores)], 1, 20)
+
+    return {"trees": trees, "numbered": numbered}
 
 
 class _Writer:

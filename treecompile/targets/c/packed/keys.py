@@ -42,8 +42,8 @@ class RankKeys:
         lows, highs = np.array(spans, dtype=np.float64).reshape(-1, 2).T
         thresholds = model.forest.threshold[~np.isnan(model.forest.threshold)]
         with np.errstate(over="ignore", under="ignore"):
-            edges = [thresholds, np.nextafter(lows, -np.inf), highs, [np.inf]]
-        return cls(np.unique(np.concatenate(edges)))
+            below = np.nextafter(lows, -np.inf)
+        return cls(np.union1d(np.concatenate([thresholds, below, highs]), [np.inf]))
 
     @property
     def highest(self) -> int:
