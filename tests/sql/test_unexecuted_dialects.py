@@ -27,7 +27,7 @@ def parse(model, dialect, **options):
 @pytest.mark.parametrize("trees", [1, 3])
 def test_each_form_parses(dialect, form, trees):
     model = random_model(
-        1, trees, 8, scores=3, classes=3, vector=True, link=Link.SOFTMAX, names=PLAIN
+        1, trees, 20 // trees, scores=3, classes=3, vector=True, link=Link.SOFTMAX, names=PLAIN
     )
     kinds = {"query": exp.Select, "expression": exp.Case}
     assert isinstance(parse(model, dialect, form=form), kinds.get(form, exp.Create))
