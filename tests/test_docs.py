@@ -62,3 +62,10 @@ def test_the_readme_lists_every_page():
     assert [
         page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme
     ] == []
+
+
+def test_the_readme_quotes_the_current_sql():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    quoted = re.search(r"^```sql\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)[1]
+    generated = (ROOT / "examples/penguins/model.sql").read_text(encoding="utf-8")
+    assert " ".join(quoted.split()) in " ".join(generated.split())

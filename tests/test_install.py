@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -40,15 +39,15 @@ def clone(tmp_path):
 def test_the_readme_line_installs_and_runs_the_main_job(clone):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     line = re.search(r"^.*pip install \. .*$", readme, re.MULTILINE)[0]
-    out = shell(f"{sys.executable} -m venv ../venv; . ../venv/bin/activate; {line}", clone)
+    out = shell(line, clone)
     assert "'Gentoo'" in out
 
     shutil.copy(clone / "examples/penguins/penguins.csv", clone.parent)
-    pip = "venv/bin/pip install -q --force-reinstall --no-deps"
+    pip = "clone/.venv/bin/pip install -q --force-reinstall --no-deps"
     job = (
-        "venv/bin/treecompile train penguins.csv --label species --algorithm forest --trees 5;"
-        "venv/bin/treecompile verify model.json --data penguins.csv"
+        "clone/.venv/bin/treecompile train penguins.csv --label species --algorithm forest --trees 5;"
+        "clone/.venv/bin/treecompile verify model.json --data penguins.csv"
     )
-    from_wheel = f"venv/bin/pip wheel -q --no-deps ./clone; {pip} treecompile-*.whl"
+    from_wheel = f"clone/.venv/bin/pip wheel -q --no-deps ./clone; {pip} treecompile-*.whl"
     for install in from_wheel, f"{pip} git+{clone.as_uri()}":
         assert shell(f"{install}; {job}", clone.parent).count("ok, 0 differences") == 3

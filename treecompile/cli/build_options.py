@@ -31,7 +31,11 @@ def build_options(
     ] = None,
     keep: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="SQL: a column to return with the outputs. Repeats."),
+        typer.Option(
+            metavar="COLUMN",
+            help="SQL: a column to return with the outputs. Repeats. "
+            "For a function or an expression, the one output to give.",
+        ),
     ] = None,
     form: Annotated[
         Form | None, typer.Option("--as", help="SQL: what to write. [default: query]")
