@@ -56,6 +56,17 @@ def test_any_holder_of_numbers(holder, count):
     np.testing.assert_array_equal(compiled(NUMERIC).predict(data), NUMERIC.predict(data))
 
 
+@pytest.mark.parametrize("count", [2, 30, 700])
+@pytest.mark.parametrize("dtype", [int, bool])
+def test_a_missing_category_stays_missing_beside_whole_numbers(dtype, count):
+    frame = _frame(np.random.default_rng(0).integers(2, size=(count, 4))).astype(dtype)
+    for name in frame:
+        data = frame.astype({name: "category"})
+        data.loc[0, name] = None
+        expected = NUMERIC.predict(data.astype(object))
+        np.testing.assert_array_equal(compiled(NUMERIC).predict(data), expected)
+
+
 @pytest.mark.parametrize("threads", [None, 1, 3])
 def test_threads(threads):
     rows = np.random.default_rng(0).normal(size=(20_001, 4)).astype(np.float32)
@@ -96,6 +107,31 @@ def test_the_cache_is_private_and_spares_the_compiler(tmp_path, monkeypatch):
     monkeypatch.delattr(compiler, "compile_library")
     frame = frame_of(model)
     np.testing.assert_array_equal(pickle.loads(pickled).predict(frame), model.predict(frame))
+
+
+def test_a_cache_that_others_can_write_to_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    tc.compile(shape("one_leaf"))
+    (tmp_path / "treecompile").chmod(0o777)
+    with pytest.raises(tc.FileError, match="other users can write"):
+        tc.compile(shape("one_leaf"))
+
+
+def test_cc_may_be_a_relative_path(tmp_path, monkeypatch):
+    script = tmp_path / "wrapper"
+    script.write_text('#!/bin/sh\nexec cc "$@"\n')
+    script.chmod(0o700)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CC", "./wrapper")
+    model = shape("one_leaf")
+    frame = frame_of(model)
+    np.testing.assert_array_equal(tc.compile(model).predict(frame), model.predict(frame))
+
+
+def test_a_cc_that_is_no_command(monkeypatch):
+    monkeypatch.setenv("CC", "cc 'unclosed")
+    with pytest.raises(tc.ToolError, match="CC is not a command"):
+        tc.compile(shape("one_leaf"))
 
 
 def test_no_compiler(tmp_path, monkeypatch):

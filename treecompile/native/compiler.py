@@ -6,6 +6,7 @@ import platform
 import shlex
 import shutil
 import signal
+import stat
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -21,10 +22,13 @@ _FLAGS = ("-O2", "-shared", "-fPIC")
 
 def find_compiler() -> list[str]:
     """The command in $CC, or else the first usual compiler on the PATH."""
-    named = shlex.split(os.environ.get("CC", ""))
+    try:
+        named = shlex.split(os.environ.get("CC", ""))
+    except ValueError as error:
+        raise ToolError(f"CC is not a command: {error}") from error
     for program, *flags in [named] if named else [["cc"], ["gcc"], ["clang"]]:
         if path := shutil.which(program):
-            return [path, *flags]
+            return [str(Path(path).absolute()), *flags]  # it is run in another folder
     cause = f"CC names {named[0]!r}, which is not a program" if named else "no C compiler was found"
     raise ToolError(f"{cause}: install gcc or clang, or set CC to a C compiler")
 
@@ -50,8 +54,9 @@ def cached_library(source: str) -> Path:
     )
     library = cache_folder() / f"{hashlib.sha256(recipe.encode()).hexdigest()[:40]}.so"
     try:
+        library.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _require_private(library.parent)
         if not library.exists():
-            library.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=library.parent) as folder:
                 compile_library(source, Path(folder)).replace(library)
     except OSError as error:
@@ -60,6 +65,16 @@ def cached_library(source: str) -> Path:
             "set XDG_CACHE_HOME to a folder for compiled models"
         ) from error
     return library
+
+
+def _require_private(folder: Path) -> None:
+    """What is found in the folder gets run, so nobody else but root may be able to put it there."""
+    status = folder.stat()
+    if status.st_uid not in (os.geteuid(), 0) or status.st_mode & stat.S_IWOTH:
+        raise FileError(
+            f"other users can write to {folder}, so compiled code in it cannot be trusted: "
+            "set XDG_CACHE_HOME to a folder of your own"
+        )
 
 
 def cache_folder() -> Path:

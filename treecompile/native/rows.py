@@ -10,6 +10,7 @@ from ..model import Kind, Model
 from ..model.inputs import Data, encode, encode_column
 
 _FEW_ROWS = 32
+_FEW_CELLS = 128  # read one by one in the time that it takes to ask for a frame's types
 _NUMERIC = "fiub"
 
 
@@ -44,14 +45,15 @@ class RowReader:
             if len(place_of) < len(columns) or not place_of.keys() >= set(self._names):
                 return None
             places = [place_of[name] for name in self._names]
-        if len(frame) <= _FEW_ROWS:
-            cells: NDArray[Any] = frame.to_numpy(dtype=None if self._is_numeric else object)
-            return cells if places is None else cells[:, places]
-        if not self._is_numeric:
+        if self._is_numeric and len(frame) * len(columns) > _FEW_CELLS:
+            chosen = frame if places is None else frame.take(places, axis=1)
+            if all(isinstance(each, np.dtype) and each.kind in "fiu" for each in chosen.dtypes):
+                return np.asarray(chosen.to_numpy())
+        if len(frame) > _FEW_ROWS:
             return None
-        chosen = frame if places is None else frame.take(places, axis=1)
-        is_plain = all(isinstance(each, np.dtype) and each.kind in "fiu" for each in chosen.dtypes)
-        return np.asarray(chosen.to_numpy()) if is_plain else None
+        # Left to choose a common type, pandas casts a missing category to an integer.
+        cells: NDArray[Any] = frame.to_numpy(dtype=object)
+        return cells if places is None else cells[:, places]
 
     def _cell_by_cell(self, matrix: NDArray[Any]) -> NDArray[Any] | None:
         """None if some cell is more than a plain number, a known category or an empty one."""
