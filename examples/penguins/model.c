@@ -19,6 +19,12 @@
 #if DBL_MANT_DIG < 53
 #error "This compiler's double has only 32 bits: build the model with --precision single."
 #endif
+#if defined(__clang__) && __clang_major__ >= 13 /* no macro tells of its -fno-honor-nans */
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#pragma float_control(precise, on, push)
+#pragma STDC FP_CONTRACT OFF
+#endif
 
 static void model_tree_0(const model_value *x, double *scores)
 {
@@ -174,3 +180,8 @@ model_value model_encode(int feature, const char *text)
         return model_parse_number(text, length);
     }
 }
+
+#if defined(__clang__) && __clang_major__ >= 13
+#pragma float_control(pop)
+#pragma clang diagnostic pop
+#endif

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 import treecompile as tc
 from tests.c.programs import STRICT, answers, generated, link, probes
 from tests.support.golden import assert_current
-from tests.support.models import AWKWARD, PLAIN, SHAPES, random_model, shape
+from tests.support.models import AWKWARD, PLAIN, SHAPES, random_model, shape, stump
 from tests.support.strategies import models
 from tests.support.tools import program
 from treecompile.model import Feature, Kind, Source, Stats
@@ -127,6 +127,24 @@ def test_it_refuses_to_compile_where_it_would_be_wrong(tmp_path, command, messag
     linked = link(tmp_path, generated(shape("regression_tree")), *command.split())
     assert linked.returncode != 0
     assert message in linked.stderr
+
+
+@pytest.mark.parametrize("optimize", ["readable", "speed"])
+def test_missing_values_outlive_fast_math_that_sets_no_macro(tmp_path, optimize):
+    model = shape("regression_tree")
+    code = generated(model, optimize=optimize)
+    assert_right(tmp_path, model, code, "clang", "-O1", "-fno-honor-nans", *STRICT)
+
+
+@pytest.mark.parametrize("optimize", ["readable", "speed"])
+@pytest.mark.parametrize("precision, dtype", [("double", np.float64), ("single", np.float32)])
+def test_zero_is_not_negative_in_a_fast_math_program(tmp_path, optimize, precision, dtype):
+    model = stump([Feature("x")], -float(np.finfo(dtype).smallest_subnormal))
+    code = generated(model, optimize=optimize, precision=precision)
+    startup = subprocess.check_output([program("gcc"), "-print-file-name=crtfastmath.o"], text=True)
+    rows = np.array([[-1], [-0.0], [0], [1]], dtype)
+    for found in answers(tmp_path, code, rows, "gcc", startup.strip()):
+        assert found.ravel().tolist() == [1, 2, 2, 2]
 
 
 @pytest.mark.parametrize("option", [{"leaf_bits": 8}, {"max_flash": 999}, {"self_test": True}])

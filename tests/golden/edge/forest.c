@@ -91,6 +91,12 @@ static float model_float(uint32_t bits)
     memcpy(&value, &bits, sizeof value);
     return value;
 }
+#if defined(__clang__) && __clang_major__ >= 13 /* no macro tells of its -fno-honor-nans */
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#pragma float_control(precise, on, push)
+#pragma STDC FP_CONTRACT OFF
+#endif
 
 /* The splits of all trees, in preorder. ON_LEFT counts the splits in the left subtree. */
 static const uint8_t model_trees[4] MODEL_FLASH = {
@@ -448,3 +454,8 @@ int model_self_test(void)
     }
     return failures;
 }
+
+#if defined(__clang__) && __clang_major__ >= 13
+#pragma float_control(pop)
+#pragma clang diagnostic pop
+#endif

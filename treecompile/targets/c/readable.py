@@ -115,8 +115,19 @@ class RuleWriter:
             value = f"{reader.function}({value})"
         if condition.operator in (Operator.IN, Operator.NOT_IN):
             return f"({self._set_test(value, condition)}) {{{self._member_names(condition)}"
-        test = f"{value} {condition.operator} {self._thresholds[node]}"
+        test = f"{value} {self._comparison(condition.operator, self._thresholds[node])}"
         return f"({test} || isnan({value})) {{" if condition.or_missing else f"({test}) {{"
+
+    def _comparison(self, operator: Operator, threshold: str) -> str:
+        # A program linked with -ffast-math reads that number as 0, which would send 0 left.
+        if threshold == self._just_below_zero:
+            return "< 0" if operator is Operator.AT_MOST else ">= 0"
+        return f"{operator} {threshold}"
+
+    @cached_property
+    def _just_below_zero(self) -> str:
+        value = self.api.value
+        return value.literal(-np.finfo(value.nearest(0).dtype).smallest_subnormal)
 
     def _set_test(self, value: str, condition: Condition) -> str:
         # NaN equals nothing, so by itself it is outside every set.
