@@ -1,3 +1,6 @@
+import json
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,3 +64,26 @@ def test_a_label_that_the_model_never_saw_is_an_error_of_the_model():
 def test_refusals(data, message):
     with pytest.raises(tc.TreecompileError, match=message):
         tc.evaluate(tc.train({"x": [0, 1], "y": ["a", "b"]}, "y", max_depth=1), data)
+
+
+def test_a_row_of_totals_is_left_out_of_the_scores_as_it_is_of_training(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("id,x,y\na,1,10.5\nb,2,20\nc,3,30\nTotal,6,60.5\n")
+    assert cli("train", "t.csv", "--label", "y", "--max-depth", 3).status == 0
+    result = cli("evaluate", "model.json", "t.csv", "--json")
+    assert [json.loads(result.out)[key] for key in ("rows", "rmse")] == [3, 0]
+    assert "holds totals" in result.err
+
+
+@pytest.mark.parametrize("spelled", ["-999", "-999.0", "-$999"])
+def test_a_label_that_equals_a_missing_number_is_missing(cli, tmp_path, spelled):
+    (tmp_path / "t.csv").write_text(f"x,y\n1,1.5\n2,{spelled}\n3,4.5\n")
+    assert cli("train", "t.csv", "--label", "y", "--max-depth", 3, "--missing", -999).status == 0
+    scores = json.loads(cli("evaluate", "model.json", "t.csv", "--json", "--missing", -999).out)
+    assert (scores["rows"], scores["unlabelled"], scores["rmse"]) == (2, 1, 0)
+
+
+def test_decimal_labels_are_amounts():
+    rows = {"x": [1, 2, 3, 4], "y": [Decimal("0.5"), Decimal("1.25"), None, Decimal(7)]}
+    model = tc.train(rows, label="y", max_depth=3)
+    assert model.predict({"x": [1, 2, 4]}).tolist() == [0.5, 1.25, 7]
+    assert tc.evaluate(model, rows).rmse == 0

@@ -15,7 +15,7 @@ from ..model.files import PathLike
 from .cells import Texts, boolean_spelling, distinct_words, report_formatting
 from .names import unnamed
 from .numbers import USUAL_MARKS, Numbers, read_either_way
-from .oddities import ends_in_totals, report_lookalikes
+from .oddities import TOTALS_NOTE, ends_in_totals, report_lookalikes
 from .options import ReadOptions
 from .provenance import Cleaning, record
 from .recognition import are_codes
@@ -48,7 +48,7 @@ def read_table(
     with open_table(source, (options or ReadOptions()).but(**keywords)) as table:
         saved = _gather(table)
     if ends_in_totals(saved):
-        table.options.notify("left out the last row, which holds totals")
+        table.options.notify(TOTALS_NOTE)
         saved = {name: cells.iloc[:-1] for name, cells in saved.items()}
 
     texts = {

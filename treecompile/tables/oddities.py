@@ -1,6 +1,7 @@
 """What hand-kept tables often hold, and a model would learn from without anyone noticing."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,18 @@ import pandas as pd
 from .names import loosely
 from .options import ReadOptions
 
+TOTALS_NOTE = "left out the last row, which holds totals"
+
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totale):?", re.IGNORECASE)
 _MOST_CATEGORIES_COMPARED = 10_000
 
 
-def ends_in_totals(columns: dict[str, pd.Series]) -> bool:
-    """Whether the last row says "Total", and holds the sum of some column above it."""
-    last = [cells.iloc[-1] for cells in columns.values()]
+def ends_in_totals(columns: Mapping[str, pd.Series], others: Iterable[object] = ()) -> bool:
+    """Whether the last row says "Total", and holds the sum of some column above it.
+
+    `others` are that row's cells in any columns that were not read in full.
+    """
+    last = [*(cells.iloc[-1] for cells in columns.values()), *others]
     if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in last):
         return False
     for cells in columns.values():

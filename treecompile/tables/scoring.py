@@ -19,9 +19,10 @@ from ..model.wording import counted, plain_number
 from .cells import Texts, boolean_spelling, refuse_ambiguity, report_formatting
 from .names import by_position, find_column, match_columns
 from .numbers import USUAL_MARKS, read_either_way
+from .oddities import TOTALS_NOTE, ends_in_totals
 from .options import ReadOptions
 from .sources import open_table
-from .table import Table
+from .table import Batch, Table
 
 Column = Floats | Texts
 
@@ -39,7 +40,8 @@ def read_for_model(
     A numeric feature comes as float64. Any other comes as the text that the file has, untrimmed
     and with its missing marks, so that whatever scores it must apply the Feature's own rules; an
     empty cell is None. A feature that no split tests may be absent, and is then all missing.
-    `extra` columns, such as the label, come as trimmed text with None where they are missing.
+    `extra` columns, such as the label, come as trimmed text with None where they are missing;
+    with any, a last row of totals is left out, as it is in training.
     Anything but a path, such as a DataFrame, is returned as it is.
 
     `named_after` is shown the table's column names, and gives the model to read for in place of
@@ -53,7 +55,12 @@ def read_for_model(
         parts = [_as_frame(reader, rows) for rows in reader.batches()]
         if not parts:
             raise DataError("the table has a header, but no rows")
-    return pd.concat(parts, ignore_index=True)
+        frame = pd.concat(parts, ignore_index=True)
+        columns = {name: frame[name] for name in frame.columns}
+        if extra and ends_in_totals(columns, reader.last_unread_cells()):
+            table.options.notify(TOTALS_NOTE)
+            return frame.iloc[:-1]
+    return frame
 
 
 def open_for_model(
@@ -86,7 +93,9 @@ class ModelReader:
         # A table of features alone can have a row with all of them missing. In any other, an empty
         # row is a spreadsheet's leftover.
         self._keeps_empty_rows = len(found) == len(table.names)
+        self._read_names = list(dict.fromkeys([*self._names.values(), *self.extra.values()]))
         self._has_unseen: set[str] = set()
+        self._last_batch: Batch | None = None
         self.rows_read = 0
 
     def batches(self) -> Iterator[Rows]:
@@ -94,9 +103,9 @@ class ModelReader:
         as_text = set(self.extra.values()) | {
             name for index, name in self._names.items() if features[index].kind is not Kind.NUMBER
         }
-        names = list(dict.fromkeys([*self._names.values(), *self.extra.values()]))
         for batch in self.table.batches(self._keeps_empty_rows):
-            cells = batch.read(names, as_text)
+            self._last_batch = batch
+            cells = batch.read(self._read_names, as_text)
             columns = {
                 index: self._read_column(features[index], name, cells[name])
                 for index, name in self._names.items()
@@ -105,6 +114,12 @@ class ModelReader:
             rows = Rows(self.rows_read, batch.n_rows, columns, extra)
             self.rows_read += batch.n_rows
             yield rows
+
+    def last_unread_cells(self) -> list[object]:
+        """The latest row's cells in the columns that `batches` passes over."""
+        names = list(set(self.table.names).difference(self._read_names))
+        columns = {} if self._last_batch is None else self._last_batch.read(names, ())
+        return [cells.iloc[-1] for cells in columns.values()]
 
     def encode(self, rows: Rows) -> Floats:
         """The rows as the evaluator takes them. Tells of a category that the model lacks."""
@@ -216,9 +231,12 @@ def _labels(reader: ModelReader, name: str, texts: Texts, start: int) -> Texts:
     if not classes or not isinstance(classes[0], str):
         numbers = read_either_way(texts.levels, reader.table.decimal_marks, missing)
         refuse_ambiguity(name, texts, numbers, start)
+        levels = texts.levels
         if numbers.example is not None and not numbers.is_word.any():
-            values = numbers.values.tolist()
-            return replace(texts, levels=["" if x != x else plain_number(x) for x in values])
+            report_formatting(name, texts, numbers, reader.options)
+            levels = ["" if x != x else plain_number(x) for x in numbers.values.tolist()]
+        is_mark = np.isin(numbers.values, reader.options.missing_numbers)
+        texts = replace(texts, levels=np.where(is_mark, "", np.array(levels, object)).tolist())
     elif len(classes) == 2 and (spelling := boolean_spelling(list(map(str, classes)))):
         # Training gives every spelling of yes the same class, and so with no.
         same = dict.fromkeys(FALSE_WORDS, spelling[0]) | dict.fromkeys(TRUE_WORDS, spelling[1])

@@ -32,7 +32,7 @@ def read_labels(
         task = Task.CLASSIFICATION
     if task is None:
         refuse_stray_text(name, cells)
-        cells = cells.infer_objects() if cells.dtype == object else cells
+        cells = _narrowed(name, cells) if cells.dtype == object else cells
     if task is Task.REGRESSION or (task is None and _are_amounts(cells)):
         if cells.dtype.kind in "mMc":
             raise DataError(f"the label {name!r} holds {cells.dtype}, not plain numbers")
@@ -46,6 +46,13 @@ def read_labels(
     if not found[2].any():
         raise DataError(f"no row has a value for the label {name!r}")
     return found
+
+
+def _narrowed(name: str, cells: pd.Series) -> pd.Series:
+    """Objects as numbers if they are, such as the Decimals that a database driver gives."""
+    if pd.api.types.infer_dtype(cells) == "decimal":
+        return pd.Series(_numbers(name, cells))
+    return cells.infer_objects()
 
 
 def _are_amounts(cells: pd.Series) -> bool:
