@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import treecompile as tc
@@ -75,3 +76,19 @@ def test_the_command_on_the_page_builds_the_code_on_the_page(penguins, monkeypat
     built = penguins(*shlex.split(command.replace("MODEL", "model.json"))).out
     assert "CREATE VIEW" in built
     assert hashlib.sha256(built.encode()).hexdigest() in page
+
+
+def test_plot_and_report_name_a_library_models_columns_after_the_data(cli):
+    pytest.importorskip("matplotlib")
+    lightgbm = pytest.importorskip("lightgbm")
+    rows = np.array([[x, x % 3] for x in range(60)])
+    labelled = lightgbm.Dataset(rows, rows[:, 0] >= 30)
+    lightgbm.train({"objective": "binary", "verbose": -1}, labelled, 2).save_model("model.txt")
+    lines = [f"{age},{int(age >= 30)},{rooms}\n" for age, rooms in rows]
+    Path("t.csv").write_text("".join(["house age,Sold,rooms\n", *lines]))
+    given = "model.txt", "--data", "t.csv", "--label", "sold"
+    assert cli("plot", *given, "-o", "tree.dot").status == 0
+    assert "house age" in Path("tree.dot").read_text(encoding="utf-8")
+    page = cli("report", *given, "--target", "python", "-o", "-").out
+    for expected in "house age", "t.csv", "<dd>100.0%</dd>", "✓ Python verified":
+        assert expected in page

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ..explanation.labelled import read_labelled
+from ..explanation.labelled import label_if_known
 from ..explanation.pictures import PictureKind, plot
 from ..tables import ReadOptions
 from .console import refuse_overwriting, say
 from .model_options import Opened, open_model
 from .option_groups import with_options
+from .scoring_data import read_scoring_data
 from .table_options import table_options
 from .view_options import view_options
 
@@ -44,9 +45,8 @@ def command(
       treecompile plot model.json --kind confusion --data penguins.csv -o confusion.png
     """
     refuse_overwriting(output, opened.path, data)
-    model, rows, pruning = opened.model, None, None
-    if data is not None:
-        rows, label = read_labelled(model, data, label, reading)
+    opened, rows = read_scoring_data(opened, data, reading, label_if_known(opened.model, label))
+    model, pruning = opened.model, None
     if kind is PictureKind.PRUNING:
         from ..training import pruning_path
 

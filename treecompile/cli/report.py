@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..explanation.labelled import label_if_known
 from ..reporting import chosen_builds, make_page
 from ..tables import ReadOptions
 from ..targets.options import Target
@@ -13,6 +14,7 @@ from .build_options import build_options
 from .console import refuse_overwriting, say, write_result
 from .model_options import Opened, open_model
 from .option_groups import with_options
+from .scoring_data import read_scoring_data
 from .table_options import table_options
 
 
@@ -50,15 +52,16 @@ def command(
       treecompile report model.json --data penguins.csv -o report.html
     """
     refuse_overwriting(output, opened.path, data)
+    opened, rows = read_scoring_data(opened, data, reading, label_if_known(opened.model, label))
     page = make_page(
         opened.model,
-        data=data,
+        data=rows,
+        data_path=data,
         label=label,
         builds=chosen_builds(opened.model, target or (), keywords),
         reference=find_reference(opened.path, opened.model, opened.options),
         tree=tree,
         max_depth=max_depth,
-        reading=reading,
     )
     write_result(page.html, output)
     for note in page.notes:

@@ -17,7 +17,8 @@ def read_scoring_data(
 
     def named_after(columns: list[str]) -> Model:
         nonlocal opened
-        opened = opened.named_after(columns, label)
+        spelled = None if label is None else tables.find_column(label, columns)
+        opened = opened.named_after(columns, spelled)
         return opened.model
 
     extra = [] if label is None else [label]

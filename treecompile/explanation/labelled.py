@@ -7,12 +7,14 @@ from ..model import Model
 from ..model.inputs import Data
 
 
-def read_labelled(
-    model: Model, data: Data, label: str | None, reading: tables.ReadOptions | None = None
-) -> tuple[Data, str | None]:
-    """The rows, from a file or as given; and `label`, or else the model's own, if it has one."""
-    if label is None and len(model.targets) == 1:
-        label = model.targets[0]
+def label_if_known(model: Model, label: str | None) -> str | None:
+    """`label`, or else the model's own, if it has one."""
+    return model.targets[0] if label is None and len(model.targets) == 1 else label
+
+
+def read_labelled(model: Model, data: Data, label: str | None) -> tuple[Data, str | None]:
+    """The rows, from a file or as given, and the name of their label if it is known."""
+    label = label_if_known(model, label)
     if isinstance(data, str | os.PathLike):
-        data = tables.read_for_model(model, data, reading, extra=[] if label is None else [label])
+        data = tables.read_for_model(model, data, extra=[] if label is None else [label])
     return data, label

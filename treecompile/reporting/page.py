@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import tables
 from ..explanation.importances import importance_basis
 from ..explanation.labelled import read_labelled
 from ..explanation.outline import outline
@@ -66,6 +65,7 @@ def report(
     page = make_page(
         model,
         data=data,
+        data_path=data if isinstance(data, str | os.PathLike) else None,
         label=label,
         builds=chosen_builds(model, [target] if isinstance(target, str) else target, options),
         reference=None if against is None else find_reference(against, model, None),
@@ -81,19 +81,19 @@ def make_page(
     model: Model,
     *,
     data: Data | None,
+    data_path: PathLike | None,
     label: str | None,
     builds: Sequence[Options],
     reference: Reference | None,
     tree: int,
     max_depth: int | None,
-    reading: tables.ReadOptions | None = None,
 ) -> Page:
     views = _tree_views(model, tree, max_depth)
-    data_name = Path(data).name if isinstance(data, str | os.PathLike) else "-"
+    data_name = "-" if data_path is None else Path(data_path).name
     notes: list[str] = []
     scores = None
     if data is not None:
-        data, label = read_labelled(model, data, label, reading)
+        data, label = read_labelled(model, data, label)
         scores = _scores(model, data, label, notes)
     elif label is not None:
         raise OptionError("--label names a column of --data, which was not given")
