@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import treecompile as tc
-from tests.support.sql import EVERY, RELATIONAL, STANDARD, numeric_stairs, on, stairs
+from tests.support.sql import ENGINES, EVERY, RELATIONAL, STANDARD, numeric_stairs, on, stairs
 from treecompile.model import Draft, Feature, Kind, Link, assemble
 from treecompile.model.doubles import through_float32
 from treecompile.targets.sql.dialects import DIALECTS
@@ -149,19 +149,37 @@ def test_numbers_held_as_text_with_blanks(site):
     assert score_texts(site, numeric_stairs(0.0, 9.5), texts) == [2, 1, 0] + [MISSING] * 3
 
 
-@on("sqlite", "duckdb", "postgres", "clickhouse", "spark")
+@on(*[name for name in EVERY if name != "mysql"])
 def test_infinity_and_nan_held_as_text(site):
-    texts = ["inf", "-inf", "Infinity", "NaN"]
-    assert score_texts(site, numeric_stairs(5.0), texts) == [1, 0, 1, MISSING]
+    texts = ["inf", "-inf", "Infinity", "NaN", "1E+9", "-1e-9"]
+    for marks in [("?",)] if site.url and site.dialect == "standard" else [(), ("?",)]:
+        model = numeric_stairs(5.0, 1e300, missing_texts=marks)
+        assert score_texts(site, model, texts) == [2, 0, 2, MISSING, 1, 0]
+
+
+@on(*ENGINES)
+def test_a_boolean_feature_takes_no_text_for_a_double(site):
+    model = stairs(Feature("x", Kind.BOOLEAN, ("no", "yes")), [[0], [1]])
+    texts = ["1.0", "0.0", "nan", "1"]
+    assert score_texts(site, model, texts) == model.predict({"x": texts}).tolist()
+
+
+@on("standard/sqlite", "sqlite")
+def test_keeping_the_rowid_of_a_table_with_a_key(site):
+    with site.session() as run:
+        run("CREATE TEMPORARY TABLE data (id INTEGER PRIMARY KEY, x REAL)")
+        run("INSERT INTO data VALUES (7, 1)")
+        assert run(site.build(numeric_stairs(0.0), keep=["rowid"])) == [(7, 1)]
 
 
 @on("standard/sqlite", "sqlite")
 @pytest.mark.parametrize("kind", ["TEXT", "REAL", "INTEGER", ""])
 @pytest.mark.parametrize("marks", [(), ("?",)])
-def test_sqlite_never_reads_a_blank_or_a_word_as_zero(site, kind, marks):
+def test_sqlite_never_reads_a_blank_or_a_word_as_a_number(site, kind, marks):
     model = numeric_stairs(0.0, 9.5, missing_texts=marks)
     texts = ["10", "0", "0.00", "9007199254740993", "", "NA", "NaN", "?"]
-    assert score_texts(site, model, texts, kind) == [2, 0, 0, 2] + [MISSING] * 4
+    texts += ["12 kg", "0.5%", "1,200", "10-20", "2024-01-31", "-", "e"]
+    assert score_texts(site, model, texts, kind) == [2, 0, 0, 2] + [MISSING] * 11
 
 
 @on(*RELATIONAL, "spark")

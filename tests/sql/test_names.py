@@ -14,7 +14,7 @@ from treecompile.targets.sql import generate_sql
 HOSTILE = [
     *AWKWARD,
     *("'; DROP TABLE data; --", "\\'", "a\rb", "a\r\n  b", "$body$", "\u2028", "/*! 1 */", "#"),
-    *("t", "inputs", "leaf", "x1", "raw_x", "total", "once", "WHEN", "%(a)s", "{0}"),
+    *("t", "inputs", "leaf", "x1", "x1_value", "total", "once", "WHEN", "%(a)s", "{0}"),
 ]
 
 

@@ -41,7 +41,7 @@ def test_answers_are_matched_to_rows_in_any_order(site, keep, tmp_path):
     [
         ("FROM inputs", "FROM inputs LIMIT 1", "returned 1 rows"),
         ('AS "prediction"', 'AS "other"', "no column 'prediction'"),
-        ('"raw_x" AS "x"', '7 AS "x"', "changed or lost"),
+        ('t."x",', '7 AS "x",', "changed or lost"),
         ("THEN 1.0", "THEN 'one'", "a str where a number belongs"),
         ("WHEN", "WEN", "refused the SQL"),
     ],

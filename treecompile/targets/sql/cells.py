@@ -1,5 +1,7 @@
 """Reading a column of any type as the model reads it: a double or exact text, NULL if missing."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...model import Feature, Kind
@@ -12,6 +14,9 @@ BOOLEAN_CODES = ("0", "1")
 """What a boolean feature's two categories are read as."""
 
 _BOOLEAN_NUMBERS = ("true", "1"), ("false", "0")
+_NEITHER = "-1"
+# A column of 0, 1 and gaps is often stored as doubles, which engines print in these ways.
+_PRINTED_DOUBLES = ("0.0", "0"), ("1.0", "1"), ("nan", "NULL")
 _FEW_THRESHOLDS = 3
 
 
@@ -32,6 +37,8 @@ def exact_string(text: str, dialect: Dialect) -> str:
 
 
 def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dialect) -> str:
+    if feature.missing_texts:
+        dialect = replace(dialect, **dialect.if_marked)
     text = dialect.trim.format(dialect.text.format(x=column))
     is_text = f"{dialect.is_text.format(x=column)} AND " if dialect.is_text else ""
     is_number = dialect.is_number
@@ -39,7 +46,6 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
     if feature.missing_texts or not is_number:
         marks = [string(mark, dialect) for mark in ("", *feature.missing_texts)]
         branches.append((is_text + among(text, marks, dialect), "NULL"))
-        is_number = dialect.is_number_if_marked or is_number
 
     words = []
     if _may_be_boolean(feature, thresholds):
@@ -57,7 +63,8 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
         return case([*branches, *words], number)
     if feature.missing_texts:  # the engine may raise an error on a word, so those come first
         return case([*branches, *words, (is_number.format(x=column), number)])
-    return case([(is_number.format(x=column), number), *words])
+    otherwise = dialect.other_number and dialect.other_number.format(x=column)
+    return case([(is_number.format(x=column), number), *words], otherwise)
 
 
 def _may_be_boolean(feature: Feature, thresholds: Floats) -> bool:
@@ -90,12 +97,13 @@ def _read_boolean(feature: Feature, column: str, dialect: Dialect) -> str:
     marks = [exact_string(mark, dialect) for mark in _marks(feature)]
     is_marked = among(dialect.exact.format(text), marks, dialect)
     branches = [(f"{column} IS NULL OR {is_marked}", "NULL")]
-    # A column of 0, 1 and gaps is often stored as doubles, which engines print in these ways.
-    meanings = [(*FALSE_WORDS, "0.0"), (*TRUE_WORDS, "1.0"), ("nan",)]
     word = dialect.exact.format(f"LOWER({text})")
-    for words, code in zip(meanings, (*BOOLEAN_CODES, "NULL"), strict=True):
+    for words, code in zip((FALSE_WORDS, TRUE_WORDS), BOOLEAN_CODES, strict=True):
         branches.append((among(word, [exact_string(w, dialect) for w in words], dialect), code))
-    return case(branches, "-1")
+    if dialect.is_text:
+        branches.append((dialect.is_text.format(x=column), _NEITHER))
+    printed = [(exact_string(double, dialect), code) for double, code in _PRINTED_DOUBLES]
+    return case(branches, case(printed, _NEITHER, of=word))
 
 
 def _marks(feature: Feature) -> list[str]:

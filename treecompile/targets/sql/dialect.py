@@ -60,8 +60,8 @@ class Dialect:
     """A cell as a double, and NULL for NaN."""
     is_number: str | None = None
     """Needed where `number` reads a word as 0 and raises no error."""
-    is_number_if_marked: str | None = None
-    """Takes its place where the column is known to hold words."""
+    other_number: str | None = None
+    """What a cell is read as if `is_number` does not hold."""
     is_text: str | None = None
     """A cheap test that saves turning every number into text."""
     odd_number: tuple[str, str] | None = None
@@ -107,5 +107,7 @@ class Dialect:
     max_bytes: float = math.inf
     bytes_without_settings: float = math.inf
     max_view_bytes: int | None = None
+    if_marked: Mapping[str, Any] = field(default_factory=dict)
+    """Fields that differ for a numeric column that is known to hold words."""
     in_expressions: Mapping[str, Any] = field(default_factory=dict)
     """Fields that differ in an expression, which has to be valid in a generated column."""

@@ -15,6 +15,7 @@ _SQLITE = Dialect(
     infinity="9e999",
     number="CAST({x} AS REAL)",
     is_number="{x} = CAST({x} AS NUMERIC)",
+    is_text="typeof({x}) = 'text'",
     odd_number=(
         "LOWER(TRIM({x}, ' +-')) IN ('inf', 'infinity')",
         "CAST(REPLACE(LOWER({x}), 'inf', '9e999') AS REAL)",
@@ -72,6 +73,9 @@ _POSTGRES = Dialect(
     max_bytes=1_000_000_000,
 )
 
+# SQLite reads the word as 0, and overflows without complaint.
+_PORTABLE_INFINITY = "(CAST('Infinity' AS FLOAT8) + 1e308) * 10"
+
 _STANDARD = Dialect(
     "standard",
     "SQLite, DuckDB and PostgreSQL",
@@ -81,12 +85,27 @@ _STANDARD = Dialect(
     double_type="FLOAT8",
     text_type="TEXT",
     double=_POSTGRES.double,
-    # SQLite reads the word as 0, and overflows without complaint.
-    infinity="(CAST('Infinity' AS FLOAT8) + 1e308) * 10",
+    infinity=_PORTABLE_INFINITY,
     number=_POSTGRES.number,
-    # SQLite casts blanks and words to 0, and PostgreSQL will not compare a number with ''.
-    is_number="CAST({x} AS FLOAT8) <> 0 OR {x} = CAST(0 AS FLOAT8)",
-    is_number_if_marked="CAST({x} AS FLOAT8) <> 0 OR CAST({x} AS TEXT) LIKE '%0%'",
+    # SQLite casts a blank or a word to 0 and `12 kg` to 12, but does not take them as equal.
+    is_number="{x} = CAST({x} AS FLOAT8)",
+    # Only SQLite gets here. The casts differ for `inf` and for an integer that no double equals.
+    other_number=(
+        "NULLIF(CAST(REPLACE(LOWER({x} || ''), 'inf', '9e999') AS FLOAT8), CAST({x} AS NUMERIC))"
+    ),
+    # PostgreSQL will not compare a text column with a number, so the spelling is tested.
+    if_marked={
+        "is_number": (
+            "(CAST({x} AS FLOAT8) <> 0 OR {x} || '' LIKE '%0%')\n"
+            "  AND TRIM(LTRIM(LOWER(TRIM({x} || '')), '+-'), '.0123456789') "
+            "IN ('', 'e', 'e+', 'e-')"
+        ),
+        "odd_number": (
+            "LOWER(TRIM({x} || '', ' +-')) IN ('inf', 'infinity')",
+            "CASE WHEN {x} || '' LIKE '%-%' THEN -1 ELSE 1 END * " + _PORTABLE_INFINITY,
+        ),
+        "other_number": None,
+    },
     text="CAST({x} AS TEXT)",
     # SQLite has no collation "C", but a subquery's value has none at all there.
     exact='(SELECT {} COLLATE "C")',
@@ -109,6 +128,7 @@ _MYSQL = Dialect(
     text_type="TEXT CHARACTER SET utf8mb4",
     infinity="1.7976931348623157e308",  # the nearest that it has
     is_number="CHARSET({x}) = 'binary' OR {x} REGEXP '^ *[-+]?[.]?[0-9][-+.0-9eE]* *$'",
+    is_text="CHARSET({x}) <> 'binary'",
     text="CONVERT({x} USING utf8mb4)",
     trim="TRIM({})",
     exact="CAST({} AS BINARY)",

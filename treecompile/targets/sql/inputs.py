@@ -73,12 +73,15 @@ class Inputs:
         return [*self._values.values(), *(word for each in self._words.values() for word in each)]
 
     def test(self, condition: Condition) -> str:
+        """It may hold an OR that is in no parentheses."""
         if (test := self._tests.get(condition)) is None:
             test = self._tests[condition] = self._spell_test(condition)
         return test
 
     def _define(self, index: int, definition: str, uses: list[Value], type: str | None) -> Value:
         name = self.features[index].name if self.readable else f"x{index + 1}"
+        if self.readable and name in self.steps.names:
+            name += "_value"
         return self.steps.define(name, definition, uses, type, is_users_name=self.readable)
 
     def _read_spans(self, feature: Feature, x: str) -> str:
@@ -146,7 +149,7 @@ class Inputs:
             test = _NEVER if operator is Operator.IN else f"{x} IS NOT NULL"
         if not or_missing:
             return test
-        return f"{x} IS NULL" if test == _NEVER else f"({test} OR {x} IS NULL)"
+        return f"{x} IS NULL" if test == _NEVER else f"{test} OR {x} IS NULL"
 
     def _test_bits(self, condition: Condition) -> str:
         is_in = condition.operator is Operator.IN
@@ -157,9 +160,9 @@ class Inputs:
             if bits:
                 masked = self.dialect.bit_and.format(word.sql, bits)
                 tests.append(f"{masked} {'<>' if is_in else '='} 0")
-        if len(tests) > 1:
-            return "(" + (" OR " if is_in else " AND ").join(tests) + ")"
-        return tests[0] if tests else _NEVER if is_in else _ALWAYS
+        if tests:
+            return (" OR " if is_in else " AND ").join(tests)
+        return _NEVER if is_in else _ALWAYS
 
     def _at_most(self, x: str, threshold: float) -> str:
         return (

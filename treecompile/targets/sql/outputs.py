@@ -13,6 +13,8 @@ from .steps import Steps
 from .sums import add_up, contribution_sums, score_sums
 from .trees import Cases, project
 
+_FEW_LEAF_VALUES = 64  # up to here, a CASE of its own for each output is short enough to read
+
 
 def output_names(model: Model, reasons: bool) -> list[str]:
     """What the columns should be called, in their order."""
@@ -31,9 +33,13 @@ def spell_outputs(model: Model, inputs: Inputs, steps: Steps, reasons: bool) -> 
     """Every column, for the step that this leaves open."""
     if model.forest.n_trees > 1:
         return _of_ensemble(model, inputs, steps, reasons)
-    if model.classes or model.n_scores > 1 or reasons:
+    table = _leaf_table(model)
+    width = table.shape[1]
+    if reasons or (width > 1 and not (inputs.readable and table.size <= _FEW_LEAF_VALUES)):
         return _by_leaf(model, inputs, steps, reasons)
-    return [spell_output(model, inputs, steps, 0)]
+    if width > 1:
+        steps.steps[0].is_costly = True  # or each output would read the cells again
+    return [spell_output(model, inputs, steps, column) for column in range(width)]
 
 
 def spell_output(model: Model, inputs: Inputs, steps: Steps, column: int) -> str:
@@ -49,7 +55,7 @@ def spell_output(model: Model, inputs: Inputs, steps: Steps, column: int) -> str
     steps.begin("outputs")
     steps.use(inputs.values)
     if not is_label:
-        return cases.case(0, cases.spell_value)
+        return cases.lone_value()
     labels = [label(each, steps.dialect) for each in model.classes]
     return cases.case(0, lambda row, _: labels[int(tree.leaf_values[row, 0])])
 

@@ -1,5 +1,6 @@
 """A model as a SELECT over a table, with a CTE for each step."""
 
+import re
 from typing import NamedTuple
 
 from ...model import Model
@@ -14,6 +15,7 @@ from .spelling import indent, listed, quote
 from .steps import Steps
 
 _ALIAS = "t"
+_ROW_ID = re.compile(r"(?i)._?(row|o)id_?.")  # selected bare, it takes the primary key's name
 _FEW_TESTS = 200  # cost too little to plan around
 
 
@@ -35,10 +37,7 @@ def query_context(
     names = columns.kept + columns.outputs
     steps = Steps(dialect, Names(dialect, names if dialect.aliases_shadow else ()), inline=False)
     steps.begin("inputs", is_costly=not readable or len(model.forest.splits) > _FEW_TESTS)
-    kept = [
-        steps.define(f"raw_{name}", f"{_ALIAS}.{quote(name, dialect)}", is_users_name=True)
-        for name in columns.kept
-    ]
+    kept = [steps.define(name, _cell(name, dialect), is_users_name=True) for name in columns.kept]
     inputs = Inputs(model, feature_columns(model, dialect, f"{_ALIAS}."), steps, readable)
     outputs = spell_outputs(model, inputs, steps, options.reasons)
     steps.use(kept)
@@ -69,7 +68,13 @@ def query_context(
     }
 
 
+def _cell(name: str, dialect: Dialect) -> str:
+    return f"{_ALIAS}.{quote(name, dialect)}"
+
+
 def _column(definition: str, name: str, dialect: Dialect) -> str:
+    if definition == name or (definition == f"{_ALIAS}.{name}" and not _ROW_ID.fullmatch(name)):
+        return definition
     if dialect.uncompiled and definition.count("WHEN") > _FEW_TESTS:
         definition = dialect.uncompiled.format(indent(definition))
     return f"{definition} AS {name}"

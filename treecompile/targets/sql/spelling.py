@@ -33,7 +33,8 @@ def double(value: float, dialect: Dialect) -> str:
         return f"({'-' if value < 0 else ''}{dialect.infinity})"
     if 0 < abs(value) < _SMALLEST_PARSED:
         return f"({double(value / _SCALE, dialect)} * {double(_SCALE, dialect)})"
-    return dialect.double.format(number(value))
+    is_cast = dialect.double != "{}"
+    return dialect.double.format(_plain(number(value)) if is_cast else number(value))
 
 
 def operand(value: float, dialect: Dialect) -> str:
@@ -43,9 +44,13 @@ def operand(value: float, dialect: Dialect) -> str:
 
 
 def plain_operand(value: float, dialect: Dialect) -> str:
-    """The same, with no exponent where the digits are so few that a decimal converts exactly."""
-    text = operand(value, dialect)
-    return text.removesuffix("e0") if len(text) < 15 else text
+    """The same, as plain as it can be."""
+    return _plain(operand(value, dialect))
+
+
+def _plain(literal: str) -> str:
+    """With no exponent, where the digits are so few that a decimal converts exactly."""
+    return literal.removesuffix("e0") if len(literal) < 15 else literal
 
 
 def plain_result(value: float, dialect: Dialect) -> str:

@@ -12,6 +12,9 @@ from ...model.rules import Rules, StepKind
 from .inputs import Inputs
 from .spelling import double, indent, operand, plain_result
 
+# Short literals below this still convert exactly once a CASE has given them one decimal scale.
+_EXACT_DECIMALS = 1e5
+
 SpellLeaf = Callable[[int, bool], str]
 """Spells a leaf, given its row and whether it follows ELSE, where it sets the CASE's type."""
 
@@ -50,9 +53,7 @@ class Cases:
                 del tests[max(level - deepest, 0) :]
                 if kind is not StepKind.ELSE:
                     tests.append(indent(self._test(node), len(margin) + 2))
-                opening = (
-                    f"{margin}  WHEN {' AND '.join(tests)} THEN" if tests else f"{margin}  ELSE"
-                )
+                opening = f"{margin}  WHEN {_all_of(tests)} THEN" if tests else f"{margin}  ELSE"
         return "\n".join(lines)
 
     def spell_value(self, row: int, sets_type: bool) -> str:
@@ -60,11 +61,25 @@ class Cases:
         spell = double if sets_type else plain_result if self.inputs.readable else operand
         return spell(self.forest.leaf_values.item(row), self.inputs.dialect)
 
+    def lone_value(self) -> str:
+        """The only tree, of one value a leaf. For a reader, its last leaf alone sets the type."""
+        if not self.inputs.readable or np.abs(self.forest.leaf_values).max() >= _EXACT_DECIMALS:
+            return self.case(0, self.spell_value)
+        leaves = [node for kind, _, node in self.rules.steps(0) if kind is StepKind.LEAF]
+        last = self._leaf_rows[leaves[-1]]
+        return self.case(0, lambda row, _: self.spell_value(row, row == last))
+
     def _test(self, split: int) -> str:
         condition = self.rules.condition(split)
         if condition.or_missing and not self._meets_missing[split]:
             condition = condition._replace(or_missing=False)
         return self.inputs.test(condition)
+
+
+def _all_of(tests: Sequence[str]) -> str:
+    if len(tests) == 1:
+        return tests[0]
+    return " AND ".join(f"({test})" if " OR " in test else test for test in tests)
 
 
 def _prefer_right(forest: Forest, readable: bool) -> Bools:
