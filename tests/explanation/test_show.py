@@ -8,11 +8,12 @@ import pytest
 import treecompile as tc
 from tests.support.golden import assert_current
 from tests.support.models import SHAPES, chain, random_model, shape
-from treecompile.explanation.typesetting import aligned, number, percent
+from treecompile.explanation.typesetting import number, percent
 from treecompile.model.inputs import decode_column
 from treecompile.model.probes import probe_rows
 from treecompile.model.reasons import rule_texts
 from treecompile.model.regions import Regions
+from treecompile.model.wording import aligned
 
 
 def rule_lines(text):

@@ -87,3 +87,9 @@ def test_decimal_labels_are_amounts():
     model = tc.train(rows, label="y", max_depth=3)
     assert model.predict({"x": [1, 2, 4]}).tolist() == [0.5, 1.25, 7]
     assert tc.evaluate(model, rows).rmse == 0
+
+
+def test_wide_class_names_keep_the_columns_in_line():
+    rows = {"x": [1, 2], "y": ["ab", "猫"]}
+    lines = str(tc.evaluate(tc.train(rows, label="y", max_depth=1), rows)).splitlines()
+    assert lines[-2:] == ["ab                 1   0", "猫                 0   1"]

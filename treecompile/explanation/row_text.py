@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..model import Link, Model
-from ..model.wording import counted, printable
-from .typesetting import aligned, class_name, number, percent
+from ..model.wording import aligned, counted, printable
+from .typesetting import class_name, number, percent
 from .verdicts import score_names, tree_caption
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..model import NONE, Feature, Kind, Link, Model
 from ..model.arrays import Bools, Ints
 from ..model.clauses import category_name
-from ..model.wording import counted, printable
+from ..model.wording import counted, listing, printable
 from .importances import importance_basis, importances
-from .typesetting import class_name, listing, number
+from .typesetting import class_name, number
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from json import dumps
 
 from ..model import Model
 from ..model.clauses import Phrasing
-from ..model.wording import counted, printable
+from ..model.wording import aligned, counted, printable
 from .importances import importance_basis
 from .outline import Entry, Outline, outline
 from .rule_list import Rule, RuleList, rule_list
 from .summary import as_document, overview, ranked_inputs, title
-from .typesetting import aligned, percent
+from .typesetting import percent
 from .verdicts import tree_index
 
 _MAX_INPUTS = 40

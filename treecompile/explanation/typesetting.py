@@ -1,8 +1,6 @@
-"""Numbers, names and columns, set for people to read."""
+"""Numbers and names, set for people to read."""
 
 import math
-import unicodedata
-from collections.abc import Collection, Sequence
 
 from ..model import Label
 from ..model.wording import printable
@@ -33,28 +31,3 @@ def percent(share: float, decimals: int = 0) -> str:
 
 def class_name(label: Label) -> str:
     return printable(str(label)) or '""'
-
-
-def listing(items: Sequence[str], most: int) -> str:
-    if len(items) <= most + 1:
-        return ", ".join(items)
-    return f"{', '.join(items[:most])} and {len(items) - most:,} more"
-
-
-def is_wide(character: str) -> bool:
-    return unicodedata.east_asian_width(character) in "WF"
-
-
-def aligned(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> list[str]:
-    """Rows as lines of columns, for a terminal. Columns numbered in `right` are flush right."""
-    widths = [max(map(_cells, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        gaps = [" " * (width - _cells(text)) for text, width in zip(row, widths, strict=True)]
-        padded = (gaps[i] + text if i in right else text + gaps[i] for i, text in enumerate(row))
-        lines.append("  ".join(padded).rstrip())
-    return lines
-
-
-def _cells(text: str) -> int:
-    return sum(0 if unicodedata.combining(each) else 1 + is_wide(each) for each in text)

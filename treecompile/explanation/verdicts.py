@@ -8,8 +8,8 @@ from ..model import Model
 from ..model.arrays import Floats, Ints
 from ..model.errors import OptionError
 from ..model.reasons import node_scores
-from ..model.wording import counted, printable
-from .typesetting import class_name, listing, number, percent, signed
+from ..model.wording import counted, listing, printable
+from .typesetting import class_name, number, percent, signed
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..model import Label
 from ..model.arrays import Floats, Ints
-from ..model.wording import printable
+from ..model.wording import aligned, printable
 
 _WIDEST_CONFUSION = 20  # classes; past it the matrix is left to the JSON
 
@@ -163,7 +163,4 @@ def score_predictions(
 
 
 def _aligned(rows: list[list[str]]) -> str:
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows
-    )
+    return "\n".join(aligned(rows, right=range(1, len(rows[0]))))

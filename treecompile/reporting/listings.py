@@ -13,7 +13,7 @@ from ..model import Model
 from ..model.errors import ToolError, UnsupportedError
 from ..model.files import write_file
 from ..model.inputs import Data
-from ..model.wording import counted, printable
+from ..model.wording import counted, flag, printable
 from ..targets.options import Optimize, Options, Target, targets_taking
 from ..verification.report import Report
 from ..verification.verifier import Reference, check
@@ -92,7 +92,7 @@ def _build_command(options: Options) -> str:
     words = ["treecompile", "build", "MODEL"]
     for option in fields(options):
         if (value := getattr(options, option.name)) != option.default:
-            flag = "--as" if option.name == "form" else "--" + option.name.replace("_", "-")
+            name = flag(option.name)
             for each in value if isinstance(value, tuple) else [value]:
-                words += [flag] if each is True else [flag, printable(str(each))]
+                words += [name] if each is True else [name, printable(str(each))]
     return shlex.join(words)

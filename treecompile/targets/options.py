@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from ..model.errors import OptionError, suggestion
+from ..model.wording import flag
 
 
 class Target(StrEnum):
@@ -65,8 +66,7 @@ class Options:
             if key not in defaults:
                 raise OptionError(f"unknown option {key!r}: {suggestion(key, defaults)}")
             if value != defaults[key] and _ONLY_FOR.get(key, chosen) is not chosen:
-                flag = "--as" if key == "form" else "--" + key.replace("_", "-")
-                raise OptionError(f"{flag} is for --target {_ONLY_FOR[key]}, not {chosen}")
+                raise OptionError(f"{flag(key)} is for --target {_ONLY_FOR[key]}, not {chosen}")
         for key, choices in ("optimize", Optimize), ("form", Form), ("precision", Precision):
             if key in values:
                 values[key] = _choice(key, values[key], choices)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..model import Label, Task
 from ..model.errors import OptionError, suggestion
+from ..model.wording import flag
 from .criteria import Measure
 
 
@@ -153,10 +154,6 @@ class Options:
         if both := [name for name in self.drop if name in (*self.features, *self.categorical)]:
             return f"column {both[0]!r} is both dropped and asked for"
         return None
-
-
-def flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
 
 
 def _read(key: str, value: Any) -> Any:

@@ -1,18 +1,18 @@
 """What training decided, in a few lines for the user."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from ..metrics import score_predictions
 from ..model import Feature, Kind
-from ..model.wording import counted, printable
+from ..model.wording import counted, flag, listing, printable
 from .dataset import Dataset
-from .options import Metric, Options, flag
+from .options import Metric, Options
 from .trainer import Training
 from .tuning import predictions
 
-_MOST_NAMES = 6
+_MOST_NAMES = 7
 _MOST_CODES = 50  # distinct whole numbers in a label that could still be classes
 _MOST_SCORED = 20_000  # training rows, where they are the only ones to score on
 _METRIC_NAMES = {Metric.ACCURACY: "accuracy", Metric.F1: "F1", Metric.RMSE: "RMSE"}
@@ -28,7 +28,7 @@ def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
     yield "rows", _rows(dataset)
     for kind in "numeric", "category", "boolean":
         if names := [feature.name for feature in dataset.features if _kind(feature) == kind]:
-            yield kind, _listed(names)
+            yield kind, listing(names, _MOST_NAMES)
     if dataset.left_out:
         yield "left out", ", ".join(f"{name} ({why})" for name, why in dataset.left_out.items())
     trees = f"{counted(forest.n_trees, 'tree')}, " if forest.n_trees > 1 else ""
@@ -61,7 +61,8 @@ def _task(dataset: Dataset, options: Options) -> str:
         doubt = " (if its values are classes, pass --task classification)"
         return f"regression of {dataset.target}{doubt if may_be_codes and is_guess else ''}"
     classes = counted(len(dataset.classes), "class", "classes")
-    text = f"classification of {dataset.target} into {classes}: {_listed(dataset.classes)}"
+    names = listing(list(map(str, dataset.classes)), _MOST_NAMES)
+    text = f"classification of {dataset.target} into {classes}: {names}"
     if is_guess and type(dataset.classes[0]) is int and len(dataset.classes) > 2:
         return f"{text} (if they are amounts, pass --task regression)"
     return text
@@ -77,9 +78,3 @@ def _kind(feature: Feature) -> str:
     if feature.kind is Kind.BOOLEAN:
         return "boolean"
     return "category" if feature.categories else "numeric"
-
-
-def _listed(names: Sequence[object]) -> str:
-    if len(names) <= _MOST_NAMES + 2:
-        return ", ".join(map(str, names))
-    return f"{', '.join(map(str, names[:_MOST_NAMES]))} and {len(names) - _MOST_NAMES:,} more"
