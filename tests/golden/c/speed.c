@@ -138,36 +138,43 @@ MODEL_INLINE size_t model_vector_bytes(void)
 static const struct {
     uint8_t feature, first_edge, steps, missing_rank, second_cell;
 } model_inputs[4] = {
-    {1, 0, 5, 0, 4}, {3, 32, 5, 0, 5}, {0, 64, 4, 9, 0}, {2, 80, 4, 8, 0}
+    {1, 0, 5, 0, 4}, {3, 64, 5, 0, 5}, {0, 128, 4, 9, 0}, {2, 160, 4, 8, 0}
 };
 
 /* For each input, a binary search tree of keys, in which node i has the children 2i and 2i + 1. */
-static const uint64_t model_edges[96] = {
-    0xffffffffffffffff, 0xbff2666666666666, 0x3ffb333333333332, 0xc6293e5939a08cea,
-    0x3fef96c925f3c0e1, 0x400fffffffffffff, 0xc000000000000000, 0xffffffffffffffff,
-    0x3fe7ffffffffffff, 0x3ff30f767b8ecf20, 0x3fffffffffffffff, 0x8000000000000000,
-    0xbffc000000000000, 0xc010000000000000, 0xffffffffffffffff, 0xffffffffffffffff,
-    0x3f70c7ffffffffff, 0x3feaf5c28f5c28f5, 0x3fefffffffffffff, 0x3ff9b4857e4a0692,
-    0x3ffef5c28f5c28f5, 0x4003d1994956cd2f, 0x404147ae147ae147, 0xbfd851eb851eb852,
-    0xbff3333333333333, 0xbffe9e6582316bf4, 0xc0065659ea0c6fb8, 0xc018000000000000,
-    0xfff0000000000000, 0xffffffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff,
-    0xffffffffffffffff, 0xbfe7ae147ae147ae, 0x400fffffffffffff, 0xc0067aad3b7055c9,
-    0x3ffebee034516365, 0x47556a5a480785f0, 0xc002a3d70a3d70a4, 0xc6293e5939a08cea,
-    0x3ffa147ae147ae13, 0x400589717f28b19d, 0x404cd00089e6d017, 0xb8aa95a5b7f87a0f,
-    0xbff2b851eb851eb8, 0xc0030a3d70a3d70a, 0xc008000000000000, 0xffffffffffffffff,
-    0x3fe7ffffffffffff, 0x3ffe7ae147ae147a, 0x3fffffffffffffff, 0x400eb851eb851eb7,
-    0x40247ae147ae147a, 0x404d876d19d4e1c9, 0x8000000000000000, 0xbfde147ae147ae14,
-    0xbff0000000000000, 0xbff570a3d70a3d71, 0xc002da35ec22949f, 0xc004000000000000,
-    0xc007ad0e28287968, 0xc010000000000000, 0xffffffffffffffff, 0xffffffffffffffff,
-    0xffffffffffffffff, 0xc008000000000000, 0xbff0000000000000, 0xc014000000000000,
-    0x8000000000000000, 0xc000000000000000, 0xc010000000000000, 0xc018000000000000,
-    0x7ffffffffffffffe, 0xbfefffffffffffff, 0xbfffffffffffffff, 0xc007ffffffffffff,
-    0xc00fffffffffffff, 0xc013ffffffffffff, 0xc017ffffffffffff, 0xffffffffffffffff,
-    0xffffffffffffffff, 0xc008000000000000, 0xbff0000000000000, 0xc014000000000000,
-    0x8000000000000000, 0xc000000000000000, 0xc010000000000000, 0xffffffffffffffff,
-    0x7ffffffffffffffe, 0xbfefffffffffffff, 0xbfffffffffffffff, 0xc007ffffffffffff,
-    0xc00fffffffffffff, 0xc013ffffffffffff, 0xffffffffffffffff, 0xffffffffffffffff
+static const uint32_t model_edges[192] = {
+    0xffffffff, 0xffffffff, 0x66666666, 0xbff26666, 0x33333332, 0x3ffb3333, 0x39a08cea, 0xc6293e59,
+    0x25f3c0e1, 0x3fef96c9, 0xffffffff, 0x400fffff, 0x0, 0xc0000000, 0xffffffff, 0xffffffff,
+    0xffffffff, 0x3fe7ffff, 0x7b8ecf20, 0x3ff30f76, 0xffffffff, 0x3fffffff, 0x0, 0x80000000,
+    0x0, 0xbffc0000, 0x0, 0xc0100000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0x3f70c7ff, 0x8f5c28f5, 0x3feaf5c2, 0xffffffff, 0x3fefffff, 0x7e4a0692, 0x3ff9b485,
+    0x8f5c28f5, 0x3ffef5c2, 0x4956cd2f, 0x4003d199, 0x147ae147, 0x404147ae, 0x851eb852, 0xbfd851eb,
+    0x33333333, 0xbff33333, 0x82316bf4, 0xbffe9e65, 0xea0c6fb8, 0xc0065659, 0x0, 0xc0180000,
+    0x0, 0xfff00000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0xffffffff, 0x7ae147ae, 0xbfe7ae14, 0xffffffff, 0x400fffff, 0x3b7055c9, 0xc0067aad,
+    0x34516365, 0x3ffebee0, 0x480785f0, 0x47556a5a, 0xa3d70a4, 0xc002a3d7, 0x39a08cea, 0xc6293e59,
+    0xe147ae13, 0x3ffa147a, 0x7f28b19d, 0x40058971, 0x89e6d017, 0x404cd000, 0xb7f87a0f, 0xb8aa95a5,
+    0xeb851eb8, 0xbff2b851, 0x70a3d70a, 0xc0030a3d, 0x0, 0xc0080000, 0xffffffff, 0xffffffff,
+    0xffffffff, 0x3fe7ffff, 0x47ae147a, 0x3ffe7ae1, 0xffffffff, 0x3fffffff, 0xeb851eb7, 0x400eb851,
+    0x47ae147a, 0x40247ae1, 0x19d4e1c9, 0x404d876d, 0x0, 0x80000000, 0xe147ae14, 0xbfde147a,
+    0x0, 0xbff00000, 0xd70a3d71, 0xbff570a3, 0xec22949f, 0xc002da35, 0x0, 0xc0040000,
+    0x28287968, 0xc007ad0e, 0x0, 0xc0100000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0xffffffff, 0x0, 0xc0080000, 0x0, 0xbff00000, 0x0, 0xc0140000,
+    0x0, 0x80000000, 0x0, 0xc0000000, 0x0, 0xc0100000, 0x0, 0xc0180000,
+    0xfffffffe, 0x7fffffff, 0xffffffff, 0xbfefffff, 0xffffffff, 0xbfffffff, 0xffffffff, 0xc007ffff,
+    0xffffffff, 0xc00fffff, 0xffffffff, 0xc013ffff, 0xffffffff, 0xc017ffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0xffffffff, 0x0, 0xc0080000, 0x0, 0xbff00000, 0x0, 0xc0140000,
+    0x0, 0x80000000, 0x0, 0xc0000000, 0x0, 0xc0100000, 0xffffffff, 0xffffffff,
+    0xfffffffe, 0x7fffffff, 0xffffffff, 0xbfefffff, 0xffffffff, 0xbfffffff, 0xffffffff, 0xc007ffff,
+    0xffffffff, 0xc00fffff, 0xffffffff, 0xc013ffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
 };
+
+/* Keys are stored in halves, as gcc takes quadratic time over 64-bit numbers that end alike. */
+MODEL_INLINE uint64_t model_edge(const uint32_t *edges, size_t node)
+{
+    const uint32_t *half = edges + 2 * node;
+    return (uint64_t)half[1] << 32 | half[0];
+}
 
 /* Numbers that count as missing: those with a key above the first of a pair, up to the second. */
 static const uint64_t model_gaps[4] = {
@@ -205,7 +212,7 @@ MODEL_INLINE uint64_t model_key(const model_value *value)
 MODEL_INLINE void model_rank(size_t input, const model_value *rows, size_t n, uint32_t *ranks)
 {
     const model_value *values = rows + model_inputs[input].feature;
-    const uint64_t *edges = model_edges + model_inputs[input].first_edge;
+    const uint32_t *edges = model_edges + model_inputs[input].first_edge;
     const size_t steps = model_inputs[input].steps, missing_rank = model_inputs[input].missing_rank;
     uint64_t keys[8];
     size_t at[8];
@@ -220,7 +227,7 @@ MODEL_INLINE void model_rank(size_t input, const model_value *rows, size_t n, ui
         for (size_t i = 0; i < n; i++) {
             size_t left = 2 * at[i];
             MODEL_KEEP(left);
-            at[i] = left + (edges[at[i]] < keys[i]);
+            at[i] = left + (model_edge(edges, at[i]) < keys[i]);
         }
     }
     MODEL_UNROLL

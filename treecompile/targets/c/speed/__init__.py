@@ -57,16 +57,18 @@ def generate_speed(api: Interface, header_name: str | None, **context: object) -
 def _shared_tables(ranking: Ranking, trees: Trees, bits: SetBits) -> dict[str, Array]:
     model, inputs = ranking.model, ranking.inputs
     steps = np.array([each.steps for each in inputs])
+    keys = np.concatenate([each.search_tree() for each in inputs])
+    words = (keys.itemsize // 4) << steps
     fields = [
         [each.feature for each in inputs],
-        np.cumsum(1 << steps) - (1 << steps),
+        np.cumsum(words) - words,
         steps,
         [each.missing_rank for each in inputs],
         ranking.second_cells,
     ]
     tables = {
         "inputs": Array.of_records(*fields),
-        "edges": Array.of_bits(np.concatenate([each.search_tree() for each in inputs])),
+        "edges": Array.of_bits(keys.astype(f"<u{keys.itemsize}").view("<u4")),
         "base": Array.of_reals(model.base, DOUBLE),
         "leaves": Array.of_reals(trees.leaf_values, DOUBLE),
         "first_leaves": Array.of_unsigned(trees.first_leaves),
