@@ -159,7 +159,8 @@ class ChartedTable(Table):
             ]
             axes.bar_label(drawn, labels, padding=4, fontsize=9)
         axes.set_yticks(places, titles)
-        axes.set(xlabel="Nanoseconds a row, beside the best peer", xlim=(0, 1.4e9 * max(theirs)))
+        axes.set_xlabel("Nanoseconds a row, beside the best peer: shorter is faster")
+        axes.set_xlim(0, 1.45e9 * max(*ours, *theirs))
         axes.invert_yaxis()
         axes.spines[["top", "right"]].set_visible(False)
         with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": self.name}):

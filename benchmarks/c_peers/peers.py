@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -151,7 +152,7 @@ LIBRARY_NAMES = {
 
 PEERS = {
     "library": (_own_library, tuple(LIBRARY_NAMES)),
-    "lignum": (lignum, ("xgboost", "lightgbm", "catboost")),
+    "lignum": (lignum, ("xgboost", "lightgbm")),
     "lignum, interpreted": (_lignum_interpreter, ("xgboost", "lightgbm", "catboost")),
     "lleaves": (lleaves, ("lightgbm",)),
     "tl2cgen": (tl2cgen, ("xgboost", "lightgbm", "sklearn")),
@@ -185,9 +186,10 @@ def load_peer(name, workload, remarks):
 
 
 def is_pending(name, workload):
-    """Whether the peer is to run this model, but has yet to compile it."""
+    """Whether the peer is installed and is to run this model, but has yet to compile it."""
     is_wanted = workload.library in PEERS[name][1] and name not in workload.too_slow
-    return name in COMPILERS and is_wanted and not _ready_mark(name, workload).exists()
+    is_installed_compiler = name in COMPILERS and find_spec(name) is not None
+    return is_installed_compiler and is_wanted and not _ready_mark(name, workload).exists()
 
 
 def _ready_mark(name, workload):
