@@ -72,12 +72,17 @@ def assemble(drafts: Sequence[Draft]) -> Forest:
     if (draft.feature[source][~is_leaf] < 0).any():
         raise ModelError("a split tests a feature that the model does not have")
     set_numbers: dict[tuple[int, ...], int] = {}
+    # Many splits may share one large set, which is then sorted once.
+    number_by_identity: dict[int, int] = {}
     category_set = np.full(len(source), NONE)
     set_nodes = np.fromiter(draft.categories, dtype=np.int64)
     for node in np.sort(position[set_nodes]).tolist():
         if node != NONE and not is_leaf[node]:
-            codes = tuple(sorted(set(map(int, draft.categories[source[node]]))))
-            category_set[node] = set_numbers.setdefault(codes, len(set_numbers))
+            given = draft.categories[source[node]]
+            if id(given) not in number_by_identity:
+                codes = tuple(sorted(set(map(int, given))))
+                number_by_identity[id(given)] = set_numbers.setdefault(codes, len(set_numbers))
+            category_set[node] = number_by_identity[id(given)]
 
     return Forest(
         feature=np.where(is_leaf, NONE, draft.feature[source]),

@@ -37,19 +37,7 @@ def fold(model: Model, found: Trace) -> Model:
         if column.source not in found.singles
     )
     source = replace(model.source, float32_inputs=model.source.float32_inputs and is_rounded_first)
-    return replace(model, features=features, forest=_assemble_shared(draft), source=source)
-
-
-def _assemble_shared(draft: Draft) -> Forest:
-    """`assemble`, without its sorting one large set anew for each of the splits that share it."""
-    shared = {id(codes): tuple(codes) for codes in draft.categories.values()}
-    numbers = {codes: number for number, codes in enumerate(dict.fromkeys(shared.values()))}
-    stand_ins = {identity: [numbers[codes]] for identity, codes in shared.items()}
-    categories = {node: stand_ins[id(codes)] for node, codes in draft.categories.items()}
-    forest, sets = assemble([replace(draft, categories=categories)]), list(numbers)
-    if not sets:
-        return forest
-    return replace(forest, category_sets=tuple(sets[number] for (number,) in forest.category_sets))
+    return replace(model, features=features, forest=assemble([draft]), source=source)
 
 
 @dataclass(frozen=True, eq=False)
