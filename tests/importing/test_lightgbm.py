@@ -175,6 +175,18 @@ def test_a_list_of_categories_that_fits_two_columns_is_not_guessed_at():
         tc.convert(fitted, category_columns=frame.columns)
 
 
+@pytest.mark.parametrize("category", ["city", "store"])
+def test_booleans_in_the_training_file_are_not_taken_for_categories(category, tmp_path):
+    whole = table(categories=True)
+    frame = pd.DataFrame({"is new": whole["unit price"] > 0, category: whole[category]})
+    fitted = regressor(frame)
+    frame.to_csv(path := tmp_path / "train.csv", index=False)
+    for data in path, frame.astype({"is new": object}):
+        model = tc.convert(fitted, data=data)
+        assert [bool(feature.categories) for feature in model.features] == [False, True]
+        assert_predicts_alike(model, fitted, frame)
+
+
 def test_early_stopping_keeps_the_best_rounds():
     frame, labels = table().to_numpy(), target()
     train, held = lgb.Dataset(frame[:200], labels[:200]), lgb.Dataset(frame[200:], labels[200:])
@@ -186,6 +198,28 @@ def test_early_stopping_keeps_the_best_rounds():
     )
     assert tc.convert(booster).forest.n_trees == booster.best_iteration < booster.num_trees()
     assert_predicts_alike(tc.convert(booster), booster, frame)
+
+
+def test_the_training_frame_is_scored_though_lightgbm_forgot_its_spaces():
+    fitted, frame = fit("multiclass"), table(categories=True)
+    model = tc.convert(fitted)
+    assert model.feature_names[0] == "unit_price"
+    assert_predicts_alike(model, fitted, frame)
+    assert np.array_equal(model.predict(frame.iloc[:, ::-1]), fitted.predict(frame))
+    assert_verifies(model, fitted, "python", frame)
+
+
+def test_a_model_without_names_takes_a_frame_of_its_width_in_order():
+    fitted = regressor(table().to_numpy())
+    assert_predicts_alike(tc.convert(fitted), fitted, table())
+    with pytest.raises(tc.DataError, match="no column 'Column_0'"):
+        tc.convert(fitted).predict(table().assign(label=0))
+
+
+def test_one_column_never_stands_for_two_features():
+    model = tc.convert(regressor(table().to_numpy()), feature_names=["a b", "a_b", "c", "d"])
+    with pytest.raises(tc.DataError, match="no column 'a_b'"):
+        model.predict({"a b": [1], "c": [1], "d": [1]})
 
 
 def test_a_booster_that_kept_its_data_knows_the_real_names():

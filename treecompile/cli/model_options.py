@@ -10,9 +10,10 @@ from typing import Annotated, Any
 import typer
 
 from ..importers import ImportOptions, load_file
-from ..importers.names import renamed, restore_names
+from ..importers.names import renamed
 from ..importers.options import Rounds
 from ..model import Label, Model
+from ..model.names import restore_names
 from .console import say
 from .option_groups import with_options
 

@@ -1,14 +1,13 @@
 """Giving a model back the names of its columns and classes, which libraries alter or drop."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..model import Model
 from ..model.errors import DataError, OptionError, suggestion
+from ..model.names import are_placeholders, restore_names
 from ..model.wording import counted
 from .options import ImportOptions
-
-_PLACEHOLDER_PREFIXES = ("f", "x", "Column_", "feature_")
 
 
 def with_names(model: Model, options: ImportOptions) -> Model:
@@ -37,27 +36,12 @@ def renamed(model: Model, names: Sequence[str]) -> Model:
     return replace(model, features=tuple(replace(each, name=name) for each, name in pairs))
 
 
-def restore_names(names: Sequence[str], columns: Iterable[object]) -> list[str]:
-    """A model's feature names as a table of its features spells them, where it plainly does.
-
-    Spaces come back where LightGBM wrote underscores. A model that was trained without names takes
-    the table's in order, as its library would, if there are exactly as many.
-    """
-    known = [str(column) for column in columns]
-    if _is_unnamed(names) and len(known) == len(names) and set(names).isdisjoint(known):
-        return known
-    spellings: dict[str, list[str]] = {}
-    for column in known:
-        spellings.setdefault(column.replace(" ", "_"), []).append(column)
-    return [spellings[name][0] if len(spellings.get(name, ())) == 1 else name for name in names]
-
-
 def _names_in_training_table(model: Model, options: ImportOptions) -> list[str]:
     columns = [str(column) for column in options.data.columns if str(column) != options.label]
     names = restore_names(model.feature_names, columns)
     known = set(columns)
     absent = [names[index] for index in model.forest.used_features if names[index] not in known]
-    if absent and _is_unnamed(names):
+    if absent and are_placeholders(names):
         raise DataError(
             f"the model has {counted(len(names), 'unnamed feature')} and the data has "
             f"{counted(len(columns), 'column')}: list the features with --feature-names, "
@@ -66,10 +50,3 @@ def _names_in_training_table(model: Model, options: ImportOptions) -> list[str]:
     if absent:
         raise DataError(f"the data has no column {absent[0]!r}: {suggestion(absent[0], columns)}")
     return names
-
-
-def _is_unnamed(names: Sequence[str]) -> bool:
-    return any(
-        all(name == f"{prefix}{index}" for index, name in enumerate(names))
-        for prefix in _PLACEHOLDER_PREFIXES
-    )

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .arrays import Floats
 from .errors import DataError, suggestion
 from .features import FALSE_WORDS, TRUE_WORDS, UNSEEN, Feature, Kind
+from .names import restore_names
 from .wording import plain_number
 
 Data = Any
@@ -24,7 +25,10 @@ def encode(features: Sequence[Feature], data: Data, needed: Iterable[int] | None
     indices = range(len(features)) if needed is None else needed
     if isinstance(data, Mapping) or (hasattr(data, "columns") and not _is_unnamed(data)):
         keys = _keys_by_name(data)
-        columns = {index: data[_only_key(keys, features[index].name)] for index in indices}
+        names = [feature.name for feature in features]
+        if not keys.keys() >= set(names):
+            names = restore_names(names, data if isinstance(data, Mapping) else data.columns)
+        columns = {index: data[_only_key(keys, names[index])] for index in indices}
         count = _common_length(data) if isinstance(data, Mapping) else len(data)
     else:
         matrix = _matrix(data, len(features))

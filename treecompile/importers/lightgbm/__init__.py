@@ -8,8 +8,9 @@ import numpy as np
 from ...model import Link, Model, Source, assemble
 from ...model.errors import ModelError, UnsupportedError
 from ...model.limits import MAX_FEATURES, MAX_SCORES
+from ...model.names import restore_names
 from ..documents import count_of, refusing_damage
-from ..names import renamed, restore_names
+from ..names import renamed
 from ..options import ImportOptions
 from ..outputs import as_classifier, with_notes
 from .columns import find_category_columns

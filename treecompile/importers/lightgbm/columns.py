@@ -7,7 +7,8 @@ was numeric (as an ordered category is), or "none" if it was of no use.
 from collections.abc import Callable, Sequence
 
 from ...model.errors import ModelError, OptionError, UnsupportedError, suggestion
-from ..names import restore_names
+from ...model.inputs import cell_text
+from ...model.names import restore_names
 from ..options import ImportOptions
 from ..outputs import listed
 from ..splits import Vocabulary
@@ -27,7 +28,7 @@ def find_category_columns(
     if len(evidence.infos) != len(names):
         raise ModelError("the model does not have as many features as it declares")
     if options.category_columns is None:
-        owners = _infer(evidence, names, _known_from_data(names, options))
+        owners = _infer(evidence, names, _known_from_data(names, lists, options))
     else:
         owners = _given(evidence, names, options)
     return {
@@ -80,14 +81,24 @@ def _given(evidence: _Evidence, names: Sequence[str], options: ImportOptions) ->
     return owners
 
 
-def _known_from_data(names: Sequence[str], options: ImportOptions) -> set[int]:
-    """The columns that hold categories or text in the user's table."""
+def _known_from_data(
+    names: Sequence[str], lists: Sequence[Sequence[object]], options: ImportOptions
+) -> set[int]:
+    """The columns of categories or text in the user's table that hold a listed category.
+
+    Their type alone is no proof: booleans and numbers, too, can come as text or as objects.
+    """
     if options.data is None:
         return set()
-    kinds = {str(name): dtype.kind for name, dtype in options.data.dtypes.items()}
-    kinds.pop(str(options.label), None)
-    real = options.feature_names or restore_names(names, kinds)
-    return {column for column, name in enumerate(real) if kinds.get(name) == "O"}
+    table = {str(name): cells for name, cells in options.data.items() if str(name) != options.label}
+    labels = {cell_text(label) for each in lists for label in each}
+    return {
+        column
+        for column, name in enumerate(options.feature_names or restore_names(names, table))
+        if name in table
+        and table[name].dtype.kind == "O"
+        and not labels.isdisjoint(map(cell_text, table[name].dropna().unique()))
+    }
 
 
 def _infer(evidence: _Evidence, names: Sequence[str], known: set[int]) -> dict[int, int]:
