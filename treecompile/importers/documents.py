@@ -55,6 +55,11 @@ def refusing_damage(library: str) -> Iterator[None]:
         raise ModelError(f"the {library} model is damaged: {_brief(error)}") from error
 
 
+def as_python(value: Any) -> Any:
+    """A NumPy scalar as the Python value that it holds, and anything else as it is."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def _brief(error: Exception) -> str:
     return str(error).partition("\n")[0][:120]
 

@@ -6,11 +6,10 @@ from enum import StrEnum
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from .. import tables
 from ..model import Label
 from ..model.errors import OptionError, suggestion
+from .documents import as_python
 from .formats import Format
 
 
@@ -83,4 +82,4 @@ _ONLY_FOR = {
 def _items(key: str, values: Any) -> tuple[Any, ...]:
     if isinstance(values, str) or not hasattr(values, "__iter__"):
         raise OptionError(f"{key} must be a list")
-    return tuple(each.item() if isinstance(each, np.generic) else each for each in values)
+    return tuple(map(as_python, values))

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ..model import Label, Link, Model
 from ..model.errors import UnsupportedError
+from .documents import as_python
 
 # The score at which a lone output passes one half.
 _CUTOFFS = {Link.SIGMOID: 0.0, Link.STEP: 0.0, Link.IDENTITY: 0.5}
@@ -24,7 +23,7 @@ def as_classifier(model: Model, classes: Sequence[Label] | None = None) -> Model
     labels = range(max(model.n_scores, 2)) if classes is None else classes
     return replace(
         model,
-        classes=tuple(each.item() if isinstance(each, np.generic) else each for each in labels),
+        classes=tuple(map(as_python, labels)),
         cutoff=_CUTOFFS[model.link] if model.n_scores == 1 else 0.0,
     )
 

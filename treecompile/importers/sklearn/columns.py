@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ...model.arrays import Bools, Floats, Ints
+from ..documents import as_python
 
 Cells = NDArray[Any]
 
@@ -27,7 +28,7 @@ def is_nan(cell: object) -> bool:
 
 def as_key(cell: Any) -> Hashable:
     """A category or a marker as a plain Python value."""
-    return NAN if is_nan(cell) else cell.item() if isinstance(cell, np.generic) else cell
+    return NAN if is_nan(cell) else as_python(cell)
 
 
 class Operation:

@@ -10,6 +10,7 @@ from sklearn.base import is_classifier
 
 from ...model import Draft, Feature, Label, Link, Model, Source, assemble
 from ...model.errors import ModelError, UnsupportedError
+from ..documents import as_python
 from .kinds import is_own, kind_of, name_of, require_fitted
 from .nodes import draft_histogram_tree, draft_tree
 
@@ -173,9 +174,7 @@ def _classes(estimator: Any) -> tuple[Label, ...]:
             f"class labels of type {estimator.classes_.dtype} are not supported: use text, "
             "numbers or booleans"
         )
-    return tuple(
-        label.item() if isinstance(label, np.generic) else label for label in estimator.classes_
-    )
+    return tuple(map(as_python, estimator.classes_))
 
 
 def _source(estimator: Any, float32_inputs: bool) -> Source:

@@ -1,4 +1,4 @@
-"""A job's rows as the boosting libraries take them, and their answers as an Outcome."""
+"""A job's rows as the libraries take them, and their answers as an Outcome."""
 
 from typing import Any
 
@@ -15,7 +15,8 @@ def has_names(feature: Feature) -> bool:
 
 
 def is_unseen(feature: Feature, encoded: Floats) -> Bools:
-    return np.asarray((feature.codes(encoded) == UNSEEN) & ~np.isnan(encoded))
+    values = feature.read(encoded)
+    return np.asarray((feature.codes(values) == UNSEEN) & ~np.isnan(values))
 
 
 def category_column(feature: Feature, encoded: Floats) -> Any:

@@ -11,12 +11,13 @@ import sklearn
 
 from ...importers.documents import refusing_damage
 from ...importers.sklearn.inputs import Input, describe_inputs
-from ...model import UNSEEN, Feature, Kind
+from ...model import Feature, Kind
 from ...model.arrays import Bools, Floats, Ints
 from ...model.errors import ModelError
 from ...model.inputs import decode_column, encode_column
 from ...model.wording import counted, printable
 from ..job import Job, Outcome
+from .rows import is_unseen
 
 _HUGE = 1e30  # may overflow float32, at once or after scaling
 _PIECES = 16
@@ -86,9 +87,10 @@ class _Library:
     def is_refused(self, rows: Floats) -> Bools:
         """The rows with a kind of cell that the library raises on, found on a few trial rows."""
         is_huge = np.abs(rows) > _HUGE
-        is_unseen = np.column_stack(list(map(_is_unseen, self.features, rows.T))) & ~is_huge
+        is_new = np.column_stack(list(map(is_unseen, self.features, rows.T))) & ~is_huge
+        is_new &= [bool(feature.categories) for feature in self.features]
         is_refused = np.zeros(len(rows), dtype=bool)
-        for holds, pieces in (is_huge, 1), (np.isnan(rows), _PIECES), (is_unseen, _PIECES):
+        for holds, pieces in (is_huge, 1), (np.isnan(rows), _PIECES), (is_new, _PIECES):
             # One trial for each column: a plain row, but for the largest such cell of that column.
             columns = np.flatnonzero(holds.any(axis=0))
             trials = np.arange(len(columns))
@@ -153,10 +155,3 @@ def _plain_value(given: Input, feature: Feature) -> float:
     if given.category is not None:
         return float(encode_column(feature, [given.category])[0])
     return float(next(iter(feature.category_values), 0))
-
-
-def _is_unseen(feature: Feature, column: Floats) -> Bools:
-    values = feature.read(column)
-    return np.asarray(
-        (feature.codes(values) == UNSEEN) & ~np.isnan(values) & bool(feature.categories)
-    )
