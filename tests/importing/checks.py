@@ -1,5 +1,6 @@
 """A table to train on, and the ways of holding an imported model to its library."""
 
+import json
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import pandas as pd
 import pytest
 
 import treecompile as tc
+from treecompile.model.json_reader import from_json
+from treecompile.model.json_writer import to_json
 
 SAMPLES = Path(__file__).with_name("samples")
 TARGETS = ["python", *(pytest.param(each, marks=pytest.mark.slow) for each in ("sql", "c"))]
@@ -64,7 +67,7 @@ def target(kind="value"):
 
 def assert_verifies(model, source, language, data=None, optimize=None):
     """Executed code agrees with the library itself, which answered for the rows."""
-    # The tuned C takes ten times as long to compile, so only the tests that ask for it get it.
+    # The tuned C takes several times as long to compile, so only the tests that ask for it get it.
     optimize = optimize or ("readable" if language == "c" else "auto")
     report = tc.verify(model, language, against=source, data=data, probes=3000, optimize=optimize)
     assert report.ok, str(report)
@@ -83,3 +86,18 @@ def assert_predicts_alike(model, fitted, frame):
     else:
         wanted = getattr(fitted, "predict_proba", fitted.predict)(frame)
         np.testing.assert_allclose(model.predict(frame), wanted, rtol=1e-5, atol=1e-5)
+
+
+def load_or_refusal(path):
+    """A short refusal, or a model that has been seen to work."""
+    try:
+        model = tc.load(path)
+    except tc.TreecompileError as error:
+        message = str(error).removeprefix(f"{path}: ")
+        assert len(message) < 300 and "\n" not in message
+        return message
+    rows = np.zeros((2, len(model.features))) + np.array([[0], [np.nan]])
+    with np.errstate(all="ignore"):
+        again = from_json(json.loads(to_json(model)))
+        assert np.array_equal(model.scores(rows), again.scores(rows), equal_nan=True)
+    return model

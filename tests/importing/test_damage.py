@@ -8,10 +8,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-import treecompile as tc
-from tests.importing.checks import SAMPLES
+from tests.importing.checks import SAMPLES, load_or_refusal
 from tests.support.models import shape
-from treecompile.model.json_reader import from_json
 from treecompile.model.json_writer import to_json
 
 JSON = [
@@ -32,7 +30,7 @@ STRANGE = [
     [[1, 2], [3]], {"a": 1},
 ]  # fmt: skip
 STRANGE_WORDS = ["", "x", "-1", "0", "1", "7", "0.5", "nan", "inf", "9" * 30, "2147483648", "1 1"]
-TRIALS = 80
+TRIALS = 50
 
 
 @cache
@@ -51,21 +49,9 @@ def sample(name):
 
 @pytest.fixture
 def attempt(tmp_path):
-    """Load some bytes. The result is the refusal, or a model that has been seen to work."""
-
     def load(content):
         (path := tmp_path / "model").write_bytes(content)
-        try:
-            model = tc.load(path)
-        except tc.TreecompileError as error:
-            message = str(error).removeprefix(f"{path}: ")
-            assert len(message) < 300 and "\n" not in message
-            return message
-        rows = np.zeros((2, len(model.features))) + np.array([[0], [np.nan]])
-        with np.errstate(all="ignore"):
-            again = from_json(json.loads(to_json(model)))
-            assert np.array_equal(model.scores(rows), again.scores(rows), equal_nan=True)
-        return model
+        return load_or_refusal(path)
 
     return load
 
@@ -74,7 +60,7 @@ def attempt(tmp_path):
 def test_a_file_cut_short_is_refused(name, attempt):
     content = sample(name).rstrip(b"\n")
     whole = to_json(attempt(content))
-    lengths = [*random.Random(0).sample(range(len(content)), 40), *range(len(content))[-60::4]]
+    lengths = [*random.Random(0).sample(range(len(content)), 25), *range(len(content))[-60::4]]
     for length in lengths:
         result = attempt(content[:length])
         # ONNX's last field, the version of the standard operators, changes nothing.

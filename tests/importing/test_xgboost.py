@@ -137,9 +137,10 @@ def test_two_classes_with_a_score_each(wrapper, objective):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["sqlite", "duckdb"])
-def test_twelve_hundred_small_trees_in_sql(dialect):
+@pytest.mark.parametrize("count", [200, 1200])
+def test_many_small_trees_in_sql(count, dialect):
     pytest.importorskip("duckdb")
-    fitted = xgb.XGBRegressor(n_estimators=1200, max_depth=1, n_jobs=1).fit(table(), target())
+    fitted = xgb.XGBRegressor(n_estimators=count, max_depth=1, n_jobs=1).fit(table(), target())
     report = tc.verify(tc.convert(fitted), "sql", against=fitted, dialect=dialect, probes=500)
     assert report.ok, str(report)
 

@@ -4,12 +4,15 @@ import copy
 import io
 import json
 import pickle
+import random
 import zipfile
+from functools import cache, partial
 
 import numpy as np
 import pytest
 
 import treecompile as tc
+from tests.importing.checks import load_or_refusal
 from tests.sklearn_import.cases import CASES, fitted_case
 from treecompile.importers.sklearn import open_sklearn
 from treecompile.model.json_writer import to_json
@@ -108,9 +111,14 @@ def test_a_foreign_function_in_a_skops_file_is_named():
         open_sklearn(content, trust_pickle=False)
 
 
+@cache
+def saved(name):
+    return skops.dumps(fitted_case(name)[0])
+
+
 def edited(name, change):
     """A case as a .skops file, after `change` has had its schema and its members by name."""
-    with zipfile.ZipFile(io.BytesIO(skops.dumps(fitted_case(name)[0]))) as archive:
+    with zipfile.ZipFile(io.BytesIO(saved(name))) as archive:
         members = {each: archive.read(each) for each in archive.namelist()}
     schema = json.loads(members["schema.json"])
     change(schema, members)
@@ -190,6 +198,37 @@ def test_indices_in_a_skops_file_are_checked(name, change, message, path):
     path.write_bytes(edited(name, change))
     with pytest.raises(tc.TreecompileError, match=message):
         tc.load(path)
+
+
+def mistype_an_entry(rng, schema, _):
+    holders = [schema]
+    for holder in holders:
+        entries = holder.values() if isinstance(holder, dict) else holder
+        holders += [each for each in entries if each and isinstance(each, dict | list)]
+    holder = rng.choice(holders)
+    key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+    if rng.random() < 0.2:
+        del holder[key]
+    else:
+        holder[key] = rng.choice([None, -1, 0.5, "", "x", "-1", "0", "null", '"x"', [], {}])
+
+
+def change_an_array(rng, _, members):
+    name = rng.choice([each for each in members if each.endswith(".npy")])
+    content = members[name] = bytearray(members[name])
+    content[rng.randrange(len(content))] = rng.randrange(256)
+
+
+@pytest.mark.parametrize("change", [mistype_an_entry, change_an_array])
+@pytest.mark.parametrize(
+    "name", ["DecisionTree classifier", pytest.param("usual pipeline", marks=pytest.mark.slow)]
+)
+def test_a_damaged_skops_file_is_sound_or_refused(name, change, path):
+    rng, refused = random.Random(0), 0
+    for _ in range(25):
+        path.write_bytes(edited(name, partial(change, rng)))
+        refused += isinstance(load_or_refusal(path), str)
+    assert refused > 2
 
 
 def test_a_skops_file_with_an_attribute_gone_is_imported_or_refused(path):
