@@ -93,3 +93,9 @@ def test_wide_class_names_keep_the_columns_in_line():
     rows = {"x": [1, 2], "y": ["ab", "猫"]}
     lines = str(tc.evaluate(tc.train(rows, label="y", max_depth=1), rows)).splitlines()
     assert lines[-2:] == ["ab                 1   0", "猫                 0   1"]
+
+
+def test_categories_that_the_model_lacks_are_told_of(cli, tmp_path):
+    tc.train({"code": ["007", "010"], "y": ["a", "b"]}, label="y", max_depth=1).save("model.json")
+    (tmp_path / "t.csv").write_text("code,y\n007,a\n10,b\n")
+    assert "such as '10' in row 2" in cli("evaluate", "model.json", "t.csv").err

@@ -320,3 +320,17 @@ def test_id3_gives_missing_values_a_branch_of_their_own():
 def test_refusals_name_the_cause(frame, options, message):
     with pytest.raises(tc.TreecompileError, match=message):
         tc.train(frame, **{"label": "verdict"} | options)
+
+
+@pytest.mark.parametrize("options", [{"algorithm": "c45"}, {"class_weight": "balanced"}])
+def test_a_stray_word_in_the_label_is_no_class_unless_asked_for(options):
+    rows = {"x": [1, 2, 3, 4, 5], "y": ["0", "1", "0", "1", "oops"]}
+    with pytest.raises(tc.TreecompileError, match="row 5 has 'oops'"):
+        tc.train(rows, label="y", **options)
+    for asked in {"categorical": "y"}, {"task": "classification"}:
+        assert tc.train(rows, label="y", **options, **asked).classes == ("0", "1", "oops")
+
+
+def test_a_label_is_made_categorical_in_any_letter_case():
+    rows = {"x": [1, 2, 3], "Grade": [1.5, 2.5, 4.0]}
+    assert tc.train(rows, label="grade", categorical="grade").classes == (1.5, 2.5, 4.0)

@@ -122,17 +122,21 @@ class ModelReader:
         return [cells.iloc[-1] for cells in columns.values()]
 
     def encode(self, rows: Rows) -> Floats:
-        """The rows as the evaluator takes them. Tells of a category that the model lacks."""
+        """The rows as the evaluator takes them."""
         encoded = np.full((len(self.model.features), rows.length), np.nan)
         for index, column in rows.features.items():
             if isinstance(column, Texts):
-                feature = self.model.features[index]
-                codes = encode_column(feature, column.cells())
-                self._report_unseen(feature.name, column, codes == UNSEEN, rows.start)
-                encoded[index] = codes[column.codes]
+                encoded[index] = self.encode_levels(index, column, rows.start)[column.codes]
             else:
                 encoded[index] = column
         return encoded.T
+
+    def encode_levels(self, index: int, texts: Texts, start: int) -> Floats:
+        """A feature's code for each distinct text. Tells of a category that the model lacks."""
+        feature = self.model.features[index]
+        codes = encode_column(feature, texts.cells())
+        self._report_unseen(feature.name, texts, codes == UNSEEN, start)
+        return codes
 
     def _read_column(self, feature: Feature, name: str, cells: pd.Series) -> Column:
         if feature.kind is not Kind.NUMBER:
@@ -213,6 +217,8 @@ def _as_frame(reader: ModelReader, rows: Rows) -> pd.DataFrame:
     for index, feature in enumerate(reader.model.features):
         column = rows.features.get(index)
         if isinstance(column, Texts):
+            if index in reader.model.forest.used_features:
+                reader.encode_levels(index, column, rows.start)  # for its note
             columns[feature.name] = pd.Series(column.cells()[column.codes], dtype=object)
         elif column is not None:
             columns[feature.name] = column

@@ -70,6 +70,9 @@ def prepare(
     roles = {target: "label", weight_name: "weight"}
     target = target or (label.name if isinstance(getattr(label, "name", 0), str) else "label")
 
+    options = replace(
+        options, categorical=tuple(_find(name, frame) for name in options.categorical)
+    )
     classes, labels, has_label = read_labels(target, label_cells, options)
     weights = read_weights(weight_name, weight_cells, classes, labels, has_label, options)
     is_kept = has_label if weights is None else has_label & (weights > 0)
@@ -128,10 +131,9 @@ def _find(name: str, frame: pd.DataFrame) -> str:
 def _describe(
     frame: pd.DataFrame, roles: Mapping[str | None, str], options: Options, is_positional: bool
 ) -> tuple[dict[Feature, pd.Series], dict[str, LeftOut]]:
-    wanted, dropped, categorical = (
-        {_find(name, frame) for name in names}
-        for names in (options.features, options.drop, options.categorical)
-    )
+    wanted = {_find(name, frame) for name in options.features}
+    dropped = {_find(name, frame) for name in options.drop}
+    categorical = set(options.categorical)
     if taken := sorted(wanted & roles.keys()):
         raise OptionError(f"column {taken[0]!r} is the {roles[taken[0]]}, not a feature")
     features, left_out = {}, {}

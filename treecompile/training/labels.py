@@ -28,9 +28,9 @@ def read_labels(
 ) -> tuple[tuple[Label, ...], Ints | Floats, Bools]:
     """The classes (none for regression), each row's class index or value, and if it has one."""
     task, cause = options.implied_task or (None, "")
-    if task is None and (name in options.categorical or cells.dtype == "category"):
-        task = Task.CLASSIFICATION
-    if task is None:
+    if name in options.categorical or cells.dtype == "category":
+        task = task or Task.CLASSIFICATION
+    elif options.task is None:
         refuse_stray_text(name, cells)
         cells = _narrowed(name, cells) if cells.dtype == object else cells
     if task is Task.REGRESSION or (task is None and _are_amounts(cells)):
