@@ -3,6 +3,7 @@
 import platform
 import re
 import subprocess
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -113,6 +114,14 @@ def test_single_precision(tmp_path, name):
 def test_the_stack_is_bounded(tmp_path, name):
     linked = link(tmp_path, generated(strain(name)), "gcc", "-O2", "-Werror=stack-usage=102400")
     assert linked.returncode == 0, linked.stderr
+
+
+def test_few_constants_end_alike():
+    """gcc takes quadratic time over 64-bit constants that share their low half."""
+    source = generated(strain("big_trees")).source
+    constants = {int(each, 16) for each in re.findall("0x[0-9a-f]+", source)}
+    assert len(constants) > 100_000
+    assert max(Counter(each & 0xFFFFFFFF for each in constants).values()) < 100
 
 
 def test_no_mutable_globals_and_no_allocation(tmp_path):

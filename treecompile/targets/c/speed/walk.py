@@ -4,7 +4,7 @@ import numpy as np
 
 from ....model import NONE
 from ....model.arrays import Ints
-from ..spelling import Array
+from ..spelling import Array, unsigned_bits
 from .ranks import Ranking
 from .sets import SetBits
 from .trees import Trees
@@ -28,8 +28,10 @@ class Walk:
         self.brink_bits = (ranking.top + forest.n_leaves).bit_length()
         self.cell_bits = ranking.n_cells.bit_length()
         self._child_bits = forest.n_nodes.bit_length()
-        if max(self.cell_bits, 16) + self._child_bits + self.brink_bits <= 64:
-            self.cell_bits = max(self.cell_bits, 16)  # which a CPU extracts in one instruction
+        # A CPU extracts a whole integer in one instruction. The narrowest lets the child into the
+        # word's low half, by which gcc tells constants apart.
+        if unsigned_bits(ranking.n_cells) + self._child_bits + self.brink_bits <= 64:
+            self.cell_bits = unsigned_bits(ranking.n_cells)
 
         row_bytes = 4 * ranking.n_cells + 8 * ranking.model.n_scores
         self.block_rows = min(max(_BLOCK_BYTES // row_bytes, 1), _MOST_WALKS)
