@@ -92,3 +92,15 @@ def test_names_that_collide_as_identifiers_stay_apart():
         *("a_b", "a_b_2", "a_b_3", "a_b_2_2", "class_", "row_", "read", "column_2nd", "column"),
         *("fi", "fi_2", "größe"),
     ]
+
+
+@pytest.mark.parametrize("cell", [7, 7.0, np.int64(7), 1.5])
+def test_a_code_that_lost_its_zeros_is_refused(load, cell):
+    model = stump([Feature("a", Kind.TEXT, ("007", "1.50", "12"))], [0, 1, 2])
+    predict = load(model).predict
+    with pytest.raises(ValueError, match="lost its zeros"):
+        predict([cell])
+    with pytest.raises(tc.DataError, match="read the column as text"):
+        model.predict([[cell]])
+    rows = [["007"], [12], [8], ["7"]]
+    assert list(map(predict, rows)) == model.predict(rows).tolist() == [LEFT, LEFT, RIGHT, RIGHT]

@@ -1,6 +1,7 @@
 """A model's input columns, and how a cell of each is read."""
 
 import math
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 from .arrays import Floats, Ints
 from .errors import ModelError
 from .limits import MAX_CATEGORIES, check_limit
+from .wording import plain_number
 
 Span = tuple[float, float]
 """A closed range of numbers."""
@@ -20,6 +22,8 @@ UNSEEN = -1
 
 FALSE_WORDS = ("false", "f", "no", "n", "0")
 TRUE_WORDS = ("true", "t", "yes", "y", "1")
+
+_ZERO_PADDED = re.compile(r"0[0-9]+|-?[0-9]+\.[0-9]*0")
 
 
 class Kind(StrEnum):
@@ -99,6 +103,16 @@ class Feature:
     def category_spans(self) -> tuple[Span, ...]:
         """For each category, the encoded values that are read as it."""
         return self.spans or tuple((value, value) for value in self.category_values.tolist())
+
+    @cached_property
+    def lookalikes(self) -> dict[str, str]:
+        """Categories such as "007", by the "7" that is left once they are parsed as numbers.
+
+        A cell that holds such a number is refused, as it would silently count as unseen.
+        """
+        known = set(self.categories)
+        padded = [c for c in self.categories if isinstance(c, str) and _ZERO_PADDED.fullmatch(c)]
+        return {plain: c for c in padded if (plain := plain_number(float(c))) not in known}
 
     def read(self, encoded: Floats) -> Floats:
         """Encoded values as the tests see them: NaN if missing, a category if within its span."""

@@ -93,8 +93,11 @@ def _encode_cell(feature: Feature, codes: Mapping[Any, int], cell: object) -> fl
         text = cell.strip(" ") if feature.trim or feature.kind is not Kind.TEXT else cell
     elif feature.kind is Kind.NUMBER:
         return _as_number(cell)
-    else:
-        text = cell_text(cell)
+    elif (text := cell_text(cell)) in feature.lookalikes:
+        raise DataError(
+            f"column {feature.name!r} holds the number {text}, but its category is the text "
+            f"{feature.lookalikes[text]!r}: read the column as text, as tc.read_table does"
+        )
 
     if text in feature.missing_texts or (not text and text not in codes):
         return math.nan

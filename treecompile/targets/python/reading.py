@@ -19,6 +19,7 @@ class Reading:
     span_tables: dict[str, str]
     """The constants that those expressions name."""
     kinds: set[Kind]
+    has_lookalikes: bool
     is_plain: bool
     """Whether a list of ordinary floats needs no reading. `_read` then returns every feature."""
 
@@ -47,7 +48,8 @@ def plan_reading(model: Model) -> Reading:
     )
     returned = list(range(len(model.features))) if is_plain else used
     expressions = [calls.get(index, "None") for index in returned]
-    return Reading(variables, returned, expressions, span_tables, kinds, is_plain)
+    has_lookalikes = any(model.features[index].lookalikes for index in used)
+    return Reading(variables, returned, expressions, span_tables, kinds, has_lookalikes, is_plain)
 
 
 def _call(feature: Feature, cell: str) -> str:
@@ -61,6 +63,9 @@ def _call(feature: Feature, cell: str) -> str:
         arguments.append(f"missing={inline_tuple(list(map(literal, marks)))}")
     if feature.kind is Kind.TEXT and feature.trim:
         arguments.append("trim=True")
+    if feature.lookalikes:
+        lookalikes = wrapped(list(map(literal, feature.lookalikes)), 2)
+        arguments[0] = f"_as_written({cell}, {lookalikes})"
     return f"_{feature.kind}({', '.join(arguments)})"
 
 
