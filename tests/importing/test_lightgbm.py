@@ -175,15 +175,16 @@ def test_a_list_of_categories_that_fits_two_columns_is_not_guessed_at():
         tc.convert(fitted, category_columns=frame.columns)
 
 
-@pytest.mark.parametrize("category", ["city", "store"])
+@pytest.mark.parametrize("category", ["city", "store", "sold"])
 def test_booleans_in_the_training_file_are_not_taken_for_categories(category, tmp_path):
-    whole = table(categories=True)
+    whole = table(categories=True).assign(sold=pd.Categorical(target() > 0))
     frame = pd.DataFrame({"is new": whole["unit price"] > 0, category: whole[category]})
+    frame["shop"] = whole["store"]
     fitted = regressor(frame)
     frame.to_csv(path := tmp_path / "train.csv", index=False)
     for data in path, frame.astype({"is new": object}):
         model = tc.convert(fitted, data=data)
-        assert [bool(feature.categories) for feature in model.features] == [False, True]
+        assert [bool(feature.categories) for feature in model.features] == [False, True, True]
         assert_predicts_alike(model, fitted, frame)
 
 

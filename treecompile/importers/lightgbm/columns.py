@@ -5,9 +5,9 @@ was numeric (as an ordered category is), or "none" if it was of no use.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ...model.errors import ModelError, OptionError, UnsupportedError, suggestion
-from ...model.inputs import cell_text
 from ...model.names import restore_names
 from ..options import ImportOptions
 from ..outputs import listed
@@ -84,21 +84,24 @@ def _given(evidence: _Evidence, names: Sequence[str], options: ImportOptions) ->
 def _known_from_data(
     names: Sequence[str], lists: Sequence[Sequence[object]], options: ImportOptions
 ) -> set[int]:
-    """The columns of categories or text in the user's table that hold a listed category.
-
-    Their type alone is no proof: booleans and numbers, too, can come as text or as objects.
-    """
+    """The columns that the user's table shows to have been categories."""
     if options.data is None:
         return set()
     table = {str(name): cells for name, cells in options.data.items() if str(name) != options.label}
-    labels = {cell_text(label) for each in lists for label in each}
-    return {
-        column
-        for column, name in enumerate(options.feature_names or restore_names(names, table))
-        if name in table
-        and table[name].dtype.kind == "O"
-        and not labels.isdisjoint(map(cell_text, table[name].dropna().unique()))
+    # A file gives booleans as text, whether or not they were categories.
+    texts = {
+        label
+        for labels in lists
+        for label in labels
+        if isinstance(label, str) and label.lower() not in ("false", "true")
     }
+
+    def shows(cells: Any) -> bool:
+        is_text = cells.dtype.kind == "O" and not texts.isdisjoint(cells.unique())
+        return is_text or cells.dtype.name == "category"
+
+    real = options.feature_names or restore_names(names, table)
+    return {column for column, name in enumerate(real) if name in table and shows(table[name])}
 
 
 def _infer(evidence: _Evidence, names: Sequence[str], known: set[int]) -> dict[int, int]:
@@ -124,7 +127,7 @@ def _infer(evidence: _Evidence, names: Sequence[str], known: set[int]) -> dict[i
     if doubtful:
         raise UnsupportedError(
             f"LightGBM does not record which of {listed(doubtful)} held pandas categories: "
-            "name every such column with --category-columns, or give the training table"
+            "name every such column with --category-columns, or give the training frame as data="
         )
     return owners
 
