@@ -146,7 +146,7 @@ def compare(cursor, dialect, trees, frame):
         assert np.isclose(answer, expected, rtol=1e-9 if name in (OWN, STANDARD) else 1e-5), name
 
     contenders = {name: partial(checked, name) for name, query in queries.items() if query}
-    times = race(contenders, rounds=7, seconds=2)
+    times = race(contenders, rounds=5, seconds=0.8)
     cells = [duration(times[name]) if name in times else "" for name in (OWN, STANDARD)]
     return cells + [
         f"{duration(times[name])} ({ratio(times[name], times[OWN])})" if name in times else ""
@@ -156,7 +156,7 @@ def compare(cursor, dialect, trees, frame):
 
 def run():
     lines, absent = [], [] if orbital(1) else ["orbital"]
-    for engine, large in (duckdb, 200_000), (sqlite, 30_000), (postgres, 30_000), (mysql, 30_000):
+    for engine, large in (duckdb, 200_000), (sqlite, 10_000), (postgres, 30_000), (mysql, 10_000):
         try:
             with engine() as (name, load):
                 for count in SMALL, large:
@@ -173,7 +173,7 @@ def run():
 
     lines = []
     for trees in 1, 100:
-        ours = race({OWN: partial(_export, fitted(trees)[0])})[OWN]
+        ours = race({OWN: partial(_export, fitted(trees)[0])}, seconds=1)[OWN]
         theirs = (
             orbital(trees) and f"{duration(orbital(trees)[1])} ({ratio(orbital(trees)[1], ours)})"
         )

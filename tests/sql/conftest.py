@@ -26,12 +26,15 @@ def mysql_url():
 
 
 @pytest.fixture
-def site(request):
+def site(request, monkeypatch):
     dialect, engine = request.param.split("/")[0], request.param.split("/")[-1]
     if engine in _MODULES:
         pytest.importorskip(_MODULES[engine])
     if engine == "spark":
         program("java")
+        # The tests end before Java's optimising compiler could earn back what it costs.
+        options = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
+        monkeypatch.setenv("JAVA_TOOL_OPTIONS", options)
     if engine in ("postgres", "mysql"):
         return Site(dialect, engine, request.getfixturevalue(f"{engine}_url"))
     return Site(dialect, engine, "duckdb://" if engine == "duckdb" else None)

@@ -157,6 +157,12 @@ def test_infinity_and_nan_held_as_text(site):
         assert score_texts(site, model, texts) == [2, 0, 2, MISSING, 1, 0]
 
 
+@on("postgres")
+@pytest.mark.parametrize("kind", ["VARCHAR(3)", "CHAR(3)"])
+def test_numbers_in_the_other_text_types(site, kind):
+    assert site.score(numeric_stairs(5.0), kind, ["'9'", "'0'", "''"]) == [1, 0, MISSING]
+
+
 @on(*ENGINES)
 def test_a_boolean_feature_takes_no_text_for_a_double(site):
     model = stairs(Feature("x", Kind.BOOLEAN, ("no", "yes")), [[0], [1]])

@@ -8,8 +8,8 @@ from hypothesis import given
 
 import treecompile as tc
 from tests.support.golden import ROOT, assert_current
-from tests.support.models import PLAIN, SHAPES, random_model, random_tree, shape
-from tests.support.sql import EVERY, RELATIONAL, STANDARD, on
+from tests.support.models import PLAIN, SHAPES, random_model, random_tree, shape, with_leaves
+from tests.support.sql import EVERY, RELATIONAL, STANDARD, numeric_stairs, on
 from tests.support.strategies import models
 from treecompile.model import Feature, Kind, Link, Model, assemble
 
@@ -39,6 +39,21 @@ def test_each_link_on_spark(site, name):
 @pytest.mark.parametrize(("name", "layout"), [("regression_tree", "speed"), ("hinge", "readable")])
 def test_the_other_layout(site, name, layout):
     site.check(shape(name), optimize=layout)
+
+
+@on(*EVERY[:-1], quick=["sqlite"])
+@pytest.mark.parametrize("scale", [1.0, 1e9])
+def test_short_literals_of_unlike_sizes_in_one_case(site, scale):
+    """An engine may give such literals one decimal type, before they become doubles."""
+    values = [0.1234567891, 99999.3 * scale, 0.3, -0.7, 1.1]
+    model = with_leaves(numeric_stairs(1.0, 2.0, 3.0), lambda _: np.array(values)[:, None])
+    column = "FLOAT8" if site.engine == "postgres" else "DOUBLE"
+    assert site.score(model, column, [1, 2, 3, 4]) == values[1:]
+
+
+def test_a_small_tree_has_its_labels_at_its_leaves():
+    sql = tc.build(tc.load(ROOT / "examples/penguins/model.json"), "sql")
+    assert "<= 42.35 THEN 'Adelie'" in sql and " leaf" not in sql
 
 
 @given(models())

@@ -9,7 +9,7 @@ import pytest
 
 import treecompile as tc
 from tests.support.models import PLAIN, random_model, shape
-from tests.support.sql import EVERY, RELATIONAL, STANDARD, full_trees, on
+from tests.support.sql import EVERY, RELATIONAL, STANDARD, full_trees, numeric_stairs, on
 from treecompile.model import Link
 
 
@@ -92,6 +92,16 @@ def test_postgres_does_not_compile_the_trees(site):
         run("ANALYZE data")
         assert "JIT" in str(run("EXPLAIN " + tc.build(model, "sql")))
         assert "JIT" not in str(run("EXPLAIN " + site.build(model)))
+
+
+@on("postgres")
+@pytest.mark.parametrize("kind", ["FLOAT8", "INTEGER", "NUMERIC(4, 1)"])
+def test_postgres_plans_away_the_test_for_text(site, kind):
+    query = site.build(numeric_stairs(5.0, 9.0))
+    with site.session() as run:
+        run(f"CREATE TEMPORARY TABLE data (x {kind})")
+        plan = str(run("EXPLAIN VERBOSE " + query)).lower()
+    assert "TRIM" in query and "nullif" in plan and "trim" not in plan
 
 
 @on("duckdb")

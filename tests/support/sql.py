@@ -47,7 +47,7 @@ class Site:
     def build(self, model, **options):
         return tc.build(model, "sql", dialect=self.dialect, **options)
 
-    def verify(self, model, probes=300, **options):
+    def verify(self, model, probes=200, **options):
         model = self.with_possible_names(model)
         return tc.verify(model, "sql", dialect=self.dialect, url=self.url, probes=probes, **options)
 

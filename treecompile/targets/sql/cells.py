@@ -40,7 +40,8 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
     if feature.missing_texts:
         dialect = replace(dialect, **dialect.if_marked)
     text = dialect.trim.format(dialect.text.format(x=column))
-    is_text = f"{dialect.is_text.format(x=column)} AND " if dialect.is_text else ""
+    text_test = dialect.is_text_not_number or dialect.is_text
+    is_text = f"{text_test.format(x=column)} AND " if text_test else ""
     is_number = dialect.is_number
     branches = []
     if feature.missing_texts or not is_number:

@@ -64,6 +64,8 @@ class Dialect:
     """What a cell is read as if `is_number` does not hold."""
     is_text: str | None = None
     """A cheap test that saves turning every number into text."""
+    is_text_not_number: str | None = None
+    """A cheaper one, for a column that can be cast to a number."""
     odd_number: tuple[str, str] | None = None
     """A test for the cells that `number` would misread, and how to read those."""
     casts_booleans: bool = True

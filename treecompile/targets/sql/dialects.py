@@ -55,6 +55,8 @@ _POSTGRES = Dialect(
     infinity="CAST('Infinity' AS FLOAT8)",
     number="NULLIF(CAST({x} AS FLOAT8), 'NaN')",
     is_text="pg_typeof({x}) IN ('text', 'varchar', 'bpchar')",
+    # Only text keeps the space. Unlike pg_typeof, this is settled once, when the query is planned.
+    is_text_not_number="LENGTH(CAST(COALESCE(CASE WHEN FALSE THEN {x} END, ' 1') AS TEXT)) = 2",
     casts_booleans=False,
     text="CAST({x} AS TEXT)",
     exact='({} COLLATE "C")',
