@@ -43,11 +43,12 @@ def test_the_readme_line_installs_and_runs_the_main_job(clone):
     assert "'Gentoo'" in out
 
     shutil.copy(clone / "examples/penguins/penguins.csv", clone.parent)
-    pip = "clone/.venv/bin/pip install -q --force-reinstall --no-deps"
+    pip = "pip install -q --force-reinstall --no-deps"
     job = (
-        "clone/.venv/bin/treecompile train penguins.csv --label species --algorithm forest --trees 5;"
-        "clone/.venv/bin/treecompile verify model.json --data penguins.csv"
+        "treecompile train penguins.csv --label species --algorithm forest --trees 5;"
+        "treecompile verify model.json --data penguins.csv"
     )
-    from_wheel = f"clone/.venv/bin/pip wheel -q --no-deps ./clone; {pip} treecompile-*.whl"
+    from_wheel = f"pip wheel -q --no-deps ./clone; {pip} treecompile-*.whl"
     for install in from_wheel, f"{pip} git+{clone.as_uri()}":
-        assert shell(f"{install}; {job}", clone.parent).count("ok, 0 differences") == 3
+        out = shell(f". clone/.venv/bin/activate; {install}; {job}", clone.parent)
+        assert out.count("ok, 0 differences") == 3
