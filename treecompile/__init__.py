@@ -1,7 +1,6 @@
 """Compile decision trees to exact, dependency-free Python, SQL and C."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .model import Model
 from .model.errors import (
@@ -14,6 +13,7 @@ from .model.errors import (
     TreecompileError,
     UnsupportedError,
 )
+from .model.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .building import build
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from .training import train
     from .verification import verify
 
-# Imported on first use, so that building from a model file never waits for pandas.
 _MODULE_OF = {
     "build": "building",
     "compile": "native",
@@ -66,11 +65,7 @@ __all__ = [
     "verify",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+__getattr__ = lazy_exports(__name__, _MODULE_OF)
 
 
 def __dir__() -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 from .. import tables
 from ..model import Label
 from ..model.errors import OptionError, suggestion
+from ..model.wording import flag
 from .documents import as_python
 from .formats import Format
 
@@ -68,8 +69,8 @@ class ImportOptions:
         """Refuse an option that would have no effect on a model of this kind."""
         for key, libraries in _ONLY_FOR.items():
             if getattr(self, key) is not None and form not in libraries:
-                flag = "--" + key.replace("_", "-")
-                raise OptionError(f"{flag} is only for importing from {' or '.join(libraries)}")
+                sources = " or ".join(libraries)
+                raise OptionError(f"{flag(key)} is only for importing from {sources}")
 
 
 _ONLY_FOR = {

@@ -3,7 +3,11 @@
 import importlib
 from collections.abc import Iterable
 from difflib import get_close_matches
+from enum import StrEnum
 from types import ModuleType
+from typing import TypeVar
+
+Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class TreecompileError(Exception):
@@ -55,3 +59,13 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
     if close := get_close_matches(wanted.casefold(), folded, n=1):
         return f"did you mean {folded[close[0]]!r}?"
     return "the choices are " + ", ".join(map(repr, names[:12])) + (", ..." if names[12:] else "")
+
+
+def one_of(
+    choices: type[Choice], value: object, what: str, error: type[TreecompileError] = OptionError
+) -> Choice:
+    """The choice that a user or a file spelled, or a refusal that suggests one."""
+    known = [choice.value for choice in choices]
+    if value not in known:
+        raise error(f"unknown {what} {value!r}: {suggestion(str(value), known)}")
+    return choices(str(value))

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from enum import StrEnum
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .arrays import Floats, Ints
-from .errors import ModelError, suggestion
+from .errors import ModelError, one_of
 from .features import Feature, Kind, Span
 from .forest import NONE, Forest, Stats
 from .json_writer import FORMAT, VERSION
@@ -27,7 +26,6 @@ _TYPE_NAMES = {
     dict: "objects",
 }
 
-Choice = TypeVar("Choice", bound=StrEnum)
 Document = Mapping[str, Any]
 
 
@@ -50,7 +48,7 @@ def from_json(document: Document) -> Model:
             forest=_forest(_items(document, "trees", dict)),
             base=tuple(map(float, _items(document, "base", int, float))),
             classes=_items(document, "classes", bool, int, float, str),
-            link=_choice(document, "link", Link),
+            link=one_of(Link, _entry(document, "link", str), "link", ModelError),
             divisor=int(np.int32(_entry(document, "divisor", int))),
             cutoff=float(_entry(document, "cutoff", int, float, default=0)),
             second_wins_tie=_entry(document, "second_wins_tie", bool, default=False),
@@ -69,7 +67,7 @@ def from_json(document: Document) -> Model:
 def _feature(entry: Document) -> Feature:
     return Feature(
         name=_entry(entry, "name", str),
-        kind=_choice(entry, "kind", Kind),
+        kind=one_of(Kind, _entry(entry, "kind", str), "kind", ModelError),
         categories=_items(entry, "categories", int, float, str, default=[]),
         spans=_spans(entry, "spans"),
         missing_spans=_spans(entry, "missing_spans"),
@@ -182,14 +180,6 @@ def _items(document: Document, key: str, *types: type, default: object = None) -
     items = _entry(document, key, list, default=default)
     _check_types(items, key, types)
     return tuple(items)
-
-
-def _choice(document: Document, key: str, choices: type[Choice]) -> Choice:
-    value = _entry(document, key, str)
-    known = [choice.value for choice in choices]
-    if value not in known:
-        raise ModelError(f"unknown {key} {value!r}: {suggestion(value, known)}")
-    return choices(value)
 
 
 def _check_types(values: Iterable[object], key: str, types: tuple[type, ...]) -> None:

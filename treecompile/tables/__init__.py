@@ -1,8 +1,8 @@
 """The one reader of users' tables, and what their columns are to a model."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from ..model.lazy import lazy_exports
 from .options import ReadOptions
 
 if TYPE_CHECKING:
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from .names import find_column
     from .scoring import read_for_model
 
-# Imported on first use, so that declaring a command's options never waits for pandas.
 _MODULE_OF = {
     "LeftOut": "columns",
     "describe_column": "columns",
@@ -31,8 +30,4 @@ __all__ = [
     "refuse_stray_text",
 ]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_MODULE_OF[name]}", __name__), name)
+__getattr__ = lazy_exports(__name__, _MODULE_OF)

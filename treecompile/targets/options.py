@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, fields
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any
 
-from ..model.errors import OptionError, suggestion
+from ..model.errors import OptionError, one_of, suggestion
 from ..model.wording import flag
 
 
@@ -61,7 +61,7 @@ class Options:
         """Options from keywords as users give them, where None means the default."""
         defaults = {each.name: each.default for each in fields(cls) if each.name != "target"}
         values = {key: value for key, value in given.items() if value is not None}
-        chosen = _choice("target", target, Target)
+        chosen = one_of(Target, target, "target")
         for key, value in values.items():
             if key not in defaults:
                 raise OptionError(f"unknown option {key!r}: {suggestion(key, defaults)}")
@@ -69,7 +69,7 @@ class Options:
                 raise OptionError(f"{flag(key)} is for --target {_ONLY_FOR[key]}, not {chosen}")
         for key, choices in ("optimize", Optimize), ("form", Form), ("precision", Precision):
             if key in values:
-                values[key] = _choice(key, values[key], choices)
+                values[key] = one_of(choices, values[key], key)
         if "keep" in values:
             keep = values["keep"]
             values["keep"] = (keep,) if isinstance(keep, str) else tuple(keep)
@@ -112,13 +112,3 @@ def targets_taking(**given: object) -> list[Target]:
     """Every target, or the first that one of these options is meant for."""
     meant = _ONLY_FOR | {"url": Target.SQL, "device": Target.C}
     return [meant[key] for key, value in given.items() if value and key in meant][:1] or [*Target]
-
-
-Choice = TypeVar("Choice", bound=StrEnum)
-
-
-def _choice(option: str, value: object, choices: type[Choice]) -> Choice:
-    known = [choice.value for choice in choices]
-    if value not in known:
-        raise OptionError(f"unknown {option} {value!r}: {suggestion(str(value), known)}")
-    return choices(str(value))
