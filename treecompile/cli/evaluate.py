@@ -12,6 +12,7 @@ from ..model.wording import counted
 from .console import say, write_result
 from .model_options import Opened, open_model
 from .option_groups import with_options
+from .scorer import Scorer
 from .scoring_data import read_scoring_data
 from .table_options import table_options
 
@@ -35,7 +36,8 @@ def command(
     """
     label = label_of(opened.model, label)
     opened, frame = read_scoring_data(opened, data, reading, label)
-    scores = evaluate(opened.model, frame, label)
+    scorer = Scorer(opened.model)
+    scores = evaluate(opened.model, frame, label, score=lambda rows: scorer.scores(rows, len(rows)))
     if scores.unlabelled:
         say(f"note: left out {counted(scores.unlabelled, 'row')} without a label")
     if others := getattr(scores, "classes", [])[len(opened.model.classes) :]:

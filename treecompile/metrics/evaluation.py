@@ -1,7 +1,7 @@
 """Scoring a model on a table that has its label."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,13 +20,19 @@ _LARGEST = 1e150  # whose square can still be summed
 
 
 def evaluate(
-    model: Model, data: Any, label: Any = None, *, reading: tables.ReadOptions | None = None
+    model: Model,
+    data: Any,
+    label: Any = None,
+    *,
+    reading: tables.ReadOptions | None = None,
+    score: Callable[[Floats], Floats] | None = None,
 ) -> Evaluation:
     """Score a model on a DataFrame, a mapping of columns, a 2-D array, or the path of a table.
 
     `label` names a column, or holds a value for each row; by default it is the column that the
     model was trained for. Rows without a label are counted and left out. A label that is none of
-    the model's classes is a further class, which the model always gets wrong.
+    the model's classes is a further class, which the model always gets wrong. `score` is a
+    faster stand-in for `model.scores`.
     """
     if not model.classes and model.n_scores > 1 and model.link is not Link.MEAN_VARIANCE:
         raise UnsupportedError(f"evaluate scores one output, and this model has {model.n_scores}")
@@ -34,7 +40,7 @@ def evaluate(
     if isinstance(data, str | os.PathLike):
         extra = [label] if isinstance(label, str) else []
         data = tables.read_for_model(model, data, reading, extra=extra)
-    scores = model.scores(encode(model.features, data, model.forest.used_features))
+    scores = (score or model.scores)(encode(model.features, data, model.forest.used_features))
     name, cells = _label_cells(data, label, len(scores))
 
     labels: Ints | Floats

@@ -14,12 +14,21 @@ _BLOCK_WALKS = 32768  # (row, tree) pairs at once: enough to hide NumPy's overhe
 
 
 def add_leaves(
-    forest: Forest, features: Sequence[Feature], encoded: Floats, base: Sequence[float]
+    forest: Forest,
+    features: Sequence[Feature],
+    encoded: Floats,
+    base: Sequence[float],
+    visits: Ints | None = None,
 ) -> Floats:
-    """For each encoded row, `base` plus its leaf of every tree, added in tree order."""
+    """For each encoded row, `base` plus its leaf of every tree, added in tree order.
+
+    `visits`, if given, counts the rows that end at each node.
+    """
     sums = np.tile(np.array(base, dtype=np.float64), (len(encoded), 1))
     offsets = forest.offsets.tolist()
     for rows, trees, leaves in walk(forest, features, encoded):
+        if visits is not None:
+            np.add.at(visits, leaves.ravel(), 1)
         block = sums[rows]
         for offset, values in zip(
             offsets[trees], forest.leaf_values[forest.leaves_before[leaves]], strict=True

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..model import Link, Model
-from ..model.arrays import Bools, Floats
+from ..model.arrays import Bools, Floats, Ints
 from ..model.errors import ExecutionError
-from ..model.evaluate import find_leaves
+from ..model.evaluate import add_leaves, find_leaves
 from .job import Outcome
 
 _RELATIVE = 1e-9
@@ -24,8 +24,20 @@ class Expectation:
     rows: Floats
 
     @cached_property
+    def _walked(self) -> tuple[Floats, Ints]:
+        model = self.model
+        visits = np.zeros(model.forest.n_nodes, dtype=np.int64)
+        sums = add_leaves(model.forest, model.features, self.rows, model.base, visits)
+        return sums / model.divisor, visits
+
+    @property
     def scores(self) -> Floats:
-        return self.model.scores(self.rows)
+        return self._walked[0]
+
+    @property
+    def visits(self) -> Ints:
+        """How many of the rows end at each node."""
+        return self._walked[1]
 
     def outcome(self, reasons: bool) -> Outcome:
         model = self.model

@@ -11,9 +11,8 @@ import numpy as np
 
 from ..building import generate
 from ..model import Model
-from ..model.arrays import Bools, Floats
+from ..model.arrays import Bools
 from ..model.errors import ExecutionError, OptionError
-from ..model.evaluate import walk
 from ..model.files import PathLike, read_file
 from ..model.inputs import Data
 from ..model.regions import Regions
@@ -134,7 +133,7 @@ def _compare(
         notes.append(f"left out: {counted(int((~answered).sum()), 'row')} that it cannot be given")
 
     wrong_rows = np.flatnonzero(np.any([finding.wrong for finding in findings], axis=0))
-    reached = _reached(lowering.model, expectation.rows[answered])
+    reached = expectation.visits > replace(expectation, rows=expectation.rows[~answered]).visits
     reachable = regions.reachable & lowering.model.forest.is_leaf
     return Report(
         target=str(job.options.target),
@@ -174,13 +173,6 @@ def _name_reference(library: Outcome, rows: int) -> str:
     if taken == rows:
         return f"{library.name} and the model"
     return f"{library.name} on the {counted(taken, 'row')} that it accepts, and the model on all"
-
-
-def _reached(model: Model, rows: Floats) -> Bools:
-    reached = np.zeros(model.forest.n_nodes, dtype=bool)
-    for _, _, leaves in walk(model.forest, model.features, rows):
-        reached[leaves] = True
-    return reached
 
 
 def _examples(sample: Sample, findings: list[_Finding], rows: list[int]) -> Iterator[str]:
