@@ -51,7 +51,8 @@ class Criterion:
         """The impurity of groups whose class shares are these rows."""
         if self.measure is Measure.ENTROPY:
             return np.asarray(0 - times_log(shares).sum(axis=-1))
-        return np.asarray(np.einsum("ij,ij->i", shares, 1 - shares))
+        # Multiplied apart from the sum, which some processors would fuse and round differently.
+        return np.asarray(np.einsum("ij->i", shares * (1 - shares)))
 
 
 def rest_of(whole: Floats, part: Floats) -> Floats:
