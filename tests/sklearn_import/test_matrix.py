@@ -1,10 +1,4 @@
-"""The library against the evaluator and against executed code, for every supported model.
-
-Compiling takes most of the time, so Python and C take every few cases in turn. With
-TREECOMPILE_FULL_MATRIX=1, every case runs on every target.
-"""
-
-import os
+"""The library against the evaluator and against executed code, for every supported model."""
 
 import pytest
 
@@ -13,14 +7,6 @@ from tests.sklearn_import.cases import CASES, fitted_case
 from tests.sklearn_import.support import assert_exact, converted
 from tests.support.tools import program
 
-STRIDES = {"sql": 1, "python": 3, "c": 8}
-IS_FULL = bool(os.environ.get("TREECOMPILE_FULL_MATRIX"))
-PAIRS = [
-    (name, target)
-    for target, stride in STRIDES.items()
-    for name in list(CASES)[:: 1 if IS_FULL else stride]
-]
-
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_model_answers_as_the_library_does(name):
@@ -28,7 +14,8 @@ def test_the_model_answers_as_the_library_does(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "target"), PAIRS)
+@pytest.mark.parametrize("target", ["python", "sql", "c"])
+@pytest.mark.parametrize("name", CASES)
 def test_executed_code_answers_as_the_library_does(name, target):
     if target == "c":
         program("cc")
