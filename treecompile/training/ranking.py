@@ -85,7 +85,7 @@ def _rank(column: Floats) -> tuple[Ints, Floats]:
         if len(np.unique(glance)) < 0.95 * len(glance):
             position, distinct = pd.factorize(column)
             ranks, values = _rank_by_sorting(distinct)
-            return np.append(ranks, MISSING).take(position), values
+            return np.append(ranks, ranks.dtype.type(MISSING)).take(position), values
     return _rank_by_sorting(column)
 
 
