@@ -93,3 +93,28 @@ def test_building_does_not_import_pandas(tmp_path, target):
         f"sys.exit(run(['build', 'model.json', '--target', '{target}']) or 'pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
+
+
+SWALLOWS_A_SIGNAL = """
+import contextlib, signal, sys
+from treecompile import building, cli
+
+def generate(*arguments, real=building.generate):
+    with contextlib.suppress(BaseException):
+        signal.raise_signal(signal.{name})
+    return real(*arguments)
+
+building.generate = generate
+signal.signal(signal.{name}, signal.SIG_DFL)
+sys.argv[1:] = "build model.json --target sql -o out".split()
+cli.main()
+"""
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_an_interruption_that_a_library_swallows_still_stops_the_command(tmp_path, name, status):
+    before = sorted(tmp_path.iterdir())
+    script = SWALLOWS_A_SIGNAL.format(name=name)
+    process = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (process.returncode, process.stderr) == (status, b"")
+    assert sorted(tmp_path.iterdir()) == before

@@ -191,7 +191,13 @@ def start_predict(tmp_path, *arguments):
     MODEL.save(tmp_path / "model.json")
     command = [sys.executable, "-m", "treecompile", "predict", "model.json", *arguments]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    return subprocess.Popen(command, cwd=tmp_path, **pipes)
+    # A test run that was started in the background passes on an ignored SIGINT.
+    return subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **pipes,
+    )
 
 
 def test_it_streams_and_an_interruption_leaves_no_file(tmp_path):

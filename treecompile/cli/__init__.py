@@ -1,7 +1,6 @@
 """The `treecompile` command: thin Typer commands over the public API. Only this package prints."""
 
 import os
-import signal
 import sys
 from importlib import import_module
 
@@ -9,6 +8,7 @@ import typer
 
 from ..model.errors import TreecompileError
 from .console import say
+from .interruption import stop_if_interrupted, watch_for_interruption
 
 _MODULE_OF = {
     "train": "train",
@@ -25,9 +25,9 @@ _MODULE_OF = {
 
 
 def main() -> None:
-    # Leave by an exception, as Ctrl-C does, so that drafts and child processes are cleaned up.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    watch_for_interruption()
     status = run(sys.argv[1:])
+    stop_if_interrupted()
     if status == _CLOSED_PIPE:
         # Python flushes stdout once more as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -39,6 +39,7 @@ def run(arguments: list[str]) -> int:
     try:
         _app(arguments[0] if arguments else None)(arguments, prog_name="treecompile")
     except TreecompileError as error:
+        stop_if_interrupted()
         say(f"error: {error}")
         return 2
     except SystemExit as stop:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 from ..model.errors import FileError, OptionError
 from ..model.files import replacing
 from ..model.wording import printable
+from .interruption import stop_if_interrupted
 
 _QUIET_SECONDS = 1.0
 
@@ -34,6 +35,7 @@ def result_stream(path: Path | None) -> Iterator[BinaryIO]:
     if path is not None and str(path) != "-":
         with replacing(path) as stream:
             yield stream
+            stop_if_interrupted()
         return
     try:
         yield sys.stdout.buffer
@@ -64,6 +66,7 @@ def progress() -> Iterator[Callable[[str], None]]:
 
     def show(status: str) -> None:
         nonlocal due
+        stop_if_interrupted()
         if time.monotonic() >= due:
             due = time.monotonic() + (0.1 if is_terminal else 5)
             line = f"\r\x1b[K{printable(status)}" if is_terminal else f"{printable(status)}\n"
