@@ -33,6 +33,11 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if "slow" not in item.keywords]
 
 
+def pytest_make_parametrize_id(val, argname):
+    # Parallel workers must agree on every test's name, and compressed bytes hold the time.
+    return argname if isinstance(val, bytes) else None
+
+
 def _forbid_skip(config, report):
     # Only what no installer can provide may still skip.
     if config.getoption("--no-skips") and report.skipped and not hasattr(report, "wasxfail"):
