@@ -183,9 +183,37 @@ def test_keeping_the_rowid_of_a_table_with_a_key(site):
 @pytest.mark.parametrize("marks", [(), ("?",)])
 def test_sqlite_never_reads_a_blank_or_a_word_as_a_number(site, kind, marks):
     model = numeric_stairs(0.0, 9.5, missing_texts=marks)
-    texts = ["10", "0", "0.00", "9007199254740993", "", "NA", "NaN", "?"]
-    texts += ["12 kg", "0.5%", "1,200", "10-20", "2024-01-31", "-", "e"]
-    assert score_texts(site, model, texts, kind) == [2, 0, 0, 2] + [MISSING] * 11
+    texts = ["10", "0", "0.00", "9007199254740993", "", "NaN", *marks]
+    assert score_texts(site, model, texts, kind) == [2, 0, 0, 2] + [MISSING] * (2 + len(marks))
+    with pytest.raises(tc.ExecutionError, match="x is numeric, but holds 27,3"):
+        score_texts(site, model, ["10", "27,3"], kind)
+
+
+STRAYS = ["27,3", "$5", "12 kg", "0.5%", "10-20", "2024-01-31", "1.234.567", "12E", "E10", "info"]
+
+
+@on(*EVERY)
+@pytest.mark.parametrize("marks", [(), ("?",)])
+def test_text_that_is_no_number_is_an_error_as_it_is_for_the_model(site, marks):
+    model = numeric_stairs(0.0, 9.5, missing_texts=marks)
+    for stray in STRAYS[:3] if site.engine == "spark" else [*STRAYS, "NA", "-"]:
+        with pytest.raises(tc.DataError):
+            model.predict({"x": [stray]})
+        with pytest.raises(tc.ExecutionError):
+            score_texts(site, model, ["10", stray])
+
+
+@on(*EVERY)
+@pytest.mark.parametrize("layout", ["readable", "speed"])
+def test_a_code_that_lost_its_zeros_to_a_numeric_column_is_an_error(site, layout):
+    model = stairs(Feature("x", Kind.TEXT, ("007", "010", "12")), [[0], [1], [2]])
+    texts = ["007", "010", "12", "7", "007 ", "x", None]
+    expected = model.predict({"x": texts}).tolist()
+    assert score_texts(site, model, texts, optimize=layout) == expected
+    integer = type_for(site, "INTEGER")
+    assert site.score(model, integer, [12, 13, "NULL"], optimize=layout) == [2, 3, MISSING]
+    with pytest.raises(tc.ExecutionError, match="x must be text, but holds the number"):
+        site.score(model, integer, [12, 7], optimize=layout)
 
 
 @on(*RELATIONAL, "spark")

@@ -9,15 +9,18 @@ WITH inputs AS (
     t."species",
     NULLIF((CAST(t."island" AS VARCHAR) COLLATE "C"), '') AS "island",
     CASE
-      WHEN typeof(t."bill_length_mm") = 'VARCHAR' AND TRIM(CAST(t."bill_length_mm" AS VARCHAR), ' ') = '' THEN NULL
+      WHEN typeof(t."bill_length_mm") = 'VARCHAR' AND TRIM(CAST(t."bill_length_mm" AS VARCHAR), ' ') = ''
+        THEN NULL
       ELSE NULLIF(CAST(t."bill_length_mm" AS DOUBLE), 'NaN')
     END AS "bill_length_mm",
     CASE
-      WHEN typeof(t."bill_depth_mm") = 'VARCHAR' AND TRIM(CAST(t."bill_depth_mm" AS VARCHAR), ' ') = '' THEN NULL
+      WHEN typeof(t."bill_depth_mm") = 'VARCHAR' AND TRIM(CAST(t."bill_depth_mm" AS VARCHAR), ' ') = ''
+        THEN NULL
       ELSE NULLIF(CAST(t."bill_depth_mm" AS DOUBLE), 'NaN')
     END AS "bill_depth_mm",
     CASE
-      WHEN typeof(t."flipper_length_mm") = 'VARCHAR' AND TRIM(CAST(t."flipper_length_mm" AS VARCHAR), ' ') = '' THEN NULL
+      WHEN typeof(t."flipper_length_mm") = 'VARCHAR' AND TRIM(CAST(t."flipper_length_mm" AS VARCHAR), ' ') = ''
+        THEN NULL
       ELSE NULLIF(CAST(t."flipper_length_mm" AS DOUBLE), 'NaN')
     END AS "flipper_length_mm"
   FROM "data" AS t

@@ -21,7 +21,8 @@ ranges AS (
   SELECT
     "id", x1, x5, x8,
     CASE
-      WHEN x6 < 3e0 THEN CASE WHEN x6 < 0e0 THEN x6 WHEN x6 < 1e0 THEN 0e0 WHEN x6 < 2e0 THEN 1e0 ELSE 2e0 END
+      WHEN x6 < 3e0
+        THEN CASE WHEN x6 < 0e0 THEN x6 WHEN x6 < 1e0 THEN 0e0 WHEN x6 < 2e0 THEN 1e0 ELSE 2e0 END
       ELSE CASE WHEN x6 < 5e0 THEN x6 WHEN x6 < 6e0 THEN 5e0 ELSE x6 END
     END AS x6_2
   FROM inputs

@@ -62,10 +62,17 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
         words.append((test, value))
     if is_number is None:
         return case([*branches, *words], number)
-    if feature.missing_texts:  # the engine may raise an error on a word, so those come first
-        return case([*branches, *words, (is_number.format(x=column), number)])
-    otherwise = dialect.other_number and dialect.other_number.format(x=column)
-    return case([(is_number.format(x=column), number), *words], otherwise)
+    as_number = (is_number.format(x=column), number)
+    # The engine may raise an error on a mark or on `true`, so with marks those come first.
+    branches += [*words, as_number] if feature.missing_texts else [as_number, *words]
+    complaint = _complaint(f"{feature.name} is numeric, but holds ", column, dialect)
+    is_stray = f"LOWER({text}) NOT IN ('', 'nan')"
+    return case([*branches, (is_stray, dialect.refusal.format(complaint))])
+
+
+def _complaint(message: str, cell: str, dialect: Dialect) -> str:
+    """A message that ends in the cell. SQLite takes it for a JSON path, and so quotes it."""
+    return dialect.join.format(string(f"$ {message}", dialect), cell)
 
 
 def _may_be_boolean(feature: Feature, thresholds: Floats) -> bool:
@@ -90,7 +97,21 @@ def _read_text(feature: Feature, column: str, dialect: Dialect) -> str:
     text = dialect.exact.format(dialect.trim.format(text) if feature.trim else text)
     for mark in _marks(feature):
         text = f"NULLIF({text}, {exact_string(mark, dialect)})"
-    return text
+    return (
+        case([_refuse_lookalikes(feature, column, dialect)], text) if feature.lookalikes else text
+    )
+
+
+def _refuse_lookalikes(feature: Feature, column: str, dialect: Dialect) -> tuple[str, str]:
+    """The 7 of a numeric column equals '007' but is not spelled so, and would count as unseen."""
+    codes = [string(code, dialect) for code in feature.lookalikes.values()]
+    spelling = dialect.text.format(x=column)
+    test = f"{among(column, codes, dialect)} AND {among(spelling, codes, dialect, is_in=False)}"
+    complaint = _complaint(f"{feature.name} must be text, but holds the number ", spelling, dialect)
+    error = f"CAST({complaint} AS {dialect.double_type})"
+    if dialect.refusal:
+        error = f"COALESCE({dialect.refusal.format(complaint)}, {error})"
+    return test, dialect.text.format(x=error)
 
 
 def _read_boolean(feature: Feature, column: str, dialect: Dialect) -> str:

@@ -60,8 +60,8 @@ class Dialect:
     """A cell as a double, and NULL for NaN."""
     is_number: str | None = None
     """Needed where `number` reads a word as 0 and raises no error."""
-    other_number: str | None = None
-    """What a cell is read as if `is_number` does not hold."""
+    refusal: str = ""
+    """There, a double that raises an error with a message, and is worked out only when reached."""
     is_text: str | None = None
     """A cheap test that saves turning every number into text."""
     is_text_not_number: str | None = None
@@ -71,6 +71,7 @@ class Dialect:
     casts_booleans: bool = True
     text: str = "CAST({x} AS VARCHAR)"
     trim: str = "TRIM({}, ' ')"
+    join: str = "{} || {}"
     exact: str = "{}"
     """Makes text compare by its bytes, whatever the column's collation."""
     exact_string: str = "{}"

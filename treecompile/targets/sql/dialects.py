@@ -15,6 +15,7 @@ _SQLITE = Dialect(
     infinity="9e999",
     number="CAST({x} AS REAL)",
     is_number="{x} = CAST({x} AS NUMERIC)",
+    refusal="json_extract('0', {})",
     is_text="typeof({x}) = 'text'",
     odd_number=(
         "LOWER(TRIM({x}, ' +-')) IN ('inf', 'infinity')",
@@ -77,6 +78,7 @@ _POSTGRES = Dialect(
 
 # SQLite reads the word as 0, and overflows without complaint.
 _PORTABLE_INFINITY = "(CAST('Infinity' AS FLOAT8) + 1e308) * 10"
+_IS_INFINITY = "LOWER(TRIM({x} || '', ' +-')) IN ('inf', 'infinity')"
 
 _STANDARD = Dialect(
     "standard",
@@ -91,22 +93,25 @@ _STANDARD = Dialect(
     number=_POSTGRES.number,
     # SQLite casts a blank or a word to 0 and `12 kg` to 12, but does not take them as equal.
     is_number="{x} = CAST({x} AS FLOAT8)",
-    # Only SQLite gets here. The casts differ for `inf` and for an integer that no double equals.
-    other_number=(
-        "NULLIF(CAST(REPLACE(LOWER({x} || ''), 'inf', '9e999') AS FLOAT8), CAST({x} AS NUMERIC))"
+    # Only SQLite gets this far: with an integer that no double equals, or with `inf` as text.
+    odd_number=(
+        "{x} = CAST({x} AS NUMERIC)\n    OR " + _IS_INFINITY,
+        "CAST(REPLACE(LOWER({x} || ''), 'inf', '9e999') AS FLOAT8)",
     ),
+    # Of all that the three engines parse, only a bad JSON path makes SQLite quote a message.
+    refusal="CAST(JSON('0') ->> ({}) AS FLOAT8)",
     # PostgreSQL will not compare a text column with a number, so the spelling is tested.
     if_marked={
         "is_number": (
-            "(CAST({x} AS FLOAT8) <> 0 OR {x} || '' LIKE '%0%')\n"
+            "(CAST({x} AS FLOAT8) <> 0 OR LTRIM({x} || '', ' +-.') LIKE '0%')\n"
+            "  AND LOWER({x} || ' ') NOT LIKE '%e %' AND {x} || '' NOT LIKE '%.%.%'\n"
             "  AND TRIM(LTRIM(LOWER(TRIM({x} || '')), '+-'), '.0123456789') "
             "IN ('', 'e', 'e+', 'e-')"
         ),
         "odd_number": (
-            "LOWER(TRIM({x} || '', ' +-')) IN ('inf', 'infinity')",
+            _IS_INFINITY,
             "CASE WHEN {x} || '' LIKE '%-%' THEN -1 ELSE 1 END * " + _PORTABLE_INFINITY,
         ),
-        "other_number": None,
     },
     text="CAST({x} AS TEXT)",
     # SQLite has no collation "C", but a subquery's value has none at all there.
@@ -129,7 +134,12 @@ _MYSQL = Dialect(
     escaping=Escaping.MYSQL,
     text_type="TEXT CHARACTER SET utf8mb4",
     infinity="1.7976931348623157e308",  # the nearest that it has
-    is_number="CHARSET({x}) = 'binary' OR {x} REGEXP '^ *[-+]?[.]?[0-9][-+.0-9eE]* *$'",
+    is_number=(
+        "CHARSET({x}) = 'binary'\n"
+        "  OR {x} REGEXP '^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$'"
+    ),
+    refusal="EXP(710 + LENGTH({}))",  # the error quotes the expression that overflowed
+    join="CONCAT({}, {})",
     is_text="CHARSET({x}) <> 'binary'",
     text="CONVERT({x} USING utf8mb4)",
     trim="TRIM({})",
@@ -157,7 +167,8 @@ _CLICKHOUSE = Dialect(
     is_text="toTypeName({x}) LIKE '%String%'",
     odd_number=(
         "match(toTypeName({x}), 'String|Decimal')",
-        _CLICKHOUSE_NUMBER.format(x="trimBoth(toString({x}))"),
+        # A nullable text that is no number would be cast to NULL, with no error.
+        _CLICKHOUSE_NUMBER.format(x="ifNull(trimBoth(toString({x})), 'nan')"),
     ),
     text="toString({x})",
     trim="trimBoth({})",
@@ -243,6 +254,7 @@ _SQLSERVER = Dialect(
     number="CAST({x} AS FLOAT)",
     text="CAST({x} AS NVARCHAR(4000))",
     trim="LTRIM(RTRIM({}))",
+    join="CONCAT({}, {})",
     # Text is compared as if padded with spaces; bytes are not.
     exact="CAST({} AS VARBINARY(8000))",
     exact_string="CAST({} AS VARBINARY(8000))",

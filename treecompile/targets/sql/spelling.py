@@ -115,8 +115,7 @@ def listed(items: Iterable[str], separator: str = ",") -> str:
 def case(branches: Iterable[tuple[str, str]], otherwise: str | None = None, of: str = "") -> str:
     """A CASE, on one line if it is short."""
     opening = f"CASE {of}".rstrip()
-    pairs = list(branches)
-    parts = [f"WHEN {test} THEN {value}" for test, value in pairs]
+    parts = [_when(test, value) for test, value in branches]
     if not parts:
         return otherwise or "NULL"
     if otherwise is not None:
@@ -124,9 +123,12 @@ def case(branches: Iterable[tuple[str, str]], otherwise: str | None = None, of: 
     line = " ".join([opening, *parts, "END"])
     if len(line) <= _LINE_WIDTH and "\n" not in line:
         return line
-    if len(parts) == 1 and "\n" not in line:
-        return f"{opening} WHEN {pairs[0][0]}\n  THEN {pairs[0][1]} END"
     return indent("\n".join([opening, *parts])) + "\nEND"
+
+
+def _when(test: str, value: str) -> str:
+    is_long = len(test) + len(value) > _LINE_WIDTH and "\n" not in value
+    return f"WHEN {test}\n  THEN {value}" if is_long else f"WHEN {test} THEN {value}"
 
 
 def among(x: str, members: Sequence[str], dialect: Dialect, is_in: bool = True) -> str:
