@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from .building import build
     from .explanation import explain, plot, show
     from .importers import convert, load
-    from .metrics import evaluate
     from .native import compile
     from .reporting import report
+    from .scoring import evaluate
     from .tables import read_table
     from .training import train
     from .verification import verify
@@ -30,7 +30,7 @@ _MODULE_OF = {
     "build": "building",
     "compile": "native",
     "convert": "importers",
-    "evaluate": "metrics",
+    "evaluate": "scoring",
     "explain": "explanation",
     "load": "importers",
     "plot": "explanation",

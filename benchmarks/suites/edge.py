@@ -10,9 +10,9 @@ import numpy as np
 import treecompile as tc
 from benchmarks import datasets
 from benchmarks.harness import Table
+from treecompile.model.doubles import to_float32
 from treecompile.model.probes import probe_rows
 from treecompile.model.regions import Regions
-from treecompile.targets.c.single import to_float32
 from treecompile.verification.runners.device.devices import DEVICES, Device
 from treecompile.verification.runners.device.firmware import Calls, Firmware
 

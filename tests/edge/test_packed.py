@@ -17,9 +17,10 @@ from tests.support.strategies import models
 from tests.support.tools import program
 from treecompile.building import generate
 from treecompile.model import Feature, Kind, Link
+from treecompile.model.doubles import to_float32
 from treecompile.model.inputs import encode_column
 from treecompile.native.compiler import compile_library
-from treecompile.targets.c.single import as_compiled, to_float32
+from treecompile.targets.c.single import as_compiled
 from treecompile.targets.options import Options
 
 QUICK = ["classification_tree", "forest", "multiclass_boosting"]

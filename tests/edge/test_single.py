@@ -6,11 +6,11 @@ import pytest
 from tests.support.models import SHAPES, chain, shape
 from treecompile import OptionError, UnsupportedError
 from treecompile.model import Feature, Source
-from treecompile.model.doubles import through_float32
+from treecompile.model.doubles import through_float32, to_float32
 from treecompile.model.evaluate import find_leaves
 from treecompile.model.probes import probe_rows
 from treecompile.model.regions import Regions
-from treecompile.targets.c.single import as_compiled, leaf_step, to_float32
+from treecompile.targets.c.single import as_compiled, leaf_step
 from treecompile.targets.options import Options
 
 SIZE = Options.parse("c", optimize="size")
@@ -84,6 +84,6 @@ def test_narrow_leaves_move_by_at_most_a_step(name):
 
 def test_leaf_bits_are_checked():
     with pytest.raises(OptionError, match="8 or 16"):
-        as_compiled(shape("forest"), replace(SIZE, leaf_bits=7))
+        Options.parse("c", optimize="size", leaf_bits=7)
     with pytest.raises(OptionError, match="--optimize size"):
-        as_compiled(shape("forest"), Options.parse("c", leaf_bits=8))
+        Options.parse("c", leaf_bits=8)

@@ -7,9 +7,10 @@ import pytest
 
 import treecompile as tc
 from tests.support.models import random_model, with_leaves
+from treecompile.model.doubles import to_float32
 from treecompile.model.probes import probe_rows
 from treecompile.model.regions import Regions
-from treecompile.targets.c.single import as_compiled, to_float32
+from treecompile.targets.c.single import as_compiled
 from treecompile.targets.options import Options
 from treecompile.verification.job import Job
 from treecompile.verification.runners import c, device

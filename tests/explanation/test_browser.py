@@ -92,10 +92,9 @@ def test_long_and_awkward_names_fit(page, markup):
 )
 def test_nothing_overlaps_for_public_tables(page, corpus, table, label, options):
     pytest.importorskip("matplotlib")
-    from treecompile.training import pruning_path
 
     data = corpus / f"tables/{table}.csv"
     model = tc.train(data, label=label, **options)
     for kind in "tree", "importances", "pruning", "confusion" if model.classes else "steps":
-        picture = tc.plot(model, kind=kind, data=data, pruning=pruning_path(model))
+        picture = tc.plot(model, kind=kind, data=data)
         assert_nothing_overlaps(page, picture)

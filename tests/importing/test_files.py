@@ -100,7 +100,7 @@ def test_import_never_overwrites_its_source(cli, tmp_path):
         ({"feature_names": ["a", "a", "b"]}, "two features are named 'a'"),
         ({"classes": [1, 2, 3]}, "2 classes, but --classes names 3"),
         ({"rounds": "all"}, "--rounds is only for importing from XGBoost"),
-        ({"rounds": 5}, "'best' or 'all'"),
+        ({"rounds": 5}, "the choices are 'best', 'all'"),
         ({"missing_value": "?"}, "must be a number"),
         ({"trust_pickle": "no"}, "True or False"),
         ({"data": [[1]]}, "must be a pandas DataFrame"),

@@ -93,9 +93,10 @@ def test_boosters_and_their_files_match(case, language, tmp_path):
     assert_verifies(tc.load(path), path, language)
 
 
-def test_windows_line_ends_change_nothing(tmp_path):
+@pytest.mark.parametrize("ending", ["\r\n", "  \n", "\t\r\n"])
+def test_other_line_ends_change_nothing(tmp_path, ending):
     text = fit("binary").booster_.model_to_string()
-    (path := tmp_path / "model.txt").write_bytes(text.replace("\n", "\r\n").encode())
+    (path := tmp_path / "model.txt").write_bytes(text.replace("\n", ending).encode())
     assert to_json(tc.load(path)) == to_json(tc.convert(fit("binary").booster_))
     assert_verifies(tc.load(path), path, "python")
 

@@ -139,6 +139,6 @@ def test_five_million_nodes_load(tmp_path):
 
 
 def test_the_docs_state_every_limit():
-    page = (ROOT / "docs" / "importing.md").read_text().partition("## Limits")[2]
+    page = (ROOT / "docs" / "model-format.md").read_text().partition("## Limits")[2]
     stated = [int(number.replace(",", "")) for number in re.findall(r"\| ([\d,]+) \|", page)]
     assert stated == [value for name, value in vars(limits).items() if name.startswith("MAX_")]

@@ -17,11 +17,11 @@ import treecompile as tc
 from tests.support.models import shape
 from tests.support.strategies import models
 from tests.support.tools import program
-from treecompile.cli import scorer
 from treecompile.model import Draft, Feature, Kind, Model, assemble
 from treecompile.model.inputs import decode_column
 from treecompile.model.probes import probe_rows
 from treecompile.model.regions import Regions
+from treecompile.scoring import scorer
 from treecompile.tables import ReadOptions, read_for_model
 
 # size <= 2 gives -1.5; otherwise red gives 0.1, and any other colour 3. Missing goes left.

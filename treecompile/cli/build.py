@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from ..building import generate
-from ..model.errors import OptionError
 from ..model.files import replacing
 from ..tables import ReadOptions
 from ..targets.options import Generated, Options, Target
@@ -60,10 +59,7 @@ def command(
 def _header_path(output: Path | None, target: Target) -> Path | None:
     if target is not Target.C or output is None or output.suffix not in (".c", ".cc", ".cpp"):
         return None
-    header = output.with_suffix(".h")
-    if not header.name.isprintable() or any(mark in header.name for mark in ('"', "\\", "??")):
-        raise OptionError(f"C cannot include a header named {header.name!r}: choose another -o")
-    return header
+    return output.with_suffix(".h")
 
 
 def _write(generated: Generated, output: Path | None, header_path: Path | None) -> None:

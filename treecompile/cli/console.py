@@ -64,7 +64,7 @@ def progress() -> Iterator[Callable[[str], None]]:
     is_terminal = sys.stderr.isatty()
     due = time.monotonic() + _QUIET_SECONDS
 
-    def show(status: str) -> None:
+    def update(status: str) -> None:
         nonlocal due
         stop_if_interrupted()
         if time.monotonic() >= due:
@@ -73,7 +73,7 @@ def progress() -> Iterator[Callable[[str], None]]:
             print(line, end="", file=sys.stderr, flush=True)
 
     try:
-        yield show
+        yield update
     finally:
         if is_terminal:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)

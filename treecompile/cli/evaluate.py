@@ -7,13 +7,12 @@ from typing import Annotated
 import typer
 
 from .. import tables
-from ..metrics import evaluate, label_of
 from ..model.wording import counted
+from ..scoring import evaluate, label_of
 from .console import say, write_result
 from .model_options import Opened, open_model
 from .option_groups import with_options
-from .scorer import Scorer
-from .scoring_data import read_scoring_data
+from .scoring_data import LabelOption, read_scoring_data
 from .table_options import table_options
 
 
@@ -22,10 +21,7 @@ def command(
     opened: Opened,
     data: Annotated[Path, typer.Argument(metavar="DATA", help="A table that has the label.")],
     reading: tables.ReadOptions,
-    label: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
-    ] = None,
+    label: LabelOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
     """Score a model: accuracy, precision, recall, F1 and confusion, or RMSE, MAE and R2.
@@ -36,8 +32,7 @@ def command(
     """
     label = label_of(opened.model, label)
     opened, frame = read_scoring_data(opened, data, reading, label)
-    scorer = Scorer(opened.model)
-    scores = evaluate(opened.model, frame, label, score=lambda rows: scorer.scores(rows, len(rows)))
+    scores = evaluate(opened.model, frame, label)
     if scores.unlabelled:
         say(f"note: left out {counted(scores.unlabelled, 'row')} without a label")
     if others := getattr(scores, "classes", [])[len(opened.model.classes) :]:

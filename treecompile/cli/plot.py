@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ..explanation.labelled import label_if_known
 from ..explanation.pictures import PictureKind, plot
+from ..scoring import label_if_known
 from ..tables import ReadOptions
 from .console import refuse_overwriting, say
 from .model_options import Opened, open_model
 from .option_groups import with_options
-from .scoring_data import read_scoring_data
+from .scoring_data import LabelOption, read_scoring_data
 from .table_options import table_options
 from .view_options import view_options
 
@@ -27,10 +27,7 @@ def command(
     kind: Annotated[PictureKind, typer.Option(help="What to draw.")] = PictureKind.TREE,
     view: dict[str, Any],
     data: Annotated[Path | None, typer.Option(help="For confusion and steps: a table.")] = None,
-    label: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
-    ] = None,
+    label: LabelOption = None,
     feature: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="For steps: the x axis. [default: the most important]"),
@@ -46,14 +43,7 @@ def command(
     """
     refuse_overwriting(output, opened.path, data)
     opened, rows = read_scoring_data(opened, data, reading, label_if_known(opened.model, label))
-    model, pruning = opened.model, None
-    if kind is PictureKind.PRUNING:
-        from ..training import pruning_path
-
-        pruning = pruning_path(model)
-    picture = plot(
-        model, output, kind=kind, data=rows, label=label, feature=feature, pruning=pruning, **view
-    )
+    picture = plot(opened.model, output, kind=kind, data=rows, label=label, feature=feature, **view)
     say(f"wrote {output}")
     if picture.cut:
         say(f"{picture.cut}; --max-depth or --full shows more.")

@@ -1,4 +1,4 @@
-"""`treecompile predict`"""
+"""`treecompile predict`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,11 +8,11 @@ import typer
 from ..model import Model
 from ..model.errors import OptionError
 from ..model.wording import counted
+from ..scoring import Scorer
 from ..tables import ReadOptions
 from .console import progress, refuse_overwriting, result_stream
 from .model_options import Opened, open_model
 from .option_groups import with_options
-from .scorer import Scorer
 from .table_options import table_options
 
 _OTHER_FORMATS = (".bz2", ".gz", ".parquet", ".tsv", ".xls", ".xlsx", ".xz", ".zip")

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..explanation.labelled import label_if_known
 from ..reporting import chosen_builds, make_page
+from ..scoring import label_if_known
 from ..tables import ReadOptions
 from ..targets.options import Target
 from ..verification.libraries import find_reference
@@ -14,7 +14,7 @@ from .build_options import build_options
 from .console import refuse_overwriting, say, write_result
 from .model_options import Opened, open_model
 from .option_groups import with_options
-from .scoring_data import read_scoring_data
+from .scoring_data import LabelOption, read_scoring_data
 from .table_options import table_options
 
 
@@ -28,10 +28,7 @@ def command(
     data: Annotated[
         Path | None, typer.Option(help="A table with the label, to score and to verify on.")
     ] = None,
-    label: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
-    ] = None,
+    label: LabelOption = None,
     target: Annotated[
         list[Target] | None,
         typer.Option(help="Code to include. Repeats. [default: all; past 100,000 nodes, python]"),

@@ -1,11 +1,19 @@
 """Reading the table that a command was given beside a model."""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from .. import tables
 from ..model import Model
 from ..model.inputs import Data
 from .model_options import Opened
+
+LabelOption = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="The true values. [default: the model's own label]"),
+]
 
 
 def read_scoring_data(

@@ -1,12 +1,12 @@
 """Why one row gets its prediction: its path, and what each feature contributes."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from .. import tables
 from ..model import NONE, UNSEEN, Feature, Kind, Label, Model
 from ..model.arrays import Floats, Ints
 from ..model.clauses import Clause, Phrasing, category_name
@@ -100,11 +100,8 @@ def explain(
 
 
 def _encoded_row(model: Model, data: Data, row: int | None) -> Floats:
-    if isinstance(data, str | os.PathLike):
-        from ..tables import read_for_model
-
-        data = read_for_model(model, data)
-    elif hasattr(data, "to_frame"):  # a Series
+    data = tables.read_for_model(model, data)
+    if hasattr(data, "to_frame"):  # a Series
         data = data.to_frame().T
     elif isinstance(data, Mapping):
         if all(np.ndim(cell) == 0 for cell in data.values()):

@@ -26,7 +26,7 @@ _BYTE_ORDER_MARK = rb"(?:\xef\xbb\xbf)?"
 _UBJSON = re.compile(rb"\{[LlIUi]")
 _JSON = re.compile(_BYTE_ORDER_MARK + rb"\s*[{\[]")
 _OPENINGS = {
-    Format.LIGHTGBM: re.compile(_BYTE_ORDER_MARK + rb"tree\r?\n"),
+    Format.LIGHTGBM: re.compile(_BYTE_ORDER_MARK + rb"tree[ \t\r]*\n"),
     Format.CATBOOST: re.compile(rb"CBM1"),
     # Protocol Buffers have no signature, but ONNX writes its version first, as field 1.
     Format.ONNX: re.compile(rb"\x08[\x01-\x7f][\x12\x1a\x22\x28\x32\x3a\x42]"),

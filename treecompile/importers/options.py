@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import tables
 from ..model import Label
-from ..model.errors import OptionError, suggestion
+from ..model.errors import OptionError, given_options, one_of
 from ..model.wording import flag
 from .documents import as_python
 from .formats import Format
@@ -43,18 +43,13 @@ class ImportOptions:
     @classmethod
     def parse(cls, **given: Any) -> "ImportOptions":
         """Options from keywords as users give them, where None means the default."""
-        known = [each.name for each in fields(cls)]
-        values = {key: value for key, value in given.items() if value is not None}
-        for key in values.keys() - known:
-            raise OptionError(f"unknown option {key!r}: {suggestion(key, known)}")
+        values = given_options([each.name for each in fields(cls)], given)
         for key in values.keys() & {"feature_names", "category_columns"}:
             values[key] = tuple(map(str, _items(key, values[key])))
         if "classes" in values:
             values["classes"] = _items("classes", values["classes"])
         if "rounds" in values:
-            if values["rounds"] not in list(Rounds):
-                raise OptionError(f"rounds must be 'best' or 'all', not {values['rounds']!r}")
-            values["rounds"] = Rounds(values["rounds"])
+            values["rounds"] = one_of(Rounds, values["rounds"], "rounds")
         if not isinstance(values.get("missing_value", 0), Real):
             raise OptionError("missing_value must be a number")
         if not isinstance(values.get("trust_pickle", False), bool):

@@ -1,6 +1,6 @@
 """What a booster's scores mean: values, or the probabilities of classes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from ..model import Label, Link, Model
@@ -9,6 +9,16 @@ from .documents import as_python
 
 # The score at which a lone output passes one half.
 _CUTOFFS = {Link.SIGMOID: 0.0, Link.STEP: 0.0, Link.IDENTITY: 0.5}
+
+
+def link_named(objectives: Mapping[Link, Collection[str]], name: str, what: str) -> Link:
+    """The link that a library's objective is listed under."""
+    for link, names in objectives.items():
+        if name in names:
+            return link
+    raise UnsupportedError(
+        f"the {what} {name[:60]!r} is unknown: upgrade treecompile, or train with another"
+    )
 
 
 def as_classifier(model: Model, classes: Sequence[Label] | None = None) -> Model:
@@ -30,8 +40,3 @@ def as_classifier(model: Model, classes: Sequence[Label] | None = None) -> Model
 
 def with_notes(model: Model, *notes: str) -> Model:
     return replace(model, source=replace(model.source, notes=(*model.source.notes, *notes)))
-
-
-def listed(names: Sequence[str]) -> str:
-    """The first few names, for a message."""
-    return ", ".join(map(repr, names[:4])) + (f" and {len(names) - 4} more" if names[4:] else "")

@@ -1,5 +1,6 @@
 """Recasting a library's tests as the IR's two: `x <= t`, and `category in set`."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,6 +83,17 @@ def last_below_float32(limits: ArrayLike) -> Floats:
 def first_from_float32(limits: ArrayLike) -> Floats:
     """The least double that rounds to a float32 of at least each limit."""
     return -through_float32(-np.asarray(limits, dtype=np.float32))
+
+
+def plainest(low: float, high: float) -> float:
+    """A number that stands for a span: one with few digits, near the end that is nearer 0."""
+    near = min(max(0.0, low), high)
+    if not math.isfinite(near):
+        return near
+    whole = float(math.ceil(near) if near > 0 else math.floor(near))
+    rounded = (float(f"{near:.{digits}g}") for digits in range(1, 17))
+    number = next((each for each in (whole, *rounded) if low <= each <= high), near)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def send_present_right(draft: Draft, nodes: Bools) -> None:

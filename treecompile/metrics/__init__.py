@@ -1,6 +1,6 @@
 """How well a model's predictions match the labels."""
 
-from .evaluation import class_indices, evaluate, label_of
+from .classes import class_indices
 from .scores import ClassScores, Evaluation, Tally, ValueScores, score_predictions
 
 __all__ = [
@@ -9,7 +9,5 @@ __all__ = [
     "Tally",
     "ValueScores",
     "class_indices",
-    "evaluate",
-    "label_of",
     "score_predictions",
 ]

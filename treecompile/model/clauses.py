@@ -10,7 +10,7 @@ import numpy as np
 from .features import Feature, Kind
 from .model import Model
 from .rules import Condition, Operator
-from .wording import plain_number, printable
+from .wording import listing, plain_number, printable
 
 
 class Clause(NamedTuple):
@@ -124,10 +124,8 @@ class Phrasing:
         return f"{several} {self._set(feature, codes)}"
 
     def _set(self, feature: Feature, codes: list[int]) -> str:
-        is_cut = self._listed is not None and len(codes) > self._listed + 1
-        shown = codes[: self._listed] if is_cut else codes
-        names = ", ".join(category_name(feature.categories[code]) for code in shown)
-        return f"{{{names} and {len(codes) - len(shown):,} more}}" if is_cut else f"{{{names}}}"
+        names = [category_name(feature.categories[code]) for code in codes]
+        return "{" + listing(names, len(names) if self._listed is None else self._listed) + "}"
 
 
 ANYTHING = Phrase("", "is anything")

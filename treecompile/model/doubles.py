@@ -41,6 +41,12 @@ def through_float32(thresholds: ArrayLike) -> Floats:
     return np.where(wanted == np.inf, np.inf, edge)
 
 
+def to_float32(values: ArrayLike) -> Floats:
+    """The nearest float32 to each value, as a double."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.asarray(values, dtype=np.float64).astype(np.float32).astype(np.float64)
+
+
 def with_neighbours(values: Floats, single: bool = False) -> Floats:
     """The values, and the next one below and above each; all as float32 holds them if `single`."""
     with np.errstate(over="ignore", under="ignore"):

@@ -1,13 +1,12 @@
 """Every refusal that treecompile raises."""
 
 import importlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
-from enum import StrEnum
 from types import ModuleType
-from typing import TypeVar
+from typing import Any, TypeVar
 
-Choice = TypeVar("Choice", bound=StrEnum)
+Choice = TypeVar("Choice", bound=str)
 
 
 class TreecompileError(Exception):
@@ -62,10 +61,17 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
 
 
 def one_of(
-    choices: type[Choice], value: object, what: str, error: type[TreecompileError] = OptionError
+    choices: Iterable[Choice], value: object, what: str, error: type[TreecompileError] = OptionError
 ) -> Choice:
     """The choice that a user or a file spelled, or a refusal that suggests one."""
-    known = [choice.value for choice in choices]
-    if value not in known:
-        raise error(f"unknown {what} {value!r}: {suggestion(str(value), known)}")
-    return choices(str(value))
+    by_name = {str(choice): choice for choice in choices}
+    if not isinstance(value, str) or value not in by_name:
+        raise error(f"unknown {what} {value!r}: {suggestion(str(value), by_name)}")
+    return by_name[value]
+
+
+def given_options(known: Collection[str], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Keywords as users pass them, less those that are None, which means the default."""
+    for key in keywords:
+        one_of(known, key, "option")
+    return {key: value for key, value in keywords.items() if value is not None}

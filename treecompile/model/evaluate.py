@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Bools, Floats, Ints
 from .features import Feature
@@ -11,6 +12,7 @@ from .forest import NONE, Forest
 
 _BLOCK_ROWS = 4096
 _BLOCK_WALKS = 32768  # (row, tree) pairs at once: enough to hide NumPy's overhead, yet in cache
+_IN_ALL, _IN_NONE, _FIRST_CATEGORY = range(3)  # slots; the unseen code, -1, lands on the second
 
 
 def add_leaves(
@@ -60,39 +62,35 @@ def walk(
 
 
 class _Walker:
-    """A forest rearranged so that one comparison decides any threshold test, missing or not.
+    """A forest rearranged so that one comparison or one bit decides any test, missing or not.
 
-    Each feature is offered in up to three views. A missing value is NaN in the first, which is at
-    most no threshold, and -inf in the second, which is at most every one. The third holds codes.
+    Each feature is offered in up to four views. Threshold tests see its value, where a missing one
+    is NaN to go right, or -inf to go left. Set tests see a slot, which is a place in a row of bits.
     """
 
     def __init__(self, forest: Forest, features: Sequence[Feature]) -> None:
         self.features = features
         self.forest = forest
-        is_set = forest.category_set != NONE
-        view = 3 * forest.feature + np.where(is_set, 2, forest.missing_left)
+        self.is_set = forest.category_set != NONE
+        view = 4 * forest.feature + 2 * self.is_set + forest.missing_left
         is_viewed = np.bincount(view[forest.splits], minlength=1) > 0
         self.views: list[int] = np.flatnonzero(is_viewed).tolist()
         self.column = (np.cumsum(is_viewed) - 1)[view.clip(min=0)].clip(min=0)
         # A leaf's threshold is NaN, so it steps "right", to itself.
         nodes = np.arange(forest.n_nodes)
         self.children = np.column_stack([np.where(forest.is_leaf, nodes, forest.right), nodes + 1])
-
-        sets = forest.category_sets
-        self.stride = 1 + max(len(feature.categories) for feature in features) if sets else 0
-        owners = np.repeat(np.arange(len(sets)), [len(codes) for codes in sets])
-        members = owners * self.stride + np.fromiter(chain.from_iterable(sets), dtype=np.int64)
-        self.members = np.append(members, np.iinfo(np.int64).max)
+        self.first_slot, self.bits = _sets_as_bits(forest, features)
 
     def cells(self, encoded: Floats) -> Floats:
         cells = np.zeros((len(encoded), max(len(self.views), 1)))
         for column, view in enumerate(self.views):
-            feature = self.features[view // 3]
-            values = feature.read(encoded[:, view // 3])
-            if view % 3 == 1:
+            feature, is_slot, missing_left = self.features[view // 4], view & 2, view & 1
+            values = feature.read(encoded[:, view // 4])
+            if is_slot:
+                slots = feature.codes(values) + _FIRST_CATEGORY
+                values = np.where(np.isnan(values), _IN_ALL if missing_left else _IN_NONE, slots)
+            elif missing_left:
                 values = np.where(np.isnan(values), -np.inf, values)
-            elif view % 3 == 2:
-                values = np.where(np.isnan(values), np.nan, feature.codes(values))
             cells[:, column] = values
         return cells
 
@@ -107,8 +105,8 @@ class _Walker:
                 value = cells.take(row_start + self.column.take(node))
                 goes_left = value <= forest.threshold.take(node)
                 if forest.category_sets:
-                    at_set = np.flatnonzero(forest.category_set.take(node) != NONE)
-                    goes_left[at_set] = self._in_set(node[at_set], value[at_set])
+                    at_set = np.flatnonzero(self.is_set.take(node))
+                    goes_left[at_set] = self._in_set(node.take(at_set), value.take(at_set))
                 node = self.children.take(2 * node + goes_left)
             walking = np.flatnonzero(~forest.is_leaf.take(node))
             if walking.size < 0.75 * node.size:
@@ -116,9 +114,21 @@ class _Walker:
                 node, row_start, place = node[walking], row_start[walking], place[walking]
         return leaves.reshape(len(roots), len(cells))
 
-    def _in_set(self, node: Ints, code: Floats) -> Bools:
-        is_missing = np.isnan(code)
-        key = self.forest.category_set[node] * self.stride
-        key += np.where(is_missing, 0, code).astype(np.int64)
-        is_member = self.members[np.searchsorted(self.members, key)] == key
-        return np.where(is_missing, self.forest.missing_left[node], is_member)
+    def _in_set(self, node: Ints, slot: Floats) -> Bools:
+        place = self.first_slot.take(node) + slot.astype(np.int64)
+        return np.asarray(self.bits.take(place >> 3) >> (place & 7).astype(np.uint8) & 1, bool)
+
+
+def _sets_as_bits(forest: Forest, features: Sequence[Feature]) -> tuple[Ints, NDArray[np.uint8]]:
+    """Where each node's set starts, and the bits of all sets, end to end."""
+    sets, nodes = forest.category_sets, np.flatnonzero(forest.category_set != NONE)
+    sizes = np.array([len(feature.categories) for feature in features])
+    slots = np.array([codes[-1] + 1 if codes else 0 for codes in sets], dtype=np.int64)
+    np.maximum.at(slots, forest.category_set[nodes], sizes[forest.feature[nodes]])
+    starts = np.append(0, np.cumsum(slots + _FIRST_CATEGORY))
+    members = np.fromiter(chain.from_iterable(sets), dtype=np.int64) + _FIRST_CATEGORY
+    members += np.repeat(starts[:-1], [len(codes) for codes in sets])
+    ones = np.append(members, starts[:-1] + _IN_ALL)
+    bits = np.zeros(starts[-1] // 8 + 1, dtype=np.uint8)
+    np.bitwise_or.at(bits, ones >> 3, (1 << (ones & 7)).astype(np.uint8))
+    return starts[forest.category_set], bits

@@ -22,6 +22,7 @@ UNSEEN = -1
 
 FALSE_WORDS = ("false", "f", "no", "n", "0")
 TRUE_WORDS = ("true", "t", "yes", "y", "1")
+BOOLEAN_VALUES = dict.fromkeys(FALSE_WORDS, 0.0) | dict.fromkeys(TRUE_WORDS, 1.0)
 
 _ZERO_PADDED = re.compile(r"0[0-9]+|-?[0-9]+\.[0-9]*0")
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .arrays import Bools, Floats, Ints
 from .errors import ModelError
@@ -84,9 +84,8 @@ class Forest:
             return "the model has no trees, or not one offset a tree"
         # A tree in preorder is complete exactly when its leaves first outnumber its splits.
         lowest = np.minimum.accumulate(np.concatenate([[0], self._surplus]))
-        if not np.array_equal(np.flatnonzero(np.diff(lowest)) + 1, self.starts[1:]):
-            return "a tree is cut short, or goes on past its last leaf"
-        if self.starts[0] != 0 or self.starts[-1] != self.n_nodes:
+        starts = np.append(0, np.flatnonzero(np.diff(lowest)) + 1)
+        if not np.array_equal(starts, self.starts) or starts[-1] != self.n_nodes:
             return "a tree is cut short, or goes on past its last leaf"
         if self.leaf_values.ndim != 2 or self.leaf_values.shape[0] != self.is_leaf.sum():
             return "the leaves do not have one vector of values each"
@@ -132,6 +131,11 @@ class Forest:
     def leaves_before(self) -> Ints:
         """For a leaf, its row of `leaf_values`; for a split, the row of its leftmost leaf."""
         return np.cumsum(self.is_leaf) - self.is_leaf
+
+    @cached_property
+    def first_leaves(self) -> Ints:
+        """For each tree, the first of its rows of `leaf_values`."""
+        return self.leaves_before[self.roots]
 
     @cached_property
     def tree_of(self) -> Ints:
@@ -189,6 +193,12 @@ class Forest:
         for splits in reversed(self.levels):
             counts[splits] = counts[splits + 1] + counts[self.right[splits]]
         return counts
+
+    def add_by_tree(self, base: ArrayLike, vectors: NDArray[Any]) -> NDArray[Any]:
+        """The scores that come of adding one vector for each tree, at its offset, to `base`."""
+        scores = np.array(base, dtype=vectors.dtype)
+        np.add.at(scores, self.offsets[:, None] + np.arange(self.width), vectors)
+        return scores
 
     @cached_property
     def used_features(self) -> list[int]:

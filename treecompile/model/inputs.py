@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 
 from .arrays import Floats
 from .errors import DataError, suggestion
-from .features import FALSE_WORDS, TRUE_WORDS, UNSEEN, Feature, Kind
+from .features import BOOLEAN_VALUES, UNSEEN, Feature, Kind
 from .names import restore_names
 from .wording import plain_number
 
 Data = Any
 """A DataFrame or a mapping of columns, by name; or a 2-D array or list of rows, by position."""
-
-_BOOLEAN_CODES = dict.fromkeys(FALSE_WORDS, 0) | dict.fromkeys(TRUE_WORDS, 1)
 
 
 def encode(features: Sequence[Feature], data: Data, needed: Iterable[int] | None = None) -> Floats:
@@ -104,7 +102,7 @@ def _encode_cell(feature: Feature, codes: Mapping[Any, int], cell: object) -> fl
     if feature.kind is Kind.TEXT:
         return codes.get(text, UNSEEN)
     if feature.kind is Kind.BOOLEAN:
-        return _BOOLEAN_CODES.get(text.lower(), UNSEEN)
+        return BOOLEAN_VALUES.get(text.lower(), UNSEEN)
     return _as_number({"false": 0, "true": 1}.get(text.lower(), text))
 
 

@@ -66,7 +66,7 @@ def _trees(forest: Forest) -> list[str]:
         is_set = sets[index] != NONE
         tests[index] = forest.category_sets[sets[index]] if is_set else _number(tests[index])
 
-    leaf_starts = np.append(forest.leaves_before[forest.roots], forest.n_leaves)
+    leaf_starts = np.append(forest.first_leaves, forest.n_leaves)
     split_starts = forest.starts - leaf_starts
     columns = {
         "feature": (forest.feature.tolist(), forest.starts),

@@ -160,6 +160,13 @@ class Model:
         scores[np.arange(forest.n_leaves)[:, None], columns] += forest.leaf_values
         return scores / self.divisor
 
+    def largest_sums(self) -> Floats:
+        """For each score, a bound on the size of the base plus a leaf from any of the trees."""
+        forest = self.forest
+        largest = np.maximum.reduceat(np.abs(forest.leaf_values), forest.first_leaves)
+        with np.errstate(over="ignore"):
+            return forest.add_by_tree(np.abs(self.base), largest)
+
     def outputs(self, scores: Floats) -> Floats:
         linked = apply_link(self.link, scores)
         return np.hstack([1 - linked, linked]) if self.is_binary else linked

@@ -69,10 +69,9 @@ def node_scores(model: Model) -> Floats:
 def baseline(model: Model) -> Floats:
     """The scores before any feature is looked at: those of the average training row."""
     forest = model.forest
-    scores = np.array(model.base, dtype=np.float64) / model.divisor
-    columns = forest.offsets[:, None] + np.arange(forest.width)
-    np.add.at(scores, columns, node_scores(model)[forest.roots])
-    return scores
+    return forest.add_by_tree(
+        np.divide(model.base, model.divisor), node_scores(model)[forest.roots]
+    )
 
 
 def contributions(model: Model, encoded: Floats) -> Floats:

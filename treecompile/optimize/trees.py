@@ -23,7 +23,7 @@ def drop_constant_trees(model: Model) -> Model:
         scores = slice(offset, offset + forest.width)
         is_needed = not is_constant[tree] or (tree == forest.n_trees - 1 and not kept)
         if not is_needed:
-            leaf = forest.leaf_values[forest.leaves_before[forest.roots[tree]]]
+            leaf = forest.leaf_values[forest.first_leaves[tree]]
             with np.errstate(over="ignore"):
                 folded = base[scores] + leaf
             # Zero changes no sum but -0.0, and only a base of -0.0 can lead to that sum.

@@ -49,7 +49,7 @@ def chosen_builds(model: Model, targets: Sequence[str], options: dict[str, Any])
     return [Options.parse(target, **options) for target in dict.fromkeys(targets)]
 
 
-def listing(
+def make_listing(
     model: Model, options: Options, reference: Reference | None, data: Data | None
 ) -> Listing:
     language = _LANGUAGES[options.target]

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from ..explanation.importances import importance_basis
-from ..explanation.labelled import read_labelled
 from ..explanation.outline import outline
 from ..explanation.pictures.palette import Colouring
 from ..explanation.pictures.plotting import tree_picture
@@ -15,19 +14,20 @@ from ..explanation.rule_list import rule_list
 from ..explanation.summary import overview, ranked_inputs, title
 from ..explanation.typesetting import class_name, number, percent
 from ..explanation.verdicts import tree_index
-from ..metrics import Evaluation, evaluate
+from ..metrics import Evaluation
 from ..model import Model
 from ..model.clauses import Phrasing
 from ..model.errors import OptionError, ToolError, UnsupportedError
 from ..model.files import PathLike, write_file
 from ..model.inputs import Data
 from ..model.wording import counted, printable
+from ..scoring import evaluate, label_if_known, read_labelled
 from ..targets.options import Options
 from ..targets.rendering import render
 from ..verification.libraries import find_reference
 from ..verification.verifier import Reference
 from .figures import report_charts
-from .listings import chosen_builds, listing
+from .listings import chosen_builds, make_listing
 
 _MAX_INPUTS = 200
 _MAX_RULES = 1000
@@ -93,7 +93,8 @@ def make_page(
     notes: list[str] = []
     scores = None
     if data is not None:
-        data, label = read_labelled(model, data, label)
+        label = label_if_known(model, label)
+        data = read_labelled(model, data, label)
         scores = _scores(model, data, label, notes)
     elif label is not None:
         raise OptionError("--label names a column of --data, which was not given")
@@ -102,7 +103,7 @@ def make_page(
     except ToolError as error:
         charts = []
         notes.append(f"there are no charts: {error}")
-    listings = [listing(model, options, reference, data) for options in builds]
+    listings = [make_listing(model, options, reference, data) for options in builds]
     notes += [f"the {each.language} code {each.finding}" for each in listings if each.ok is None]
     html = render(
         "report/page.html.j2",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
-from ..model.errors import OptionError, one_of, suggestion
+from ..model.errors import OptionError, UnsupportedError, given_options, one_of
 from ..model.wording import flag
 
 
@@ -60,11 +60,9 @@ class Options:
     def parse(cls, target: str, **given: Any) -> "Options":
         """Options from keywords as users give them, where None means the default."""
         defaults = {each.name: each.default for each in fields(cls) if each.name != "target"}
-        values = {key: value for key, value in given.items() if value is not None}
+        values = given_options(defaults, given)
         chosen = one_of(Target, target, "target")
         for key, value in values.items():
-            if key not in defaults:
-                raise OptionError(f"unknown option {key!r}: {suggestion(key, defaults)}")
             if value != defaults[key] and _ONLY_FOR.get(key, chosen) is not chosen:
                 raise OptionError(f"{flag(key)} is for --target {_ONLY_FOR[key]}, not {chosen}")
         for key, choices in ("optimize", Optimize), ("form", Form), ("precision", Precision):
@@ -78,7 +76,29 @@ class Options:
                 f"--name {values['name']!r} cannot be an identifier: use up to 48 ASCII letters, "
                 "digits and underscores, starting with a letter"
             )
-        return cls(chosen, **values)
+        options = cls(chosen, **values)
+        if chosen is Target.C:
+            options._check_packing()
+        return options
+
+    def _check_packing(self) -> None:
+        if self.leaf_bits not in (None, 8, 16):
+            raise OptionError(f"--leaf-bits is 8 or 16, not {self.leaf_bits!r}")
+        budget = self.max_flash
+        if budget is not None and (not isinstance(budget, int) or budget < 1):
+            raise OptionError(f"--max-flash is a number of bytes above 0, not {budget!r}")
+        for key in filter(vars(self).get, ("leaf_bits", "max_flash", "self_test")):
+            if self.optimize is not Optimize.SIZE:
+                raise OptionError(f"{flag(key)} is for the packed layout: add --optimize size")
+            if key != "max_flash" and not self.is_single:
+                raise UnsupportedError(
+                    f"{flag(key)} is for single precision: drop --precision double"
+                )
+        if self.reasons and self.optimize is Optimize.SIZE:
+            raise UnsupportedError(
+                "--optimize size has no room for --reasons: "
+                "use --optimize readable --precision single"
+            )
 
     @property
     def is_single(self) -> bool:

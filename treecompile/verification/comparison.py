@@ -87,13 +87,7 @@ class Expectation:
     @cached_property
     def _largest_sums(self) -> Floats:
         """For each score, a bound on every partial sum of every row."""
-        forest = self.model.forest
-        largest = np.maximum.reduceat(
-            np.abs(forest.leaf_values), forest.leaves_before[forest.roots]
-        )
-        bound = np.abs(np.array(self.model.base, dtype=np.float64))
-        np.add.at(bound, forest.offsets[:, None] + np.arange(forest.width), largest)
-        return bound / self.model.divisor
+        return self.model.largest_sums() / self.model.divisor
 
     @cached_property
     def _magnitudes(self) -> Floats:

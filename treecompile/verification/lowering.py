@@ -5,6 +5,7 @@ import numpy as np
 from ..building import prepare
 from ..model import Model
 from ..model.arrays import Bools, Floats
+from ..model.doubles import to_float32
 from ..model.evaluate import walk
 from ..model.inputs import Data, encode
 from ..model.wording import counted
@@ -16,7 +17,7 @@ class Lowering:
         self.original = self.model = original
         """`model` is what the code computes: the original, unless it is in single precision."""
         self.options = options
-        if options.is_single or options.leaf_bits is not None:
+        if options.is_single:
             from ..targets.c.single import as_compiled
 
             self.original = prepare(original, options)
@@ -24,10 +25,7 @@ class Lowering:
 
     def rows(self, rows: Floats) -> Floats:
         """Encoded rows as the code receives them."""
-        if not self.options.is_single:
-            return rows
-        with np.errstate(over="ignore", under="ignore"):
-            return rows.astype(np.float32).astype(np.float64)
+        return to_float32(rows) if self.options.is_single else rows
 
     def keeps_labels(self) -> bool:
         """Whether the code promises the label of `model` even on a tie or a near tie."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..model import UNSEEN, Feature, Kind, Model
 from ..model.arrays import Floats
 from ..model.errors import DataError, OptionError
-from ..model.features import FALSE_WORDS, TRUE_WORDS
+from ..model.features import BOOLEAN_VALUES
 from ..model.inputs import Data, decode_column, encode, encode_column
 from ..model.probes import probe_rows
 from ..model.regions import Regions
@@ -79,7 +79,7 @@ def _spell(feature: Feature, encoded: Floats, rng: np.random.Generator) -> NDArr
     """
     words = [str(category) for category in feature.categories[:50]] + ["", *feature.missing_texts]
     if feature.kind is Kind.BOOLEAN:
-        words += FALSE_WORDS + TRUE_WORDS
+        words += BOOLEAN_VALUES
     variants = np.array(
         [form for word in words for form in (word, word.swapcase(), f"{word} ", f" {word}")],
         dtype=object,

@@ -22,7 +22,7 @@ typedef float model_value;
 
 /* The place of each column in a row. */
 enum {
-    MODEL_FEATURE_TICK, /* "`tick`": 0 "{{ 7*7 }}", 1 "two words", 2 "a_b", 3 "new\nline", 4 "🍎", 5 """"" and 1 more */
+    MODEL_FEATURE_TICK, /* "`tick`": 0 "{{ 7*7 }}", 1 "two words", 2 "a_b", 3 "new\nline", 4 "🍎", 5 """"", 6 "class" */
     MODEL_FEATURE_FLOAT, /* "float" */
     MODEL_FEATURE_X /* "x": 0 "a;b", 1 "select", 2 "?\?/", 3 "[x]", 4 "score", 5 "row" */
 };

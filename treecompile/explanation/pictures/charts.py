@@ -1,12 +1,12 @@
 """Charts of a model's importances, its confusion matrix and its pruning path."""
 
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...metrics import ClassScores
 from ...model import Label, Model
-from ...model.arrays import Floats, Ints
+from ...model.arrays import Ints
 from ...model.wording import printable
 from ..importances import importance_basis
 from ..summary import ranked_inputs
@@ -15,20 +15,12 @@ from .figures import PIXELS_AN_INCH, Draw
 from .palette import BLUE, INK, RED, SOFT_INK, WHITE, tint
 from .scene import Style, text_width, wrap
 
+if TYPE_CHECKING:
+    from ...training.pruning import PruningPath
+
 _MAX_BARS = 20
 _MAX_CLASSES = 40
 _TICK = Style(12.7)
-
-
-class PruningPath(Protocol):
-    """Each tree that cost-complexity pruning goes through, from the whole tree to its root."""
-
-    @property
-    def alphas(self) -> Floats: ...
-    @property
-    def impurities(self) -> Floats: ...
-    @property
-    def leaves(self) -> Ints: ...
 
 
 def start_chart(figure: Any, width: float, height: float, title: str) -> Any:
@@ -114,7 +106,7 @@ def _largest_classes(counts: Ints, classes: list[Label]) -> tuple[Ints, list[str
     return merged, [*(names[index] for index in kept), f"{len(names) - len(kept):,} others"]
 
 
-def pruning_chart(path: PruningPath) -> Draw:
+def pruning_chart(path: "PruningPath") -> Draw:
     top = max(path.impurities) or 1
 
     def draw(figure: Any) -> None:
@@ -137,7 +129,7 @@ def pruning_chart(path: PruningPath) -> Draw:
     return draw
 
 
-def _mark_alphas(axes: Any, path: PruningPath) -> None:
+def _mark_alphas(axes: Any, path: "PruningPath") -> None:
     """Along the top, the `--ccp-alpha` that gives some of the trees."""
     scale = axes.xaxis.get_transform().transform
     places = scale(path.leaves.astype(np.float64))

@@ -7,13 +7,14 @@ from enum import StrEnum
 from functools import partial
 from pathlib import Path
 
-from ...metrics import ClassScores, evaluate
+from ... import training
+from ...metrics import ClassScores
 from ...model import Model
 from ...model.clauses import Phrasing
-from ...model.errors import OptionError, suggestion
+from ...model.errors import OptionError, one_of
 from ...model.files import PathLike, write_file
 from ...model.inputs import Data
-from ..labelled import read_labelled
+from ...scoring import evaluate, label_of, read_labelled
 from ..outline import outline
 from ..verdicts import tree_index
 from . import charts
@@ -79,14 +80,12 @@ def plot(
     data: Data | None = None,
     label: str | None = None,
     feature: str | None = None,
-    pruning: charts.PruningPath | None = None,
 ) -> Picture:
     """Draw a tree or a chart, and save it if there is a `path`: .svg, .png, .pdf or .dot.
 
-    "confusion" and "steps" need `data`, a table or file with the `label` column, and "pruning"
-    needs `pruning=treecompile.training.pruning_path(model)`.
+    "confusion" and "steps" need `data`, a table or file with the `label` column.
     """
-    match kind:
+    match one_of(PictureKind, kind, "kind"):
         case PictureKind.TREE:
             limit = _MAX_ENDS if max_depth is None else _MAX_ENDS_TO_A_DEPTH
             picture = tree_picture(model, tree, max_depth, math.inf if full else limit)
@@ -98,14 +97,12 @@ def plot(
                 raise OptionError("a regression model has no confusion matrix: try --kind steps")
             picture = Picture(PictureKind.CONFUSION, charts.confusion_chart(scored))
         case PictureKind.PRUNING:
-            if pruning is None:
-                raise OptionError("pass pruning=treecompile.training.pruning_path(model)")
-            picture = Picture(PictureKind.PRUNING, charts.pruning_chart(pruning))
+            picture = Picture(
+                PictureKind.PRUNING, charts.pruning_chart(training.pruning_path(model))
+            )
         case PictureKind.STEPS:
             draw = step_chart(model, *_labelled(model, data, label, kind), feature)
             picture = Picture(PictureKind.STEPS, draw)
-        case _:
-            raise OptionError(f"unknown kind {kind!r}: {suggestion(kind, map(str, PictureKind))}")
     if path is not None:
         picture.save(path)
     return picture
@@ -127,7 +124,5 @@ def tree_picture(model: Model, tree: int, max_depth: int | None, max_ends: float
 def _labelled(model: Model, data: Data | None, label: str | None, kind: str) -> tuple[Data, str]:
     if data is None:
         raise OptionError(f"the {kind} chart needs --data")
-    rows, label = read_labelled(model, data, label)
-    if label is None:
-        raise OptionError("the model does not record its label: name the column with --label")
-    return rows, label
+    label = label_of(model, label)
+    return read_labelled(model, data, label), label

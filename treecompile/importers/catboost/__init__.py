@@ -14,7 +14,7 @@ from ...model.errors import ModelError, UnsupportedError, import_extra
 from ...model.limits import MAX_SCORES, check_limit
 from ..documents import Document, entry, parse_json, refusing_damage
 from ..options import ImportOptions
-from ..outputs import as_classifier, with_notes
+from ..outputs import as_classifier, link_named, with_notes
 from .binary import binary_to_json
 from .conditions import Conditions
 from .trees import draft_nested, draft_symmetric
@@ -35,7 +35,6 @@ _LOSSES = {
     Link.EXP: ("Poisson", "Tweedie"),
     Link.MEAN_VARIANCE: ("RMSEWithUncertainty",),
 }  # fmt: skip
-_LINKS = {name: link for link, names in _LOSSES.items() for name in names}
 _MULTI_LABEL = ("MultiLogloss", "MultiCrossEntropy")
 _LABEL_TYPES = {"Boolean": bool, "Integer": int, "Float": float, "String": str}
 
@@ -75,7 +74,7 @@ def _import(document: Document, options: ImportOptions, caller: Any) -> Model:
 
     loss = _loss(info)
     is_classifier = hasattr(caller, "predict_proba") or (caller is None and "class_params" in info)
-    link = _LINKS[loss]
+    link = link_named(_LOSSES, loss, "CatBoost loss")
     if link is Link.IDENTITY and is_classifier and loss.startswith("PythonUserDefined"):
         link = Link.SIGMOID if width == 1 else Link.SOFTMAX
     if link in (Link.EXP, Link.MEAN_VARIANCE) and type(caller).__name__ == "CatBoost":
@@ -114,13 +113,7 @@ def _loss(info: Document) -> str:
     holder = info.get("params", info)
     if "loss_function" not in holder:
         return "PythonUserDefinedPerObject"
-    loss = entry(holder["loss_function"], "type", str)
-    if loss not in _LINKS:
-        raise UnsupportedError(
-            f"the CatBoost loss {loss[:60]!r} is unknown: upgrade treecompile, "
-            "or train with another"
-        )
-    return loss
+    return entry(holder["loss_function"], "type", str)
 
 
 def _classifier(model: Model, info: Document) -> Model:

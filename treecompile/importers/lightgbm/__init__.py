@@ -12,7 +12,7 @@ from ...model.names import restore_names
 from ..documents import count_of, refusing_damage
 from ..names import renamed
 from ..options import ImportOptions
-from ..outputs import as_classifier, with_notes
+from ..outputs import as_classifier, link_named, with_notes
 from .columns import find_category_columns
 from .text import ModelText
 from .trees import draft_trees
@@ -29,7 +29,6 @@ _OBJECTIVES = {
     Link.SOFTPLUS: ("cross_entropy_lambda", "xentlambda"),
     Link.EXP: ("poisson", "gamma", "tweedie"),
 }  # fmt: skip
-_LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names}
 _CLASSIFYING = ("binary", "multiclass", "multiclassova")
 
 
@@ -96,12 +95,7 @@ def _import(content: bytes, options: ImportOptions) -> tuple[Model, str]:
 
 def _link(objective: str, settings: list[str]) -> tuple[Link, float]:
     """The link, and what the scores are multiplied by before it."""
-    if objective not in _LINKS:
-        raise UnsupportedError(
-            f"the LightGBM objective {objective[:60]!r} is unknown: upgrade treecompile, "
-            "or train with another"
-        )
-    link = _LINKS[objective]
+    link = link_named(_OBJECTIVES, objective, "LightGBM objective")
     values = dict(setting.partition(":")[::2] for setting in settings)
     if objective in ("binary", "multiclassova"):
         return link, float(values["sigmoid"])

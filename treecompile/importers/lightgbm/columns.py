@@ -9,8 +9,8 @@ from typing import Any
 
 from ...model.errors import ModelError, OptionError, UnsupportedError, suggestion
 from ...model.names import restore_names
+from ...model.wording import listing
 from ..options import ImportOptions
-from ..outputs import listed
 from ..splits import Vocabulary
 from .text import ModelText
 
@@ -123,10 +123,10 @@ def _infer(evidence: _Evidence, names: Sequence[str], known: set[int]) -> dict[i
         if len(numbers) == 1 and None not in numbers:
             owners[column] = min(number for number in numbers if number is not None)
         elif len(numbers) > 1 and evidence.infos[column] != "none":
-            doubtful.append(names[column])
+            doubtful.append(repr(names[column]))
     if doubtful:
         raise UnsupportedError(
-            f"LightGBM does not record which of {listed(doubtful)} held pandas categories: "
+            f"LightGBM does not record which of {listing(doubtful, 4)} held pandas categories: "
             "name every such column with --category-columns, or give the training frame as data="
         )
     return owners

@@ -29,8 +29,6 @@ class ModelText:
     @classmethod
     def parse(cls, content: bytes) -> "ModelText":
         check_limit(sum(2 * int(n) - 1 for n in _LEAF_COUNTS.findall(content)), MAX_NODES, "nodes")
-        if b"\r\n" in content[:16]:
-            content = content.replace(b"\r\n", b"\n")
         end = content.find(b"\nend of trees")
         if end < 0:
             raise ModelError("the LightGBM model is cut short: it lacks 'end of trees'")
@@ -51,7 +49,7 @@ class ModelText:
         lines = []
         for number, (tree, length) in enumerate(zip(self.trees, wanted, strict=True)):
             if length:
-                lines.append(line := tree.get(name, b"").strip())
+                lines.append(line := tree.get(name, b"").lstrip())
                 if not line or line.count(b" ") + 1 != length:
                     raise ModelError(f"tree {number} has too many or too few entries in {key!r}")
         with warnings.catch_warnings(action="error"):
@@ -66,7 +64,7 @@ class ModelText:
 
 def _entries(block: bytes) -> dict[bytes, bytes]:
     """A flag such as `average_output` has no "=", and gets an empty value."""
-    parts = (line.partition(b"=") for line in block.split(b"\n"))
+    parts = (line.rstrip().partition(b"=") for line in block.split(b"\n"))
     return {key: value for key, _, value in parts}
 
 

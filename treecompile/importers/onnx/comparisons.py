@@ -1,14 +1,12 @@
 """ONNX's seven kinds of test on transformed columns, as our two kinds on the raw ones."""
 
-import math
-
 import numpy as np
 
 from ...model import Draft, Feature, Span
 from ...model.arrays import Bools, Floats, Ints
 from ...model.doubles import last_true
 from ...model.errors import ModelError, UnsupportedError
-from ..splits import send_present_right
+from ..splits import plainest, send_present_right
 from .inputs import Columns
 from .nodes import Mode, Nodes
 
@@ -115,16 +113,7 @@ def _categories(
     cells = np.flatnonzero(np.cumsum(depth) > 0)
     lows, highs = np.nextafter(cuts[cells], np.inf), cuts[cells + 1]
     ranges = tuple(zip(lows.tolist(), highs.tolist(), strict=True))
-    categories = tuple(_plainest(*each) for each in ranges)
+    categories = tuple(plainest(*each) for each in ranges)
     feature = Feature(name, categories=categories, spans=ranges if (lows < highs).any() else ())
     codes = map(range, *np.searchsorted(cells, [opens, closes]).tolist())
     return feature, dict(zip(spans, codes, strict=True))
-
-
-def _plainest(low: float, high: float) -> float:
-    """The number with the fewest digits in a range."""
-    middle = low / 2 + high / 2
-    decimals = (float(f"{middle:.{digits}e}") for digits in range(17))
-    roundings = (0.0, float(math.trunc(middle)), *decimals)
-    number = next((each for each in roundings if low <= each <= high), low)
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number

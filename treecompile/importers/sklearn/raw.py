@@ -1,6 +1,5 @@
 """Describing a raw column, from what the pipeline and its final model do with it."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +11,7 @@ from ...model import Feature, Kind, Span
 from ...model.arrays import Bools, Floats
 from ...model.errors import ModelError, UnsupportedError
 from ...model.inputs import encode_column
+from ..splits import plainest
 from .columns import NAN, Arithmetic, Cells, Column, Fill, Flag, Lookup, Operation, is_nan
 from .inverse import pull_back
 from .steps import Trace
@@ -135,7 +135,7 @@ class Raw:
         if not spans.size:
             return Feature(self.name), np.empty(0)
         pieces = _cut(spans, thresholds)
-        cells = np.array([_plainest(low, high) for low, high in pieces.tolist()])
+        cells = np.array([plainest(low, high) for low, high in pieces.tolist()], dtype=np.float64)
         named = np.vstack([np.empty((0, 2)), *(spans for spans, is_named in found if is_named)])
         is_missing = self._act_as_missing(cells) & ~_covered(cells, named)
         # Infinity can be no category, and needs none: every step that looks at a cell raises on it.
@@ -200,16 +200,6 @@ def _cut(spans: Floats, thresholds: Floats) -> Floats:
 def _covered(values: Floats, spans: Floats) -> Bools:
     begun = np.searchsorted(np.sort(spans[:, 0]), values, side="right")
     return np.asarray(begun > np.searchsorted(np.sort(spans[:, 1]), values, side="left"))
-
-
-def _plainest(low: float, high: float) -> float:
-    """A number that stands for the span: one with few digits, near its end that is nearer 0."""
-    near = min(max(0.0, low), high)
-    if not math.isfinite(near):
-        return near
-    whole = float(math.ceil(near) if near > 0 else math.floor(near))
-    rounded = (float(f"{near:.{digits}g}") for digits in range(1, 17))
-    return next((each for each in (whole, *rounded) if low <= each <= high), near)
 
 
 def _as_spans(spans: Floats) -> tuple[Span, ...]:

@@ -94,7 +94,7 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
     model = Model(
         features,
         assemble([draft]),
-        base_margins(objective, entry(parameters, "base_score", str), n_scores),
+        base_margins(link, entry(parameters, "base_score", str), n_scores),
         link=link,
         source=Source(name, float32_inputs=True, float32_sums=True, notes=(*notes, *remarks)),
     )

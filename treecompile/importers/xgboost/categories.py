@@ -9,9 +9,9 @@ from ...model import Draft, Feature, Span
 from ...model.doubles import through_float32
 from ...model.errors import DataError, ModelError, UnsupportedError
 from ...model.limits import MAX_FEATURES
+from ...model.wording import listing
 from ..documents import Document, count_of, entry, integers, lengths_of
 from ..options import ImportOptions
-from ..outputs import listed
 from ..splits import Vocabulary, first_from_float32, last_below_float32, starts_of
 from .labels import labels_in_data, read_labels
 from .trees import find_set_tests
@@ -60,7 +60,7 @@ def read_features(
         )
     _place_sets(draft, sets, named, coded, missing)
     note = (
-        f"the model has no category names for {listed([names[index] for index in coded])}: "
+        f"the model has no category names for {listing([repr(names[i]) for i in coded], 4)}: "
         "pass their codes, or restore the names with --names-from and --category-columns"
     )
     return tuple(features), [note] if coded else []

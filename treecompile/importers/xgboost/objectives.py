@@ -5,8 +5,9 @@ import json
 import numpy as np
 
 from ...model import Link
-from ...model.errors import ModelError, UnsupportedError
+from ...model.errors import ModelError
 from ...model.links import EXPECTILE_GAP
+from ..outputs import link_named
 
 _OBJECTIVES = {
     Link.IDENTITY: (
@@ -20,7 +21,6 @@ _OBJECTIVES = {
     Link.SORTED: ("reg:quantileerror",),
     Link.EXPECTILES: ("reg:expectileerror",),
 }  # fmt: skip
-_LINKS = {name: link for link, names in _OBJECTIVES.items() for name in names}
 
 BINARY = ("binary:logistic", "binary:hinge")
 
@@ -29,24 +29,19 @@ _EPSILON = np.float32(1e-6)
 
 
 def link_of(objective: str, n_scores: int, version: tuple[int, ...]) -> Link:
-    if objective not in _LINKS:
-        raise UnsupportedError(
-            f"the XGBoost objective {objective[:60]!r} is unknown: upgrade treecompile, "
-            "or train with another"
-        )
-    link = _LINKS[objective]
+    link = link_named(_OBJECTIVES, objective, "XGBoost objective")
     if link in (Link.SORTED, Link.EXPECTILES) and n_scores == 1:
         return Link.IDENTITY
     return Link.IDENTITY if link is Link.SORTED and version < _SORTS_QUANTILES_SINCE else link
 
 
-def base_margins(objective: str, base_score: str, n_scores: int) -> tuple[float, ...]:
+def base_margins(link: Link, base_score: str, n_scores: int) -> tuple[float, ...]:
     """The base is saved as an output, "5E-1" or "[a,b]", and XGBoost inverts it in float32."""
     base = np.array(json.loads(base_score), dtype=np.float32, ndmin=1)
     if base.shape not in ((1,), (n_scores,)):
         raise ModelError("'base_score' does not have one number an output")
     base = np.resize(base, n_scores)
-    match _LINKS[objective]:
+    match link:
         case Link.SIGMOID:
             base = -np.log(1 / base.clip(_EPSILON, 1 - _EPSILON) - 1)
         case Link.EXP:

@@ -18,7 +18,6 @@ def generate_c(model: Model, options: Options, header_name: str | None = None) -
         from .packed import generate_packed
 
         return generate_packed(model, options, header_name)
-    _refuse_size_options(options)
     if options.is_single:
         from .single import as_compiled
 
@@ -31,14 +30,3 @@ def generate_c(model: Model, options: Options, header_name: str | None = None) -
 
 def _is_includable(name: str) -> bool:
     return name.isprintable() and not any(mark in name for mark in ('"', "\\", "??"))
-
-
-def _refuse_size_options(options: Options) -> None:
-    given = {
-        "--leaf-bits": options.leaf_bits is not None,
-        "--max-flash": options.max_flash is not None,
-        "--self-test": options.self_test,
-    }
-    for flag, is_given in given.items():
-        if is_given:
-            raise OptionError(f"{flag} is for the packed layout: add --optimize size")

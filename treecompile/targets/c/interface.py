@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ...model import Feature, Kind, Model
 from ...model.features import FALSE_WORDS, TRUE_WORDS
 from ...model.links import EXPECTILE_GAP
-from ...model.wording import counted
+from ...model.wording import counted, listing
 from ..options import Generated, Options
 from ..rendering import render
 from .spelling import DOUBLE, FLOAT, Real, comment, identifiers, is_overlong, quoted, string
@@ -68,7 +68,7 @@ class Interface:
     @property
     def summary(self) -> str:
         model, forest = self.model, self.model.forest
-        subject = " of " + _listing(model.targets) if model.targets else ""
+        subject = " of " + listing([*map(quoted, model.targets)], _LISTED) if model.targets else ""
         return (
             f"{'Classifier' if model.classes else 'Regressor'}{subject}: "
             f"{counted(forest.n_trees, 'tree')}, {counted(forest.n_leaves, 'leaf', 'leaves')}, "
@@ -122,16 +122,5 @@ def _remark(feature: Feature) -> str:
         return quoted(feature.name)
     if feature.kind is Kind.BOOLEAN:
         return f"{quoted(feature.name)}: 0 false, 1 true"
-    shown = [
-        f"{code} {quoted(str(text))}" for code, text in enumerate(feature.categories[:_LISTED])
-    ]
-    return f"{quoted(feature.name)}: {abridged(shown, len(feature.categories))}"
-
-
-def _listing(names: tuple[str, ...]) -> str:
-    return abridged([quoted(name) for name in names[:_LISTED]], len(names))
-
-
-def abridged(shown: list[str], total: int) -> str:
-    """The first few of a list, and how many are left out."""
-    return ", ".join(shown) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
+    shown = [f"{code} {quoted(str(text))}" for code, text in enumerate(feature.categories)]
+    return f"{quoted(feature.name)}: {listing(shown, _LISTED)}"

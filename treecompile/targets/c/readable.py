@@ -9,7 +9,8 @@ import numpy as np
 from ...model import Kind
 from ...model.arrays import Bools
 from ...model.rules import Condition, Operator, Rules, StepKind
-from .interface import Interface, abridged
+from ...model.wording import listing
+from .interface import Interface
 from .spelling import Array, quoted
 
 _INLINE_MEMBERS = 3
@@ -153,9 +154,9 @@ class RuleWriter:
         feature, codes = self.api.model.features[condition.feature], condition.codes
         if feature.kind is Kind.NUMBER or not codes:
             return ""
-        names = [quoted(str(feature.categories[code])) for code in codes[:_NAMED_MEMBERS]]
+        names = [quoted(str(feature.categories[code])) for code in codes]
         negation = "not " if condition.operator is Operator.NOT_IN else ""
-        return f" /* {negation}{abridged(names, len(codes))} */"
+        return f" /* {negation}{listing(names, _NAMED_MEMBERS)} */"
 
     @cached_property
     def _is_compared(self) -> Bools:

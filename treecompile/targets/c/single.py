@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 
 from ...model import Feature, Forest, Kind, Model, Span
 from ...model.arrays import Floats
-from ...model.errors import OptionError, UnsupportedError
+from ...model.doubles import to_float32
+from ...model.errors import UnsupportedError
 from ...model.wording import plain_number
-from ..options import Optimize, Options
+from ..options import Options
 
-_LEAF_BITS = (8, 16)
 _STEP_BITS = 20  # few enough that sums of whole steps are exact in a double
 
 
@@ -21,13 +21,9 @@ def as_compiled(model: Model, options: Options) -> Model:
 
     On rows rounded by `to_float32`, the result reaches exactly the leaves that the C code does.
     """
-    if options.is_single and np.isinf(to_float32(largest_sum(model))):
+    if options.is_single and np.isinf(to_float32(model.largest_sums().max())):
         raise UnsupportedError("the leaves add up past single precision: use --precision double")
     if options.leaf_bits is not None:
-        if options.leaf_bits not in _LEAF_BITS:
-            raise OptionError(f"--leaf-bits is 8 or 16, not {options.leaf_bits!r}")
-        if options.optimize is not Optimize.SIZE:
-            raise OptionError("--leaf-bits needs --optimize size")
         model = _with_whole_steps(model, leaf_step(model, options.leaf_bits))
     if not options.is_single:
         return model
@@ -43,33 +39,18 @@ def as_compiled(model: Model, options: Options) -> Model:
     return replace(model, features=features, forest=forest)
 
 
-def to_float32(values: ArrayLike) -> Floats:
-    """The nearest float32 to each value, as a double."""
-    with np.errstate(over="ignore", under="ignore"):
-        return np.asarray(values, dtype=np.float64).astype(np.float32).astype(np.float64)
-
-
 def leaf_step(model: Model, bits: int) -> float:
     """The finest step at which a tree's leaves differ by `bits` bits, and any sum fits in 31."""
     lowest, highest = leaf_ranges(model.forest)
-    step = max((highest - lowest).max() / (2**bits - 1), largest_sum(model) / 2**30) or 1.0
+    step = max((highest - lowest).max() / (2**bits - 1), model.largest_sums().max() / 2**30) or 1.0
     fraction, exponent = math.frexp(max(step, float(np.finfo(np.float32).tiny)))
     return math.ldexp(math.floor(fraction * 2**_STEP_BITS), exponent - _STEP_BITS)
 
 
 def leaf_ranges(forest: Forest) -> tuple[Floats, Floats]:
     """The lowest and the highest of each tree's leaf values, shaped (trees, width)."""
-    values, firsts = forest.leaf_values, forest.leaves_before[forest.roots]
+    values, firsts = forest.leaf_values, forest.first_leaves
     return np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
-
-
-def largest_sum(model: Model) -> float:
-    """A bound on the size of the base plus one leaf from each of any of the trees."""
-    forest, sums = model.forest, np.abs(np.array(model.base, dtype=np.float64))
-    columns = forest.offsets[:, None] + np.arange(forest.width)
-    with np.errstate(over="ignore"):
-        np.add.at(sums, columns, np.abs(leaf_ranges(forest)).max(axis=0))
-    return float(sums.max())
 
 
 def _with_whole_steps(model: Model, step: float) -> Model:

@@ -1,6 +1,6 @@
 """The dialects. Those after Spark are written from their documentation, and were never run."""
 
-from ...model.errors import OptionError, suggestion
+from ...model.errors import one_of
 from .dialect import Dialect, Escaping
 
 _POSTGRES_NAME_BYTES = 63
@@ -287,6 +287,4 @@ DIALECTS = {
 
 
 def find_dialect(name: str) -> Dialect:
-    if name not in DIALECTS:
-        raise OptionError(f"unknown dialect {name!r}: {suggestion(str(name), DIALECTS)}")
-    return DIALECTS[name]
+    return DIALECTS[one_of(DIALECTS, name, "dialect")]

@@ -39,7 +39,7 @@ def score_sums(model: Model, inputs: Inputs, steps: Steps) -> list[Sum]:
     sums = []
     for score, base in enumerate(model.base):
         if leaves:
-            values = np.split(forest.leaf_values[:, score], forest.leaves_before[forest.roots[1:]])
+            values = np.split(forest.leaf_values[:, score], forest.first_leaves[1:])
             terms = [
                 look_up_number(leaf.sql, each.tolist(), dialect)
                 for leaf, each in zip(leaves, values, strict=True)
@@ -56,7 +56,7 @@ def score_sums(model: Model, inputs: Inputs, steps: Steps) -> list[Sum]:
 def _find_leaves(model: Model, inputs: Inputs, steps: Steps) -> list[Value]:
     """For each tree, the position of the row's leaf among that tree's leaves."""
     forest, cases = model.forest, Cases(model, model.forest, inputs)
-    firsts = forest.leaves_before[forest.roots[forest.tree_of[forest.is_leaf]]]
+    firsts = forest.first_leaves[forest.tree_of[forest.is_leaf]]
     positions = (np.arange(forest.n_leaves) - firsts + 1).tolist()
     steps.begin("leaves", is_costly=True)
     trees = [cases.case(tree, lambda row, _: str(positions[row])) for tree in range(forest.n_trees)]
@@ -89,7 +89,7 @@ def _terms(model: Model, inputs: Inputs, leaf_values: Floats, score: int) -> lis
     place = score - forest.offsets[forest.tree_of[forest.is_leaf]]
     is_within = (place >= 0) & (place < forest.width)
     values = leaf_values[np.arange(forest.n_leaves), place.clip(0, forest.width - 1)] * is_within
-    trees = np.flatnonzero(np.logical_or.reduceat(values != 0, forest.leaves_before[forest.roots]))
+    trees = np.flatnonzero(np.logical_or.reduceat(values != 0, forest.first_leaves))
     if not trees.size:
         return []
     cases = Cases(model, project(forest, values, trees), inputs)

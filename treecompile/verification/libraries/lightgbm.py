@@ -13,7 +13,7 @@ from .rows import category_column, has_names, outcome_of
 def score(source: Any, job: Job) -> Outcome:
     name = f"LightGBM {lightgbm.__version__}"
     if isinstance(source, bytes):
-        text = source.decode("utf-8-sig").replace("\r\n", "\n")
+        text = b"\n".join(map(bytes.rstrip, source.split(b"\n"))).decode("utf-8-sig")
         # With `tree_sizes`, LightGBM parses trees in threads, where an error ends the process.
         head, found, rest = text.partition("\ntree_sizes=")
         source = lightgbm.Booster(

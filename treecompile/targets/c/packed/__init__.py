@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from ....model import Model
-from ....model.errors import UnsupportedError
 from ...options import Generated, Options
 from ..interface import Interface
 from ..spelling import DOUBLE, FLOAT
@@ -15,7 +14,6 @@ from .records import unsigned
 
 def generate_packed(model: Model, options: Options, header_name: str | None = None) -> Generated:
     """With `header_name`, a header and a source that includes it; else one whole file."""
-    _refuse_unsupported(options)
     plan = make_plan(model, options)
     check_flash(plan, options)
     api = Interface(plan.compiled, options, score=FLOAT if options.is_single else DOUBLE)
@@ -28,13 +26,3 @@ def generate_packed(model: Model, options: Options, header_name: str | None = No
         **({"declarations": "c/packed/self_test.h.j2"} if options.self_test else {}),
     )
     return replace(generated, notes=tuple(describe(plan, options)))
-
-
-def _refuse_unsupported(options: Options) -> None:
-    if options.reasons:
-        raise UnsupportedError(
-            "--optimize size has no room for --reasons: use --optimize readable --precision single"
-        )
-    if not options.is_single and (options.self_test or options.leaf_bits is not None):
-        flag = "--self-test" if options.self_test else "--leaf-bits"
-        raise UnsupportedError(f"{flag} is for single precision: drop --precision double")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ....model import Link
-from ....model.errors import OptionError, UnsupportedError
+from ....model.errors import UnsupportedError
 from ...options import Options
 from .plan import Plan, make_plan
 from .records import total_size
@@ -23,8 +23,6 @@ def check_flash(plan: Plan, options: Options) -> None:
     """Refuse a model unless a program that calls `classify`, or else `predict`, has room for it."""
     if (budget := options.max_flash) is None:
         return
-    if not isinstance(budget, int) or budget < 1:
-        raise OptionError(f"--max-flash is a number of bytes above 0, not {budget!r}")
     tables, code = flash_needed(plan)
     if tables + code <= budget:
         return

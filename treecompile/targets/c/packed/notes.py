@@ -7,7 +7,6 @@ import numpy as np
 
 from ....model import Kind, Model
 from ...options import Options
-from ..single import largest_sum
 from .leaves import pack_leaves
 from .plan import Plan
 from .records import total_size
@@ -49,4 +48,4 @@ def _worst_score_error(model: Model, compiled: Model) -> float:
         model.forest, leaf_values=compiled.forest.leaf_values - model.forest.leaf_values
     )
     base = tuple(np.subtract(compiled.base, model.base).tolist())
-    return largest_sum(replace(model, forest=errors, base=base)) / model.divisor
+    return float(replace(model, forest=errors, base=base).largest_sums().max()) / model.divisor

@@ -72,7 +72,7 @@ def _reachable_cases(forest: Forest) -> Ints | None:
     if forest.n_leaves > _MOST_LEAVES:
         return None
     compatible = _compatible_leaves(forest)
-    firsts = forest.leaves_before[forest.roots].tolist()
+    firsts = forest.first_leaves.tolist()
     cases = np.zeros((1, 0), dtype=np.int64)
     allowed = compatible.diagonal()[None]
     for first, end in zip(firsts, [*firsts[1:], forest.n_leaves], strict=True):

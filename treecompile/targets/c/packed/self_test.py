@@ -6,10 +6,10 @@ import numpy as np
 
 from ....model import Model
 from ....model.arrays import Floats, Ints
+from ....model.doubles import to_float32
 from ....model.evaluate import find_leaves
 from ....model.probes import probe_rows
 from ....model.regions import Regions
-from ..single import largest_sum, to_float32
 from .keys import FloatKeys
 from .leaves import float_bits
 from .records import Records
@@ -27,7 +27,7 @@ class SelfTest:
 
 def pack_self_test(model: Model) -> SelfTest:
     rows = to_float32(probe_rows(Regions(model.forest, model.features), _CANDIDATES))
-    rounding = (model.forest.n_trees + 4) * _EPSILON * largest_sum(model) / model.divisor
+    rounding = (model.forest.n_trees + 4) * _EPSILON * model.largest_sums().max() / model.divisor
     is_clear = _lead(model, model.scores(rows)) > 2 * rounding
     rows = _most_varied(model, rows[is_clear] if is_clear.any() else rows)
     scores = model.scores(rows)

@@ -74,7 +74,7 @@ def pack_shares(model: Model) -> Shares:
         halves = np.stack([bits >> 32, bits & 0xFFFFFFFF], axis=2).reshape(len(bits), -1)
         whole = 2**31 >> (forest.n_trees - 1).bit_length()
         return Shares(pack_vectors("shares", halves), None, whole, forest.n_trees + 1)
-    totals = np.maximum.reduceat(counts.sum(axis=1), forest.leaves_before[forest.roots])
+    totals = np.maximum.reduceat(counts.sum(axis=1), forest.first_leaves)
     margin = min(int(totals.sum()) + 1, 2**32 - 1)
     return Shares(pack_vectors("counts", counts), counts, (2**32 - 1) // forest.n_trees, margin)
 

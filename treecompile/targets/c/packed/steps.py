@@ -43,9 +43,8 @@ class Steps:
     @cached_property
     def starts(self) -> Records:
         """What each sum starts from, plus 2**31: as unsigned numbers, sums keep their order."""
-        forest = self.model.forest
-        starts = np.rint(np.array(self.model.base) / self.step).astype(np.int64) + 2**31
-        np.add.at(starts, forest.offsets[:, None] + np.arange(forest.width), self._lowest)
+        bases = np.rint(np.array(self.model.base) / self.step).astype(np.int64) + 2**31
+        starts = self.model.forest.add_by_tree(bases, self._lowest)
         return Records(f"{self.name}_starts", {f"{self.name}_start": starts})
 
     @property
@@ -64,16 +63,14 @@ class Steps:
 
     @cached_property
     def _lowest(self) -> Ints:
-        forest = self.model.forest
-        return np.minimum.reduceat(self.leaves, forest.leaves_before[forest.roots])
+        return np.minimum.reduceat(self.leaves, self.model.forest.first_leaves)
 
 
 def as_fine_as_floats(model: Model) -> Steps | None:
     """Steps that lose no more than adding floats would, if any such sum fits in 32 bits."""
     forest = model.forest
-    least = np.abs(np.array(model.base, dtype=np.float64))
-    smallest = np.minimum.reduceat(np.abs(forest.leaf_values), forest.leaves_before[forest.roots])
-    np.add.at(least, forest.offsets[:, None] + np.arange(forest.width), smallest)
+    smallest = np.minimum.reduceat(np.abs(forest.leaf_values), forest.first_leaves)
+    least = forest.add_by_tree(np.abs(model.base), smallest)
     # A probability is as fine as a float even if its logit is no finer than a float near 1.
     coarsest = _FLOAT_STEP * max(least.min(), model.link in (Link.SIGMOID, Link.SOFTMAX))
     for bits in range(_FLOAT_BITS, 32):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....model import Kind, Model
-from ....model.features import FALSE_WORDS, TRUE_WORDS
+from ....model.features import BOOLEAN_VALUES
 from .leaves import float_bits
 from .records import Records
 
@@ -16,7 +16,7 @@ _INFINITIES = {
 }
 _WORDS_OF_KIND: dict[Kind, dict[str, float]] = {
     Kind.TEXT: {},
-    Kind.BOOLEAN: dict.fromkeys(FALSE_WORDS, 0.0) | dict.fromkeys(TRUE_WORDS, 1.0),
+    Kind.BOOLEAN: BOOLEAN_VALUES,
     Kind.NUMBER: {"false": 0.0, "true": 1.0} | _INFINITIES,
 }
 

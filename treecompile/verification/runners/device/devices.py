@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 
-from ....model.errors import OptionError, ToolError, suggestion
+from ....model.errors import ToolError, one_of
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,4 @@ DEVICES = {
 
 
 def find_device(name: str) -> Device:
-    if name not in DEVICES:
-        raise OptionError(f"unknown device {name!r}: {suggestion(name, DEVICES)}")
-    return DEVICES[name]
+    return DEVICES[one_of(DEVICES, name, "device")]
