@@ -19,12 +19,13 @@ _COMMANDS = [
     "verify {model} --target python",
     "verify {model} --target sql",
     "verify {model} --target c",
+    "verify {model}",
     "predict {model} {data}",
     "evaluate {model} {data} --label {label}",
     "show {model}",
     "explain {model} {data} --row 1",
     "plot {model} -o tree.svg",
-    "report {model} -o report.html",
+    "report {model} --data {data} --label {label} -o report.html",
 ]
 
 

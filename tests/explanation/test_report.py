@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import treecompile as tc
 from tests.support.models import shape
 from tests.support.tools import program
+from treecompile.reporting import listings
 from treecompile.targets import python
 
 
@@ -92,3 +94,14 @@ def test_plot_and_report_name_a_library_models_columns_after_the_data(cli):
     page = cli("report", *given, "--target", "python", "-o", "-").out
     for expected in "house age", "t.csv", "<dd>100.0%</dd>", "✓ Python verified":
         assert expected in page
+
+
+@pytest.mark.parametrize("as_table", [dict, pd.DataFrame])
+def test_a_long_table_is_scored_whole_but_verified_in_part(weather, monkeypatch, as_table):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.setattr(listings, "_MOST_ROWS", 30)
+    row = {"outlook": "sunny", "humidity": 1, "truth": weather.classes[0]}
+    rows = as_table({name: [cell] * 77 for name, cell in row.items()})
+    page = tc.report(weather, data=rows, label="truth", target="python")
+    assert "30 from the data" in page
+    assert "77 rows" in page

@@ -9,7 +9,7 @@ from ..model.errors import OptionError
 from ..tables import ReadOptions
 from ..targets.options import Options, Target, targets_taking
 from ..verification.libraries import find_reference
-from ..verification.verifier import check
+from ..verification.verifier import Verifier
 from .build_options import build_options
 from .console import show
 from .model_options import Opened, open_model
@@ -61,9 +61,10 @@ def command(
     every_options = [Options.parse(each, **keywords) for each in targets]
     opened, frame = read_scoring_data(opened, data, reading)
     reference = find_reference(opened.path, opened.model, opened.options)
+    verifier = Verifier(opened.model, reference, frame, probes)
     is_ok = True
     for options in every_options:
-        report = check(opened.model, options, reference, frame, code, url, device, probes)
+        report = verifier.check(options, code, url, device)
         show(str(report))
         is_ok &= report.ok
     if not is_ok:

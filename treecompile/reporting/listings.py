@@ -2,27 +2,24 @@
 
 import hashlib
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..building import generate
 from ..model import Model
 from ..model.errors import ToolError, UnsupportedError
-from ..model.files import write_file
 from ..model.inputs import Data
 from ..model.wording import counted, flag, printable
 from ..targets.options import Optimize, Options, Target, targets_taking
-from ..verification.report import Report
-from ..verification.verifier import Reference, check
+from ..verification.trial import Reference
+from ..verification.verifier import Verifier
 
 _LANGUAGES = {Target.PYTHON: "Python", Target.SQL: "SQL", Target.C: "C"}
 _MAX_CHARACTERS = 200_000
 _HUGE = 100_000  # nodes
-_MOST_PROBES = 50_000
-_PROBE_BUDGET = 3_000_000  # probe rows times trees, or times features
+_MOST_ROWS = 50_000  # of probes, and of the data
+_BUDGET = 3_000_000  # rows times trees, or times features
 
 
 @dataclass(frozen=True)
@@ -49,16 +46,27 @@ def chosen_builds(model: Model, targets: Sequence[str], options: dict[str, Any])
     return [Options.parse(target, **options) for target in dict.fromkeys(targets)]
 
 
-def make_listing(
-    model: Model, options: Options, reference: Reference | None, data: Data | None
-) -> Listing:
+def make_listings(
+    model: Model, builds: Sequence[Options], reference: Reference | None, data: Data | None
+) -> list[Listing]:
+    affordable = _BUDGET // max(model.forest.n_trees, len(model.features))
+    rows = min(max(affordable, 1000), _MOST_ROWS)
+    if isinstance(data, Mapping):
+        data = {name: cells[:rows] for name, cells in data.items()}
+    elif data is not None:
+        data = data[:rows]
+    verifier = Verifier(model, reference, data, probes=rows)
+    return [_listing(verifier, options) for options in builds]
+
+
+def _listing(verifier: Verifier, options: Options) -> Listing:
     language = _LANGUAGES[options.target]
     try:
-        source = generate(model, options).source
+        source = generate(verifier.model, options).source
     except UnsupportedError as error:
         return Listing(language, None, f"cannot be built: {error}")
     try:
-        found = _verified(model, options, source, reference, data)
+        found = verifier.run(options, source)
         ok, finding = found.ok, str(found).removeprefix(f"{found.target}: ")
     except (ToolError, UnsupportedError) as error:
         ok, finding = None, f"could not be run: {error}"
@@ -75,17 +83,6 @@ def make_listing(
         digest=hashlib.sha256(content).hexdigest(),
         is_cut=is_cut,
     )
-
-
-def _verified(
-    model: Model, options: Options, source: str, reference: Reference | None, data: Data | None
-) -> Report:
-    """Execute the very text that the page shows."""
-    affordable = _PROBE_BUDGET // max(model.forest.n_trees, len(model.features))
-    probes = min(max(affordable, 1000), _MOST_PROBES)
-    with TemporaryDirectory(prefix="treecompile-") as folder:
-        write_file(code := Path(folder) / options.name, source)
-        return check(model, options, reference, data, code, url=None, device=None, probes=probes)
 
 
 def _build_command(options: Options) -> str:

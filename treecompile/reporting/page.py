@@ -25,9 +25,9 @@ from ..scoring import evaluate, label_if_known, read_labelled
 from ..targets.options import Options
 from ..targets.rendering import render
 from ..verification.libraries import find_reference
-from ..verification.verifier import Reference
+from ..verification.trial import Reference
 from .figures import report_charts
-from .listings import chosen_builds, make_listing
+from .listings import chosen_builds, make_listings
 
 _MAX_INPUTS = 200
 _MAX_RULES = 1000
@@ -68,7 +68,7 @@ def report(
         data_path=data if isinstance(data, str | os.PathLike) else None,
         label=label,
         builds=chosen_builds(model, [target] if isinstance(target, str) else target, options),
-        reference=None if against is None else find_reference(against, model, None),
+        reference=find_reference(against, model, None),
         tree=tree,
         max_depth=max_depth,
     )
@@ -103,7 +103,7 @@ def make_page(
     except ToolError as error:
         charts = []
         notes.append(f"there are no charts: {error}")
-    listings = [make_listing(model, options, reference, data) for options in builds]
+    listings = make_listings(model, builds, reference, data)
     notes += [f"the {each.language} code {each.finding}" for each in listings if each.ok is None]
     html = render(
         "report/page.html.j2",

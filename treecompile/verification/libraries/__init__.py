@@ -40,7 +40,7 @@ def find_reference(
             from ...importers.sklearn import open_sklearn
 
             source = open_sklearn(source, options is not None and options.trust_pickle)
-    if isinstance(source, Model):
+    if source is None or isinstance(source, Model):
         return None
     if not isinstance(source, bytes) or source is against:
         form = library_of(source)
