@@ -104,4 +104,4 @@ def test_a_long_table_is_scored_whole_but_verified_in_part(weather, monkeypatch,
     rows = as_table({name: [cell] * 77 for name, cell in row.items()})
     page = tc.report(weather, data=rows, label="truth", target="python")
     assert "30 from the data" in page
-    assert "77 rows" in page
+    assert "<dd>77</dd>" in page
