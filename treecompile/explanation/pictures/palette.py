@@ -10,7 +10,7 @@ from ..verdicts import Verdict, trees_predict
 
 # Masataka Okabe and Kei Ito's set, less black.
 CLASS_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442")
-BLUE, ORANGE = CLASS_COLOURS[:2]
+BLUE = CLASS_COLOURS[0]
 RED = CLASS_COLOURS[5]
 OTHER_CLASSES = "#c4c8cd"  # light, since a middling grey passes for the pink
 GREY = "#9aa3ad"
