@@ -1,5 +1,6 @@
 """Reading a column of any type as the model reads it: a double or exact text, NULL if missing."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ _NEITHER = "-1"
 # A column of 0, 1 and gaps is often stored as doubles, which engines print in these ways.
 _PRINTED_DOUBLES = ("0.0", "0"), ("1.0", "1"), ("nan", "NULL")
 _FEW_THRESHOLDS = 3
+_is_whole = re.compile(r"0|-?[1-9][0-9]{0,8}").fullmatch  # and so fits an INTEGER
 
 
 def read_cell(feature: Feature, column: str, thresholds: Floats, dialect: Dialect) -> str:
@@ -97,21 +99,30 @@ def _read_text(feature: Feature, column: str, dialect: Dialect) -> str:
     text = dialect.exact.format(dialect.trim.format(text) if feature.trim else text)
     for mark in _marks(feature):
         text = f"NULLIF({text}, {exact_string(mark, dialect)})"
-    return (
-        case([_refuse_lookalikes(feature, column, dialect)], text) if feature.lookalikes else text
-    )
-
-
-def _refuse_lookalikes(feature: Feature, column: str, dialect: Dialect) -> tuple[str, str]:
-    """The 7 of a numeric column equals '007' but is not spelled so, and would count as unseen."""
-    codes = [string(code, dialect) for code in feature.lookalikes.values()]
+    if not (tests := _respelling_tests(feature, column, dialect)):
+        return text
     spelling = dialect.text.format(x=column)
-    test = f"{among(column, codes, dialect)} AND {among(spelling, codes, dialect, is_in=False)}"
     complaint = _complaint(f"{feature.name} must be text, but holds the number ", spelling, dialect)
     error = f"CAST({complaint} AS {dialect.double_type})"
     if dialect.refusal:
         error = f"COALESCE({dialect.refusal.format(complaint)}, {error})"
-    return test, dialect.text.format(x=error)
+    return case([("\n    OR ".join(tests), dialect.text.format(x=error))], text)
+
+
+def _respelling_tests(feature: Feature, column: str, dialect: Dialect) -> list[str]:
+    """For a numeric column's 7 that equals the category '007', or its 7.0 that equals '7'.
+
+    Each is spelled otherwise than its category, and so would silently count as unseen.
+    """
+    spelling, tests = dialect.text.format(x=column), []
+    if padded := [string(code, dialect) for code in feature.lookalikes.values()]:
+        is_respelled = among(spelling, padded, dialect, is_in=False)
+        tests.append(f"{among(column, padded, dialect)} AND {is_respelled}")
+    if wholes := [
+        string(code, dialect) for code in map(str, feature.categories) if _is_whole(code)
+    ]:
+        tests.append(f"{spelling} LIKE '%.%' AND {among(column, wholes, dialect)}")
+    return tests
 
 
 def _read_boolean(feature: Feature, column: str, dialect: Dialect) -> str:
