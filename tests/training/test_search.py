@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 import treecompile as tc
 from treecompile.model.evaluate import find_leaves
 from treecompile.model.inputs import encode
-from treecompile.training import cart, pruning_path, search
+from treecompile.training import cart, order, pruning_path, search
+from treecompile.training.level import Level
+from treecompile.training.runs import Runs
 
 SEEDS = st.integers(0, 2**32 - 1)
 CASES = [("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 3), ("squared_error", 0)]
@@ -54,8 +56,8 @@ def labels(rng, signal, n_classes):
 def test_each_split_is_the_best_there_is(monkeypatch, criterion, n_classes, seed, is_large):
     if is_large:
         monkeypatch.setattr(search, "_SMALL", 0)
-        monkeypatch.setattr(search, "_BLOCK", 100)
-        monkeypatch.setattr(cart, "BATCH", 30)
+        monkeypatch.setattr(order, "_BLOCK", 100)
+        monkeypatch.setattr(cart, "LEVEL_SAMPLES", 30)
     rng, count = np.random.default_rng(seed), 90
     is_one_hot, min_leaf, is_weighted = seed >= 2, [1, 1, 4, 3][seed], seed % 2
     # With more than two classes, subsets are exhaustive only up to three categories.
@@ -168,6 +170,17 @@ def test_a_large_table_gives_the_tree_of_scikit_learn(criterion, n_classes):
         np.testing.assert_allclose(model.predict_proba(X), theirs.predict_proba(X), atol=1e-12)
     else:
         np.testing.assert_allclose(model.predict(X), theirs.predict(X), atol=1e-9)
+
+
+@pytest.mark.parametrize("n_ranks", [1, 5, 2**25, 2**31], ids=["one", "few", "stretches", "wide"])
+def test_samples_are_ordered_by_node_then_rank_however_many_bits_that_takes(n_ranks):
+    rng = np.random.default_rng(0)
+    nodes = Runs(rng.integers(1, 65, size=50))
+    ranks = rng.integers(n_ranks, size=(3, nodes.ends[-1]), dtype=np.int32)
+    found = order.Order.of(Level(None, nodes, nodes.owner, None, None), ranks)
+    expected = np.array([np.lexsort((column, nodes.owner)) for column in ranks])
+    np.testing.assert_array_equal(found.samples, expected)
+    np.testing.assert_array_equal(found.ranks, np.take_along_axis(ranks, expected, axis=1))
 
 
 @given(seed=SEEDS)

@@ -9,7 +9,7 @@ import pytest
 
 import treecompile as tc
 from treecompile.model.json_writer import to_json
-from treecompile.training import Options, pruning_path, run_training
+from treecompile.training import Options, cart, pruning_path, run_training, validation
 from treecompile.training.c45_pruning import estimated_errors
 from treecompile.training.dataset import prepare
 from treecompile.training.problem import Problem
@@ -176,6 +176,7 @@ def test_default_pruning_reports_its_alpha_and_true_score(frame, label):
     path = pruning_path(whole)
     step = path.leaves.tolist().index(result.model.forest.n_leaves)
     alpha, predicted = np.sqrt(path.alphas[step] * path.alphas[step + 1]), frame[label].copy()
+    alpha *= 0.8 / 0.75  # as each fold trains on less than four fifths of the rows
     for kept, held in Problem.of(result.dataset, Options()).folds(Options(folds=4)):
         predicted[held] = tc.train(frame.loc[kept], label, ccp_alpha=alpha).predict(frame.loc[held])
     if label == "size":
@@ -183,6 +184,25 @@ def test_default_pruning_reports_its_alpha_and_true_score(frame, label):
     else:
         expected = np.mean(predicted == frame[label])
     assert result.cross_validated.score == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("n_classes", "share"), [(0, 0.5), (2, 1)])
+def test_a_large_table_leaves_twigs_ungrown_but_gives_the_same_tree(monkeypatch, n_classes, share):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 3))
+    y = X[:, 0] * X[:, 1] + rng.normal(size=len(X))
+    sizes = []
+
+    def grow(*arguments, **keywords):
+        sizes.append(len((draft := cart.grow(*arguments, **keywords)).left))
+        return draft
+
+    monkeypatch.setattr(validation, "grow", grow)
+    whole = to_json(tc.train(X, y > 0 if n_classes else y, folds=3))
+    grown = sum(sizes)
+    monkeypatch.setattr(validation, "MANY_ROWS", 1000)
+    assert to_json(tc.train(X, y > 0 if n_classes else y, folds=3)) == whole
+    assert sum(sizes) - grown < share * grown
 
 
 def test_default_pruning_is_not_fooled_by_a_column_of_many_categories():
@@ -225,7 +245,7 @@ def test_held_out_rows_are_not_trained_on():
 
 
 def test_a_forest_depends_on_its_seed_but_not_on_the_cores(frame, monkeypatch):
-    monkeypatch.setattr("treecompile.training.problem.BATCH", 700)
+    monkeypatch.setattr("treecompile.training.forests.LEVEL_SAMPLES", 700)
     one, three, reseeded = (
         to_json(tc.train(frame, "verdict", algorithm="forest", trees=7, threads=threads, seed=seed))
         for threads, seed in [(1, 0), (3, 0), (1, 1)]

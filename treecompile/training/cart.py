@@ -10,10 +10,11 @@ from ..model.arrays import Bools, Floats, Ints
 from ..model.limits import MAX_DEPTH, check_limit
 from .level import Level, Summary
 from .options import CategoricalSplits, Options
-from .problem import BATCH, Problem, Progress, Sample
+from .order import Presorted
+from .problem import LEVEL_SAMPLES, Problem, Progress, Sample
 from .record import Record
 from .runs import gather
-from .search import Presorted, Search
+from .search import Search
 from .splits import Splits
 
 _ROUNDING = 1e-12
@@ -35,17 +36,29 @@ def grow(
     options: Options,
     progress: Progress,
     rng: np.random.Generator | None = None,
+    least_alpha: float = 0,
 ) -> Draft:
     """A tree for each sample, unpruned, and perhaps with more leaves than `max_leaf_nodes`.
 
-    With `rng`, each node tries only `max_features` random columns.
+    With `rng`, each node tries only `max_features` random columns. Branches may be left ungrown
+    that pruning would remove at `least_alpha`, or at the options' own.
     """
-    return _Grower(problem, problem.roots(samples, options), options, rng).run(progress)
+    if isinstance(options.ccp_alpha, float):
+        least_alpha = options.ccp_alpha
+    if options.max_leaf_nodes:
+        least_alpha = 0  # leaves are counted before pruning
+    roots = problem.roots(samples, options)
+    return _Grower(problem, roots, options, rng, least_alpha).run(progress)
 
 
 class _Grower:
     def __init__(
-        self, problem: Problem, roots: Level, options: Options, rng: np.random.Generator | None
+        self,
+        problem: Problem,
+        roots: Level,
+        options: Options,
+        rng: np.random.Generator | None,
+        least_alpha: float,
     ) -> None:
         self.options = options
         self.rng = rng
@@ -59,8 +72,9 @@ class _Grower:
         self.total = len(roots)
         self.least_gain = (options.min_impurity_decrease or 0) * roots.weight * (1 - _ROUNDING)
         self.budget = _LeafBudget(options.max_leaf_nodes, len(roots.nodes))
-        trees = self._is_open(roots.summary, depth=0).nonzero()[0]
-        level = roots.only(self._is_open(roots.summary, depth=0))
+        self.leaf_price = least_alpha * roots.weight
+        is_open = self._is_open(roots.summary, np.arange(len(roots.nodes)), depth=0)
+        trees, level = is_open.nonzero()[0], roots.only(is_open)
         presorted, priority = Presorted.nothing(level, problem.ranked), np.full(len(trees), np.inf)
         first = _Pending(level, presorted, trees, trees, priority, 0)
         self.pending = [first] if trees.size else []
@@ -93,7 +107,8 @@ class _Grower:
         is_made &= self.budget.admits(trees, np.where(is_made, priority, -1))
         child_ids = self.record.add(ids, splits, parents, is_made, gain, children.summary)
 
-        is_open = self._is_open(children.summary, depth + 1) & (child_ids >= 0)
+        trees, priority = np.concatenate([trees, trees]), np.concatenate([priority, priority])
+        is_open = self._is_open(children.summary, trees, depth + 1) & (child_ids >= 0)
         opened = is_open.nonzero()[0]
         if not opened.size:
             return
@@ -104,21 +119,24 @@ class _Grower:
             children = children.take(kept, sizes, children.summary.take(opened))
         n_lefts = int(opened.searchsorted(len(parents)))
         presorted = presorted.handed_down(samples, int(sizes[:n_lefts].sum()))
-        above = opened % len(parents)
         both = _Pending(
-            children, presorted, child_ids[opened], trees[above], priority[above], depth + 1
+            children, presorted, child_ids[opened], trees[opened], priority[opened], depth + 1
         )
-        is_halved = len(children) > BATCH and 0 < n_lefts < len(opened)
+        is_halved = len(children) > LEVEL_SAMPLES and 0 < n_lefts < len(opened)
         self.pending += _halves(both, n_lefts) if is_halved else [both]
 
-    def _is_open(self, summary: Summary, depth: int) -> Bools:
+    def _is_open(self, summary: Summary, trees: Ints, depth: int) -> Bools:
         options = self.options
         # A tree of so many leaves cannot be deeper than one less.
         limits = options.max_depth, options.max_leaf_nodes and options.max_leaf_nodes - 1
         if any(limit is not None and depth >= limit for limit in limits):
             return np.zeros(len(summary.rows), dtype=bool)
         least_rows = max(options.min_samples_split or 2, 2 * self.search.min_leaf)
-        return (summary.rows >= least_rows) & (summary.impurity > (options.min_impurity or 0))
+        # A branch cannot save more than its node costs, and must pay for at least one more leaf.
+        least_impurity = np.maximum(
+            self.leaf_price[trees] / summary.weight, options.min_impurity or 0
+        )
+        return (summary.rows >= least_rows) & (summary.impurity > least_impurity)
 
 
 def _divide(level: Level, splits: Splits) -> tuple[Ints, Level]:
@@ -129,7 +147,8 @@ def _divide(level: Level, splits: Splits) -> tuple[Ints, Level]:
         is_moving = level.nodes.spread(is_split)
         goes_left, goes_right = goes_left & is_moving, goes_right & is_moving
     lefts = goes_left.nonzero()[0]
-    n_left = np.diff(lefts.searchsorted(level.nodes.ends), prepend=0)[is_split]
+    n_left = lefts.searchsorted(level.nodes.ends[is_split])
+    n_left[1:] -= n_left[:-1]
     samples = np.concatenate([lefts, goes_right.nonzero()[0]])
     sizes = np.concatenate([n_left, level.nodes.sizes[is_split] - n_left])
     return samples, level.take(samples, sizes)

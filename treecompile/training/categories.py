@@ -29,7 +29,8 @@ def offer_subsets(splits: Splits, cells: Cells, columns: Ints, is_wary: bool) ->
     else:
         keys = cells.sums[-1:]
     for key in keys:
-        ordered = cells.reordered(np.lexsort((key / cells.weight, runs.owner)))
+        # Complex numbers sort by their real parts first, in half the time of lexsort.
+        ordered = cells.reordered((runs.owner + 1j * (key / cells.weight)).argsort(kind="stable"))
         gains = ordered.gains()
         discount = _discount(cells, gains) if is_wary else None
         nodes, won, positions = splits.offer(ordered, columns, gains, discount)

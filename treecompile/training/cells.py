@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from ..model.arrays import Floats, Ints
 from .criteria import TINY, rest_of
 from .level import Level
+from .order import Order
 from .runs import Runs, gather
-from .sorted_rows import Order
 
 Amounts = NDArray[Any]
 """Integers while they are only counts, since those add up faster; or else doubles."""
@@ -44,11 +44,8 @@ class Cells:
         n_bins = len(level.nodes) * width * size
         if n_bins > _SPARSEST * len(level):
             return cls._by_sorting(level, Order.of(level, ranks), min_leaf)
-        keys = level.group * size + ranks
-        if len(ranks) > 1:
-            keys += np.arange(len(ranks))[:, None] * n_bins
-        shape = (len(ranks) * len(level.nodes), width, size)
-        sums, weight, rows = _histograms(level, keys, None, shape, min_leaf)
+        firsts, shape = level.group * size, (len(level.nodes), width, size)
+        sums, weight, rows = _histograms(level, firsts + ranks, None, shape, min_leaf)
         used = (weight > 0).nonzero()[0]
         run = used // size
         bins = used + run * ((width - 1) * size) + np.arange(width)[:, None] * size
@@ -66,7 +63,9 @@ class Cells:
         if level.criterion.n_classes:
             keys += gather(level.labels, order.samples).astype(np.int64) * len(ranks)
         shape = (1, max(level.criterion.n_classes, 1), len(ranks))
-        sums, weight, rows = _histograms(level, keys, order.samples, shape, min_leaf)
+        sums, weight, rows = _histograms(
+            level, keys.reshape(1, -1), order.samples.ravel(), shape, min_leaf
+        )
         runs = Runs(level.nodes.totals(is_first).ravel())
         return cls(level, runs, ranks, sums.reshape(shape[1:]), weight, rows, min_leaf)
 
@@ -97,26 +96,30 @@ class Cells:
 def _histograms(
     level: Level, keys: Ints, samples: Ints | None, shape: tuple[int, int, int], min_leaf: int
 ) -> tuple[Amounts, Amounts, Amounts]:
-    """Flat sums for bins in this shape; and weights and rows, totalled over its middle axis."""
+    """Flat sums for bins in this shape, once for each row of keys; and weights and rows, totalled
+    over its middle axis. The keys are those of `samples`, or else of all in order.
+    """
     n_bins = shape[0] * shape[1] * shape[2]
 
-    def by_key(values: Amounts) -> Amounts:
-        if samples is not None:
-            return gather(values, samples).ravel()
-        return values if len(keys) == 1 else np.tile(values, len(keys))
+    def binned(amounts: Amounts | None) -> Amounts:
+        if amounts is None:
+            counts = [np.bincount(row, None, n_bins) for row in keys]
+            return counts[0] if len(counts) == 1 else np.concatenate(counts)
+        amounts = amounts if samples is None else gather(amounts, samples)
+        bins = np.zeros((len(keys), n_bins), dtype=amounts.dtype)
+        for some, row in zip(bins, keys, strict=True):
+            np.add.at(some, row, amounts)
+        return bins.ravel()
 
     def totalled(bins: Amounts) -> Amounts:
-        return np.asarray(np.einsum("ijk->ik", bins.reshape(shape))).ravel()
+        return np.asarray(np.einsum("ijk->ik", bins.reshape(-1, *shape[1:]))).ravel()
 
-    sums: Amounts
     if level.criterion.n_classes:
-        weights = None if level.weights is None else by_key(level.weights)
-        sums = np.bincount(keys.ravel(), weights, n_bins)
+        sums = binned(level.weights)
         weight = totalled(sums)
     else:
-        both = np.zeros(n_bins, dtype=np.complex128)
-        np.add.at(both, keys.ravel(), by_key(level.weighted_residuals))
+        both = binned(level.weighted_residuals)
         sums, weight = both.real, both.imag
     if level.weights is None or min_leaf == 1:
         return sums, weight, weight
-    return sums, weight, totalled(np.bincount(keys.ravel(), None, n_bins))
+    return sums, weight, totalled(binned(None))

@@ -1,9 +1,8 @@
 """Random forests: unpruned trees on bootstrap samples, whose leaves are averaged."""
 
 import math
-import os
 import threading
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +10,10 @@ import numpy as np
 from ..model import Draft
 from ..model.errors import OptionError
 from ..model.limits import MAX_NODES
+from ..model.threads import thread_pool
 from .cart import grow
 from .options import Options
-from .problem import Problem, Progress, Sample, batches, keep_heap
+from .problem import LEVEL_SAMPLES, Problem, Progress, Sample, keep_heap
 from .pruning import cut_back
 
 DEFAULT_TREES = 100
@@ -38,21 +38,27 @@ def grow_forest(
         return cut_back(grow(problem, samples, options, check, rng), options)
 
     drafts, done = [], 0
-    # A bootstrap sample has under two thirds of the rows.
-    work = list(batches(range(n_trees), len(sample.rows) * 2 // 3 + 1))
+    work = _batches(n_trees, len(sample.rows))
     keep_heap(400 * len(sample.rows) * len(work[0]))
     # Threads, as NumPy releases the interpreter's lock, and they need no __main__ guard.
-    pool = ThreadPoolExecutor(options.threads or _cores())
-    try:
-        for trees, draft in zip(work, pool.map(grow_batch, work), strict=True):
-            drafts.append(draft)
-            done += len(trees)
-            _check_size(sum(len(each.left) for each in drafts) * n_trees // done)
-            progress(f"{done:,} of {n_trees:,} trees")
-    finally:
-        is_stopped.set()
-        pool.shutdown(cancel_futures=True)
+    with thread_pool(options.threads) as pool:
+        try:
+            for trees, draft in zip(work, pool.map(grow_batch, work), strict=True):
+                drafts.append(draft)
+                done += len(trees)
+                _check_size(sum(len(each.left) for each in drafts) * n_trees // done)
+                progress(f"{done:,} of {n_trees:,} trees")
+        finally:
+            is_stopped.set()
     return drafts
+
+
+def _batches(n_trees: int, n_rows: int) -> list[list[int]]:
+    """Trees to grow side by side, in an even number of batches if there must be several."""
+    # A bootstrap sample has under two thirds of the rows.
+    count = math.ceil(n_trees / max(LEVEL_SAMPLES // (n_rows * 2 // 3 + 1), 1))
+    count = min(count + count % 2, n_trees) if count > 1 else 1
+    return [trees.tolist() for trees in np.array_split(np.arange(n_trees), count)]
 
 
 def _bootstrap(sample: Sample, seed: int, tree: int) -> Sample:
@@ -84,7 +90,3 @@ def _columns_to_try(problem: Problem, options: Options) -> int:
             f"--max-features {options.max_features} is more than the {count} features"
         )
     return options.max_features
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

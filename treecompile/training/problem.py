@@ -1,8 +1,8 @@
 """A dataset made ready for growing trees, and the ways to deal its rows out."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +16,14 @@ from .ranking import Ranked
 from .runs import Runs
 
 Progress = Callable[[str], None]
-Item = TypeVar("Item")
 
-BATCH = 1 << 17
+LEVEL_SAMPLES = 1 << 18
 """The most samples that several nodes share a level with. Its arrays then stay in cache."""
 
-_TEN_FOLDS_UP_TO = 10_000  # rows
+MANY_ROWS = 50_000
+"""Past this, a single fold holds out enough rows to judge a tree by."""
+
+_FEW_ROWS = 10_000
 
 
 class Sample(NamedTuple):
@@ -62,7 +64,7 @@ class Problem:
         return Sample(rows, None if weights is None else weights[rows])
 
     def roots(self, samples: list[Sample], options: Options) -> Level:
-        rows = np.concatenate([sample.rows for sample in samples])
+        rows = np.concatenate([sample.rows for sample in samples], dtype=np.intp)
         weights = [sample.weights for sample in samples if sample.weights is not None]
         return Level(
             self.criterion(options),
@@ -77,7 +79,9 @@ class Problem:
         count = len(self.dataset)
         if options.folds is not None and options.folds > count:
             raise OptionError(f"--folds {options.folds} needs as many rows, but there are {count}")
-        n_folds = options.folds or min(count, 10 if count <= _TEN_FOLDS_UP_TO else 5)
+        n_folds = options.folds or min(
+            count, 10 if count <= _FEW_ROWS else 5 if count <= MANY_ROWS else 3
+        )
         fold_of = np.empty(count, dtype=np.int64)
         fold_of[_shuffled(self.dataset, options.seed)] = np.arange(count) % n_folds
         return [_parted(fold_of == fold) for fold in range(n_folds) if n_folds > 1]
@@ -99,12 +103,6 @@ def keep_heap(n_bytes: int) -> None:
     again. Once it has freed a block, it keeps up to twice that much. No page is touched here.
     """
     np.empty(min(n_bytes, 30_000_000), dtype=np.uint8)
-
-
-def batches(items: Iterable[Item], rows_each: int) -> Iterator[list[Item]]:
-    """Trees that are small enough to grow side by side, as the roots of one level."""
-    listed, step = list(items), max(BATCH // rows_each, 1)
-    return (listed[start : start + step] for start in range(0, len(listed), step))
 
 
 def _shuffled(dataset: Dataset, seed: int) -> Ints:

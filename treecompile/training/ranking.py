@@ -14,7 +14,7 @@ MISSING = 0
 """The rank of a missing value. A category's rank is its code plus one."""
 
 _GLANCE = 1024  # rows enough to tell which way of ranking suits a column
-_EXACT_POWERS = 22  # of ten, in a double
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all that a double holds
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,8 +162,8 @@ def _rounded(values: Floats, sizes: Floats, digits: Ints | int) -> Floats:
     """Values rounded at the decimal place where numbers of these sizes have so many digits."""
     places = digits - 1 - np.floor(np.log10(sizes))
     places = np.where(np.isfinite(places), places, 0).astype(np.int64)
-    scale = 10.0 ** places.clip(0, _EXACT_POWERS)
+    scale = _POWERS_OF_TEN.take(places, mode="clip")
     rounded: Floats = np.rint(values * scale) / scale
-    for index in ((places < 0) | (places > _EXACT_POWERS)).nonzero()[0].tolist():
+    for index in ((places < 0) | (places >= len(_POWERS_OF_TEN))).nonzero()[0].tolist():
         rounded[index] = round(values.item(index), places.item(index))
     return rounded

@@ -9,67 +9,12 @@ from ..model.arrays import Bools, Ints
 from .categories import offer_one_hot, offer_subsets
 from .cells import Cells
 from .level import Level
+from .order import Order, Presorted, blocks, ranks_of
 from .ranking import MISSING, Ranked
-from .runs import gather
-from .sorted_rows import Cuts, Order, SortedRows
+from .sorted_rows import Cuts, SortedRows
 from .splits import Splits
 
-_BLOCK = 1 << 18  # samples times columns at once: enough to hide NumPy's overhead, yet in cache
 _SMALL = 1 << 13  # up to here the overhead is all that counts, so one method beats two
-
-
-@dataclass(frozen=True, eq=False)
-class Presorted:
-    """Columns whose order is handed from parents to children, so that it is sorted only once."""
-
-    columns: Ints
-    order: Order
-
-    @classmethod
-    def nothing(cls, level: Level, ranked: Ranked) -> "Presorted":
-        shape = (0, len(level))
-        order = Order(np.empty(shape, np.int32), np.empty(shape, ranked.ranks.dtype))
-        return cls(np.empty(0, dtype=np.int64), order)
-
-    def adding(self, columns: Ints, level: Level, ranked: Ranked) -> "Presorted":
-        if not columns.size:
-            return self
-        held = len(self.columns)
-        order = self._blank(held + len(columns), len(level))
-        order.samples[:held], order.ranks[:held] = self.order
-        for block in blocks(len(columns), len(level)):
-            fresh = Order.of(level, ranks_of(level, ranked, columns[block, None]))
-            order.samples[held:][block], order.ranks[held:][block] = fresh
-        return Presorted(np.concatenate([self.columns, columns]), order)
-
-    def handed_down(self, samples: Ints, n_left: int) -> "Presorted":
-        """For a level of these samples: `n_left` of left children, then those of right children."""
-        count = self.order.samples.shape[1]
-        order = self._blank(len(self.columns), len(samples))
-        if self.columns.size:
-            renumbered = np.full(count, -1, dtype=np.int32)
-            renumbered[samples] = np.arange(len(samples), dtype=np.int32)
-            for block in blocks(len(self.columns), count):
-                moved, ranks = (
-                    gather(renumbered, self.order.samples[block]),
-                    self.order.ranks[block],
-                )
-                # Read without its sign, -1 is on neither side.
-                sides = moved.view(np.uint32) < n_left, moved >= n_left
-                for side, part in zip(sides, (slice(n_left), slice(n_left, None)), strict=True):
-                    kept = side.ravel().nonzero()[0].reshape(len(moved), -1)
-                    order.samples[block, part] = gather(moved, kept)
-                    order.ranks[block, part] = gather(ranks, kept)
-        return Presorted(self.columns, order)
-
-    def give_up(self, start: int, end: int) -> "Presorted":
-        """These samples, renumbered in place for a level of their own."""
-        samples, ranks = (each[:, start:end] for each in self.order)
-        samples -= start
-        return Presorted(self.columns, Order(samples, ranks))
-
-    def _blank(self, *shape: int) -> Order:
-        return Order(np.empty(shape, np.int32), np.empty(shape, self.order.ranks.dtype))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +34,8 @@ class Search:
     def of_all_columns(self, level: Level, presorted: Presorted) -> Splits:
         splits = Splits(level, self.ranked)
         cuts = Cuts(level, self.min_leaf)
-        # Apart, since a missing value in one column has its whole block searched twice.
-        has_missing = self.ranked.has_missing[presorted.columns]
-        for places in has_missing.nonzero()[0], (~has_missing).nonzero()[0]:
-            for block in blocks(len(places), len(level)):
-                order = Order(*(each[places[block]] for each in presorted.order))
-                _offer_cuts(splits, SortedRows(cuts, order), presorted.columns[places[block], None])
+        for columns, order in presorted.by_block(self.ranked):
+            _offer_cuts(splits, SortedRows(cuts, order), columns)
         is_number = ~self.ranked.is_category
         is_number[presorted.columns] = False
         for is_chosen in is_number, self.ranked.is_category:
@@ -139,22 +80,8 @@ class Search:
 
     def _suits_cells(self, level: Level, sizes: Ints) -> Bools:
         is_small = len(level) * len(self.ranked.sizes) <= _SMALL
-        n_cells = len(level.nodes) * sizes * max(level.criterion.n_classes, 2)
+        n_cells = len(level.nodes) * sizes * (level.criterion.n_classes or 4)
         return n_cells <= (0 if is_small else len(level))
-
-
-def blocks(n_columns: int, n_samples: int) -> Iterator[slice]:
-    step = max(_BLOCK // n_samples, 1)
-    return (slice(start, start + step) for start in range(0, n_columns, step))
-
-
-def ranks_of(level: Level, ranked: Ranked, columns: Ints) -> Ints:
-    """Each sample's rank in columns shaped (block, 1), or (block, nodes) if they differ by node."""
-    if columns.shape[1] > 1:
-        return ranked.at(level.nodes.spread(columns), level.rows)
-    if len(columns) > 8:
-        return ranked.at(columns, level.rows)
-    return np.array([gather(ranked.ranks[column], level.rows) for column in columns[:, 0]])
 
 
 def cells_by_block(level: Level, ranked: Ranked, columns: Ints) -> Iterator[tuple[Ints, Cells]]:

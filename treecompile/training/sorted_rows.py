@@ -1,7 +1,7 @@
 """The gain of each cut between samples that are in order of rank: see `cells` for the layout."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +9,8 @@ from numpy.typing import NDArray
 from ..model.arrays import Bools, Floats, Ints
 from .criteria import TINY, Measure
 from .level import UNITS, Level
+from .order import Order
 from .runs import Runs, gather
-
-
-class Order(NamedTuple):
-    """For each of some columns, a level's samples by node and then by rank; and those ranks."""
-
-    samples: Ints
-    ranks: Ints
-
-    @classmethod
-    def of(cls, level: Level, ranks: Ints) -> "Order":
-        # Sorting numbers that carry their sample in their low bits beats argsort severalfold.
-        sample_bits, rank_bits = len(level).bit_length(), int(ranks.max()).bit_length()
-        keys = np.left_shift(ranks, sample_bits, dtype=np.int64)
-        keys |= level.nodes.owner << (rank_bits + sample_bits) | np.arange(len(level))
-        keys.sort(axis=1)
-        samples = keys & ((1 << sample_bits) - 1)
-        keys >>= sample_bits
-        keys &= (1 << rank_bits) - 1
-        return cls(samples, keys.astype(ranks.dtype))
 
 
 class Cuts:
@@ -50,9 +32,10 @@ class Cuts:
     def gains(self, samples: Ints) -> Floats:
         level = self.level
         if not level.criterion.is_variance:
-            return self._class_gains(samples)
+            return np.maximum(self._class_gains(samples), TINY)
         # Residuals cancel within each node, so their running sum starts afresh by itself.
         sums = gather(self._residuals, samples)
+        sums[:, 0] += 1  # among even numbers, so that no sum and no gain is 0
         gains = sums.cumsum(axis=1, out=sums).astype(np.float64)
         gains *= gains
         if level.weights is None:
@@ -61,12 +44,12 @@ class Cuts:
             left, right = self._shares(samples)
             left *= right
             gains /= left
-            gains *= self._node_weight
+            gains *= self._weighted_scale
         return gains
 
     @cached_property
     def _residuals(self) -> Ints:
-        return self.level.in_units(self.level.residuals, total=0)
+        return self.level.in_units(self.level.residuals, total=0) * 2
 
     @cached_property
     def _rows(self) -> tuple[Floats, Floats]:
@@ -78,13 +61,13 @@ class Cuts:
         return left, right
 
     @cached_property
-    def _node_weight(self) -> Floats:
-        return self.level.nodes.spread(self.level.weight)
+    def _weighted_scale(self) -> Floats:
+        return self.level.nodes.spread(self.level.weight / 4)
 
     @cached_property
     def _unweighted_scale(self) -> Floats:
         left, right = self._rows
-        return self.level.nodes.spread(self.level.weight**3 / UNITS**2) / (left * right)
+        return self.level.nodes.spread(self.level.weight**3 / (2 * UNITS) ** 2) / (left * right)
 
     @cached_property
     def _weights(self) -> Ints:
@@ -112,7 +95,8 @@ class Cuts:
             steps, (left, right) = self._unweighted_steps, self._rows
         else:
             steps = self._steps(gather(level.weights, gather(samples, by_class)))
-            left, right = (side * (self._node_weight / UNITS) for side in self._shares(samples))
+            unit = level.nodes.spread(level.weight / UNITS)
+            left, right = (side * unit for side in self._shares(samples))
         changes = np.empty((2, *samples.shape), dtype=steps[0].dtype)
         for side, step in zip(changes, steps, strict=True):
             side.ravel()[by_class] = step
@@ -174,6 +158,5 @@ class SortedRows:
         np.not_equal(self.ranks[:-1], self.ranks[1:], out=is_cut.ravel()[:-1])
         is_cut &= self.cuts.is_allowed
         gains = self.cuts.gains(self.samples)
-        np.maximum(gains, TINY, out=gains)
         gains *= is_cut
         return gains.ravel()

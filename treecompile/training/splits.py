@@ -6,6 +6,7 @@ from ..model.arrays import Bools, Floats, Ints
 from .cells import Cells
 from .criteria import TINY
 from .level import Level
+from .order import ranks_of
 from .ranking import MISSING, Ranked
 from .runs import Runs
 from .sorted_rows import SortedRows
@@ -147,8 +148,8 @@ class Splits:
 
     def goes_left(self) -> Bools:
         nodes = self.level.nodes
-        ranks = self.ranked.at(nodes.spread(self.column), self.level.rows)
-        goes_left = ranks <= nodes.spread(self.below.astype(ranks.dtype))
+        (ranks,) = ranks_of(self.level, self.ranked, self.column[None])
+        goes_left: Bools = ranks <= nodes.spread(self.below.astype(ranks.dtype))
         if (self.saw_missing & ~self.missing_left).any():
             goes_left &= (ranks != MISSING) | nodes.spread(self.missing_left)
         if self._sets:

@@ -15,7 +15,7 @@ from .dataset import Dataset
 from .fitting import fit, to_model
 from .options import Algorithm, Metric, Options, Strategy
 from .problem import Fold, Problem, Progress
-from .validation import fold_trees, prefixed
+from .validation import Tested, in_batches, prefixed
 
 DEFAULT_TRIALS = 20
 
@@ -119,7 +119,9 @@ def _cut_back_each(
     loose: Settings = {"max_leaf_nodes": None, "ccp_alpha": 0.0} if is_varied else {}
     for count, (shaping, members) in enumerate(groups.items(), 1):
         doing = prefixed(progress, f"cross-validating, round {count} of {len(groups)}")
-        for tested in fold_trees(problem, folds, replace(options, **dict(shaping), **loose), doing):
+        grown = replace(options, **dict(shaping), **loose)
+        for batch, growing in in_batches(folds, doing):
+            tested = Tested.of(problem, batch, grown, growing)
             trees = tested.trees
             for index in members:
                 doing(f"candidate {index + 1:,} of {len(candidates):,}")

@@ -13,8 +13,10 @@ from ..model.evaluate import find_leaves
 from .cart import grow
 from .dataset import Dataset
 from .options import Options
-from .problem import Fold, Problem, Progress, batches
+from .problem import LEVEL_SAMPLES, MANY_ROWS, Fold, Problem, Progress
 from .pruning import ROUNDING, Trees, cut_back
+
+_LEEWAY = 4  # how many times lower than the first fold's best alpha that of all folds may be
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,19 @@ class Tested:
     leaves: Ints
 
     @classmethod
-    def of(cls, dataset: Dataset, draft: Draft, held: list[Ints]) -> "Tested":
+    def of(
+        cls,
+        problem: Problem,
+        folds: list[Fold],
+        options: Options,
+        progress: Progress,
+        least_alpha: float = 0,
+    ) -> "Tested":
+        dataset, held = problem.dataset, [fold.held for fold in folds]
+        samples = [problem.sample(fold.kept) for fold in folds]
+        draft = cut_back(
+            grow(problem, samples, options, progress, least_alpha=least_alpha), options
+        )
         numbered = replace(draft, values=np.arange(len(draft.left), dtype=float)[:, None])
         forest = assemble([replace(numbered, stats=Stats())])
         node_of_leaf = forest.leaf_values[:, 0].astype(np.int64)
@@ -41,14 +55,13 @@ class Tested:
         return np.asarray(values.argmax(axis=1) if is_classifier else values[:, 0])[nodes]
 
 
-def fold_trees(
-    problem: Problem, folds: list[Fold], options: Options, progress: Progress
-) -> Iterator[Tested]:
-    for batch in batches(enumerate(folds, 1), len(problem.dataset)):
-        samples = [problem.sample(fold.kept) for _, fold in batch]
-        doing = prefixed(progress, f"fold {batch[-1][0]} of {len(folds)}")
-        draft = cut_back(grow(problem, samples, options, doing), options)
-        yield Tested.of(problem.dataset, draft, [fold.held for _, fold in batch])
+def in_batches(folds: list[Fold], progress: Progress) -> Iterator[tuple[list[Fold], Progress]]:
+    """Folds that are small enough to grow side by side, and where to report on them."""
+    count = sum(len(fold.held) for fold in folds)
+    step = 1 if count > MANY_ROWS else LEVEL_SAMPLES // 2 // max(count, 1)
+    for start in range(0, len(folds), step):
+        batch = folds[start : start + step]
+        yield batch, prefixed(progress, f"fold {start + len(batch)} of {len(folds)}")
 
 
 def prefixed(progress: Progress, prefix: str) -> Progress:
@@ -67,13 +80,13 @@ def prune_by_folds(
 ) -> Pruned:
     """Each stretch of the whole tree's path is tried at its geometric middle on every fold."""
     dataset = problem.dataset
-    # Only the curves are kept, so that no two large trees are in memory at once.
-    curves = [_Curve.of(dataset, each) for each in fold_trees(problem, folds, options, progress)]
-    draft = grow(problem, [problem.sample()], options, prefixed(progress, "all rows"))
+    curves, least = _curves(problem, folds, options, progress)
+    doing = prefixed(progress, "all rows")
+    draft = grow(problem, [problem.sample()], options, doing, least_alpha=least)
     trees = Trees(cut_back(draft, options))
     if not curves:
         return Pruned(trees.draft, 0.0, None)
-    steps = np.unique(trees.path().alphas)
+    steps = np.unique(trees.path().alphas.clip(min=least))
     alphas = np.append(np.sqrt(steps[:-1]) * np.sqrt(steps[1:]), np.inf)
     errors, squares = np.sum([curve.at(alphas) for curve in curves], axis=0)
     loss = errors + squares
@@ -84,6 +97,26 @@ def prune_by_folds(
     return Pruned(trees.only(trees.alphas > steps[best] * (1 + ROUNDING)), alpha, float(score))
 
 
+def _curves(
+    problem: Problem, folds: list[Fold], options: Options, progress: Progress
+) -> tuple[list["_Curve"], float]:
+    """The folds' losses, and the least alpha that they hold for. The trees are not kept.
+
+    On a large table the first fold rules out the lowest alphas, which saves growing the twigs.
+    """
+    # Fewer rows call for a higher alpha. Down to four fifths of them that costs no accuracy, and it
+    # keeps the tree small; the rest of the difference is taken out.
+    scale = min(1, (1 - 1 / max(len(folds), 1)) / 0.8)
+    dataset, curves, least = problem.dataset, [], 0.0
+    for batch, doing in in_batches(folds, progress):
+        curves.append(
+            _Curve.of(dataset, Tested.of(problem, batch, options, doing, least / scale), scale)
+        )
+        if len(curves) == 1 and len(dataset) > MANY_ROWS:
+            least = curves[0].best_alpha() / _LEEWAY
+    return curves, least
+
+
 class _Curve(NamedTuple):
     """How the losses on held-out rows fall as splits are put back, from the highest alpha down."""
 
@@ -92,7 +125,7 @@ class _Curve(NamedTuple):
     """Shaped (2, 1 + splits): the weight that is misclassified, and the squared error."""
 
     @classmethod
-    def of(cls, dataset: Dataset, tested: Tested) -> "_Curve":
+    def of(cls, dataset: Dataset, tested: Tested, scale: float) -> "_Curve":
         trees = tested.trees
         splits = trees.is_split.nonzero()[0]
         splits = splits[(-trees.alphas[splits]).argsort(kind="stable")]
@@ -100,7 +133,12 @@ class _Curve(NamedTuple):
             np.append(loss[trees.roots].sum(), -trees.saved(loss)[splits]).cumsum()
             for loss in _losses_as_leaf(dataset, tested)
         ]
-        return cls(trees.alphas[splits], np.array(losses))
+        return cls(trees.alphas[splits] * scale, np.array(losses))
+
+    def best_alpha(self) -> float:
+        """The least alpha at which the loss is lowest."""
+        alphas = np.append(0, self.alphas[::-1])
+        return float(alphas[self.at(alphas).sum(axis=0).argmin()])
 
     def at(self, alphas: Floats) -> Floats:
         return self.losses[:, (-self.alphas).searchsorted(-alphas)]
