@@ -6,10 +6,12 @@ from functools import cache, partial
 import numpy as np
 
 from tests.support.models import PLAIN, chain, random_model, random_tree
-from treecompile.model import Draft, Feature, Kind, Model, assemble
+from treecompile.model import Draft, Feature, Kind, Model, Stats, assemble
 
 NUMBERS = tuple(Feature(name) for name in PLAIN[:5])
 COLOURS = Feature("colour", Kind.TEXT, ("red", "green", "blue"))
+SPANS = Feature("spans", categories=(0, 1, 2), spans=((-0.0, 0.75), (1.0, 1.25), (1.5, np.inf)))
+GAPS = Feature("gaps", missing_spans=((-np.inf, -1.0), (0.0, 0.0)))
 EDGES = [-np.inf, -1.7e308, -1.0, -5e-324, -0.0, 0.0, 5e-324, 0.5, 1.0, 1.5, 2.5, 1.7e308, np.inf]
 
 
@@ -41,13 +43,13 @@ def _sized(*sizes, digits=9):
 
 
 def _big_trees():
-    """A search tree over more thresholds than 16 bits can rank, and two small trees."""
+    """A search tree over more thresholds than 16 bits can rank, and three small trees."""
     nodes = np.arange(2**17 - 1)
     level = np.log2(nodes + 1).astype(int)
     place = (2 * (nodes + 1 - 2**level) + 1) / 2.0 ** (level + 1)
     left = np.where(level < 16, 2 * nodes + 1, -1)
     big = Draft(left, left + 1, 0 * nodes, place, nodes % 3 == 0, nodes[:, None] % 999 / 8)
-    return _model(NUMBERS, [big, *_grown(NUMBERS, [1, 30])])
+    return _model(NUMBERS, [big, *_grown(NUMBERS, [1, 30, 4])])
 
 
 def _symmetric(features, depths):
@@ -72,12 +74,7 @@ def _symmetric(features, depths):
 
 
 def _on_the_edges():
-    spans = ((-0.0, 0.75), (1.0, 1.25), (1.5, np.inf))
-    features = (
-        Feature("plain"),
-        Feature("spans", categories=(0, 1, 2), spans=spans),
-        Feature("gaps", missing_spans=((-np.inf, -1.0), (0.0, 0.0))),
-    )
+    features = (Feature("plain"), SPANS, GAPS)
     drafts = _grown(features, [8] * 60)
     for seed, draft in enumerate(drafts):
         draft.threshold = np.random.default_rng(seed).choice(EDGES, 15)
@@ -105,6 +102,15 @@ def _overlapping_vectors():
     return _model(NUMBERS, [random_tree(rng, NUMBERS, 9, 2, tree % 3) for tree in range(30)], 4)
 
 
+def _full_and_wide():
+    features = tuple(Feature(f"x{index}") for index in range(250))
+    drafts, nodes = _grown(features, [16] * 150), np.arange(31)
+    for draft in drafts:
+        draft.left, draft.right = np.where(nodes < 15, 2 * nodes + 1, -1), 2 * nodes + 2
+        draft.stats = Stats()
+    return _model(features, drafts)
+
+
 def _copies(model, count):
     return replace(model, forest=assemble([Draft.of(model.forest)] * count))
 
@@ -125,12 +131,14 @@ _STRAINS = {
     "on_the_edges": (_on_the_edges, "lanes scan"),
     "missing_right": (partial(_one_way, lambda cuts: cuts > np.inf), "lanes scan"),
     "missing_as_zero": (partial(_one_way, lambda cuts: cuts >= 0), "lanes scan"),
-    "300_features": (partial(_numeric, 150, 16, n_features=300), "scan"),
+    "300_features": (partial(_numeric, 150, 16, n_features=300), "keys scan"),
+    "2000_features": (partial(_numeric, 60, 12, n_features=2000), "keys"),
+    "full_and_wide": (_full_and_wide, "heap keys scan"),
     "10_scores": (partial(_numeric, 120, 14, scores=10), "lanes scan"),
-    "wide_leaves": (partial(_numeric, 9, 20, scores=20, vector=True, averaged=True), "lanes scan"),
+    "wide_leaves": (partial(_numeric, 40, 20, scores=20, vector=True, averaged=True), "lanes scan"),
     "overlapping_vectors": (_overlapping_vectors, "lanes scan"),
     "symmetric": (partial(_symmetric, (COLOURS, *NUMBERS), [0, 1, 6, 8] * 17), "levels lanes scan"),
-    "deep_symmetric": (partial(_symmetric, NUMBERS, [10, 3, 9] * 3), "levels scan"),
+    "deep_symmetric": (partial(_symmetric, NUMBERS, [10, 3, 9] * 3), "keys levels scan"),
 }  # fmt: skip
 
 STRAINS = list(_STRAINS)
@@ -146,5 +154,11 @@ def kernels_expected(name):
 
 
 def kernels_of(source):
-    marks = {"lanes": "_run_lanes(", "scan": "_scan_block(", "levels": "_LEVELS"}
+    marks = {
+        "lanes": "_run_lanes(",
+        "scan": "_scan_block(",
+        "levels": "are symmetric",
+        "heap": "_exits[",
+        "keys": "_KEYS",
+    }
     return {kernel for kernel, mark in marks.items() if mark in source}

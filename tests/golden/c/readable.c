@@ -22,7 +22,7 @@ typedef double model_value;
 
 /* The place of each column in a row. */
 enum {
-    MODEL_FEATURE_COLUMN_23, /* "column_23": 0 "column_10", 1 "column_1", 2 "column_19", 3 "column_9", 4 "column_14", 5 "column_26" and 1 more */
+    MODEL_FEATURE_COLUMN_23, /* "column_23": 0 "column_10", 1 "column_1", 2 "column_19", 3 "column_9", 4 "column_14", 5 "column_26", 6 "column_16" */
     MODEL_FEATURE_COLUMN_32, /* "column_32" */
     MODEL_FEATURE_COLUMN_30, /* "column_30": 0 "column_35", 1 "column_0", 2 "column_8", 3 "column_24", 4 "column_31", 5 "column_17" */
     MODEL_FEATURE_COLUMN_17 /* "column_17" */

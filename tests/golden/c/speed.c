@@ -22,7 +22,7 @@ typedef double model_value;
 
 /* The place of each column in a row. */
 enum {
-    MODEL_FEATURE_COLUMN_23, /* "column_23": 0 "column_10", 1 "column_1", 2 "column_19", 3 "column_9", 4 "column_14", 5 "column_26" and 1 more */
+    MODEL_FEATURE_COLUMN_23, /* "column_23": 0 "column_10", 1 "column_1", 2 "column_19", 3 "column_9", 4 "column_14", 5 "column_26", 6 "column_16" */
     MODEL_FEATURE_COLUMN_32, /* "column_32" */
     MODEL_FEATURE_COLUMN_30, /* "column_30": 0 "column_35", 1 "column_0", 2 "column_8", 3 "column_24", 4 "column_31", 5 "column_17" */
     MODEL_FEATURE_COLUMN_17 /* "column_17" */
@@ -121,67 +121,86 @@ MODEL_INLINE size_t model_vector_bytes(void)
 #endif
 }
 
-/* ---- Ranks ----
- *
- * A value is first replaced by its rank among the thresholds of its feature, counted from 1, so
- * that each test compares two small integers. A missing value takes the rank that sends it the
- * right way at every test. Where no rank does, it takes 0, and the tests that send it right read a
- * second cell, in which it ranks highest.
- *
- * The inputs from MODEL_RANKED on are tested against sets. Their edges enclose the categories,
- * and their rank is the number of the category from 2 up, or 1 for any other value.
- */
+/* ---- Inputs: the ways in which the trees read the features ---- */
 #define MODEL_INPUTS 4
-#define MODEL_RANKED 2
-#define MODEL_CELLS 6
 
-static const struct {
-    uint8_t feature, first_edge, steps, missing_rank, second_cell;
-} model_inputs[4] = {
-    {1, 0, 5, 0, 4}, {3, 64, 5, 0, 5}, {0, 128, 4, 9, 0}, {2, 160, 4, 8, 0}
+static const uint8_t model_features[4] = {
+    1, 3, 0, 2
 };
 
-/* For each input, a binary search tree of keys, in which node i has the children 2i and 2i + 1. */
-static const uint32_t model_edges[192] = {
-    0xffffffff, 0xffffffff, 0x66666666, 0xbff26666, 0x33333332, 0x3ffb3333, 0x39a08cea, 0xc6293e59,
-    0x25f3c0e1, 0x3fef96c9, 0xffffffff, 0x400fffff, 0x0, 0xc0000000, 0xffffffff, 0xffffffff,
-    0xffffffff, 0x3fe7ffff, 0x7b8ecf20, 0x3ff30f76, 0xffffffff, 0x3fffffff, 0x0, 0x80000000,
-    0x0, 0xbffc0000, 0x0, 0xc0100000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0x3f70c7ff, 0x8f5c28f5, 0x3feaf5c2, 0xffffffff, 0x3fefffff, 0x7e4a0692, 0x3ff9b485,
-    0x8f5c28f5, 0x3ffef5c2, 0x4956cd2f, 0x4003d199, 0x147ae147, 0x404147ae, 0x851eb852, 0xbfd851eb,
-    0x33333333, 0xbff33333, 0x82316bf4, 0xbffe9e65, 0xea0c6fb8, 0xc0065659, 0x0, 0xc0180000,
-    0x0, 0xfff00000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0xffffffff, 0x7ae147ae, 0xbfe7ae14, 0xffffffff, 0x400fffff, 0x3b7055c9, 0xc0067aad,
-    0x34516365, 0x3ffebee0, 0x480785f0, 0x47556a5a, 0xa3d70a4, 0xc002a3d7, 0x39a08cea, 0xc6293e59,
-    0xe147ae13, 0x3ffa147a, 0x7f28b19d, 0x40058971, 0x89e6d017, 0x404cd000, 0xb7f87a0f, 0xb8aa95a5,
-    0xeb851eb8, 0xbff2b851, 0x70a3d70a, 0xc0030a3d, 0x0, 0xc0080000, 0xffffffff, 0xffffffff,
-    0xffffffff, 0x3fe7ffff, 0x47ae147a, 0x3ffe7ae1, 0xffffffff, 0x3fffffff, 0xeb851eb7, 0x400eb851,
-    0x47ae147a, 0x40247ae1, 0x19d4e1c9, 0x404d876d, 0x0, 0x80000000, 0xe147ae14, 0xbfde147a,
-    0x0, 0xbff00000, 0xd70a3d71, 0xbff570a3, 0xec22949f, 0xc002da35, 0x0, 0xc0040000,
-    0x28287968, 0xc007ad0e, 0x0, 0xc0100000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0xffffffff, 0x0, 0xc0080000, 0x0, 0xbff00000, 0x0, 0xc0140000,
-    0x0, 0x80000000, 0x0, 0xc0000000, 0x0, 0xc0100000, 0x0, 0xc0180000,
-    0xfffffffe, 0x7fffffff, 0xffffffff, 0xbfefffff, 0xffffffff, 0xbfffffff, 0xffffffff, 0xc007ffff,
-    0xffffffff, 0xc00fffff, 0xffffffff, 0xc013ffff, 0xffffffff, 0xc017ffff, 0xffffffff, 0xffffffff,
-    0xffffffff, 0xffffffff, 0x0, 0xc0080000, 0x0, 0xbff00000, 0x0, 0xc0140000,
-    0x0, 0x80000000, 0x0, 0xc0000000, 0x0, 0xc0100000, 0xffffffff, 0xffffffff,
-    0xfffffffe, 0x7fffffff, 0xffffffff, 0xbfefffff, 0xffffffff, 0xbfffffff, 0xffffffff, 0xc007ffff,
-    0xffffffff, 0xc00fffff, 0xffffffff, 0xc013ffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff
-};
+/* The bits of a value. */
+typedef uint64_t model_bits;
 
-/* Keys are stored in halves, as gcc takes quadratic time over 64-bit numbers that end alike. */
-MODEL_INLINE uint64_t model_edge(const uint32_t *edges, size_t node)
+MODEL_INLINE model_bits model_bits_of(const model_value *value)
 {
-    const uint32_t *half = edges + 2 * node;
+    model_bits bits;
+    memcpy(&bits, value, sizeof bits);
+    return bits;
+}
+
+/* Tables hold them in halves, as gcc takes quadratic time over 64-bit numbers that end alike. */
+MODEL_INLINE model_bits model_bits_at(const uint32_t *table, size_t index)
+{
+    const uint32_t *half = table + 2 * index;
     return (uint64_t)half[1] << 32 | half[0];
 }
 
-/* Numbers that count as missing: those with a key above the first of a pair, up to the second. */
-static const uint64_t model_gaps[4] = {
-    0x3f70c7fffffffffe, 0x3f70c7ffffffffff, 0x47556a5a480785ef, 0xb8aa95a5b7f87a0f
+/* ---- Ranks ----
+ *
+ * A value is replaced by its rank among the thresholds of its feature, counted from 1, so that each
+ * test compares two small integers. A missing value takes the rank that sends it the right way at
+ * every test. Where no rank does, it takes 0, and the tests that send it right read a second cell,
+ * in which it ranks highest.
+ *
+ * The inputs from MODEL_RANKED on are tested against sets. Their rank is the number of the
+ * category from 2 up, or 1 for any other value.
+ */
+#define MODEL_RANKED 2
+
+/* Read as an integer, a value's bits fall into one of its input's pieces, each of which has one rank. */
+static const struct {
+    uint8_t steps, first_end, first_piece;
+} model_searches[4] = {
+    {5, 0, 0}, {5, 32, 28}, {5, 64, 60}, {4, 96, 78}
 };
-static const uint8_t model_first_gaps[5] = {
-    0, 0, 4, 4, 4
+
+/* Where each input's pieces end: a search tree, in which node i has the children 2i and 2i + 1. */
+static const uint32_t model_piece_ends[224] = {
+    0xffffffff, 0xffffffff, 0xb6a932cf, 0xbffc2e66, 0xea0c6fb8, 0x40065659, 0x70a3d709, 0xc0150a3d,
+    0x33333333, 0x3ff33333, 0x0, 0x7ff00000, 0x81b5f96c, 0xc0064b7a, 0xffffffff, 0xffffffff,
+    0x851eb852, 0x3fd851eb, 0x82316bf4, 0x3ffe9e65, 0x0, 0x40180000, 0xeb851eb7, 0xbfbeb851,
+    0x70a3d709, 0xc0010a3d, 0xffffffff, 0xc00fffff, 0xffffffff, 0xc08f37ff, 0xffffffff, 0xffffffff,
+    0x0, 0x0, 0x66666666, 0x3ff26666, 0x0, 0x3ffc0000, 0x0, 0x40000000,
+    0x0, 0x40100000, 0x39a08cea, 0x46293e59, 0xffffffff, 0x7fffffff, 0xffffffff, 0xbfefffff,
+    0xffffffff, 0xbfffffff, 0xcccccccc, 0xc004cccc, 0x847130de, 0xc00cf089, 0xda0c3f1d, 0xc0106936,
+    0xffffffff, 0xc017ffff, 0x0, 0xfff00000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0xffffffff, 0x0, 0x7ff00000, 0xec22949f, 0x4002da35, 0xffffffff, 0xbfffffff,
+    0x0, 0x3ff00000, 0x28287968, 0x4007ad0e, 0xb851eb84, 0xbfdb851e, 0xffffffff, 0xc017ffff,
+    0xe147ae14, 0x3fde147a, 0xd70a3d71, 0x3ff570a3, 0x0, 0x40040000, 0x0, 0x40100000,
+    0xe62b1e35, 0xbfb27892, 0x147ae147, 0xbff147ae, 0xb851eb84, 0xc001851e, 0x0, 0xc08f3800,
+    0xb7f87a0f, 0x38aa95a5, 0x7ae147ae, 0x3fe7ae14, 0xeb851eb8, 0x3ff2b851, 0xa3d70a4, 0x4002a3d7,
+    0x70a3d70a, 0x40030a3d, 0x3b7055c9, 0x40067aad, 0x0, 0x40080000, 0x39a08cea, 0x46293e59,
+    0xb7f87a0f, 0xb8aa95a5, 0x76192fe7, 0xbfb32fff, 0xffffffff, 0xbfefffff, 0x80d74e61, 0xbffa768e,
+    0xcbae9c99, 0xc001411f, 0x1eb851eb, 0xc005eb85, 0xffffffff, 0xc08f37ff, 0x0, 0xfff00000,
+    0xffffffff, 0xffffffff, 0x0, 0x80000000, 0xffffffff, 0x400fffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0x3fffffff, 0xffffffff, 0x4017ffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0x3fefffff, 0xffffffff, 0x4007ffff, 0xffffffff, 0x4013ffff, 0x0, 0x7ff00000,
+    0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0x0, 0x0, 0x0, 0x3ff00000, 0x0, 0x40000000, 0x0, 0x40080000,
+    0x0, 0x40100000, 0x0, 0x40140000, 0x0, 0x40180000, 0xffffffff, 0x7fffffff,
+    0x0, 0xfff00000, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff,
+    0xffffffff, 0xffffffff, 0xffffffff, 0x400fffff, 0xffffffff, 0x3fffffff, 0x0, 0x7ff00000,
+    0xffffffff, 0x3fefffff, 0xffffffff, 0x4007ffff, 0xffffffff, 0x4013ffff, 0x0, 0x80000000,
+    0x0, 0x0, 0x0, 0x3ff00000, 0x0, 0x40000000, 0x0, 0x40080000,
+    0x0, 0x40100000, 0x0, 0x40140000, 0xffffffff, 0x7fffffff, 0x0, 0xfff00000
+};
+
+static const uint8_t model_piece_ranks[94] = {
+    14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 0, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4,
+    3, 2, 1, 0, 0, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 0, 12, 11, 10,
+    9, 8, 7, 6, 5, 4, 3, 2, 1, 0, 1, 0, 2, 1, 3, 1, 4, 1, 5, 1, 6, 1, 7, 1,
+    8, 1, 9, 2, 1, 9, 2, 1, 3, 1, 4, 1, 5, 1, 6, 1, 7, 1, 8, 2, 1, 8
 };
 
 /* For 64 sets of one input at a time, a word for each rank: a bit for each set that holds it. */
@@ -195,67 +214,76 @@ static const uint64_t model_sets[49] = {
     0x8569727
 };
 
-MODEL_INLINE size_t model_holds(size_t set, size_t rank)
+/* Ranks one input of up to 6 rows. Their searches overlap, and none of them branches. */
+MODEL_INLINE void model_rank(size_t input, const model_value *rows, size_t n, uint16_t *ranks)
 {
-    return model_sets[set / 64 + rank] >> set % 64 & 1;
-}
-
-/* The bits of a number, rearranged so that they compare as the numbers do. */
-MODEL_INLINE uint64_t model_key(const model_value *value)
-{
-    uint64_t bits;
-    memcpy(&bits, value, sizeof bits);
-    return bits ^ ((0 - (bits >> 63)) | (uint64_t)1 << 63);
-}
-
-/* Ranks one input of up to 8 rows. Their searches overlap, and none of them branches. */
-MODEL_INLINE void model_rank(size_t input, const model_value *rows, size_t n, uint32_t *ranks)
-{
-    const model_value *values = rows + model_inputs[input].feature;
-    const uint32_t *edges = model_edges + model_inputs[input].first_edge;
-    const size_t steps = model_inputs[input].steps, missing_rank = model_inputs[input].missing_rank;
-    uint64_t keys[8];
-    size_t at[8];
+    const size_t steps = model_searches[input].steps, first_piece = model_searches[input].first_piece;
+    const uint32_t *ends = model_piece_ends + model_searches[input].first_end * (sizeof(model_bits) / 4);
+    model_bits bits[6];
+    size_t at[6];
     MODEL_UNROLL
     for (size_t i = 0; i < n; i++) {
-        keys[i] = model_key(values + i * MODEL_N_FEATURES);
+        bits[i] = model_bits_of(rows + i * MODEL_N_FEATURES + model_features[input]);
         at[i] = 1;
     }
-    MODEL_KEEP(edges);
+    MODEL_KEEP(ends);
     for (size_t step = steps; step > 0; step--) {
         MODEL_UNROLL
         for (size_t i = 0; i < n; i++) {
             size_t left = 2 * at[i];
             MODEL_KEEP(left);
-            at[i] = left + (model_edge(edges, at[i]) < keys[i]);
+            at[i] = left + (model_bits_at(ends, at[i]) < bits[i]);
         }
     }
     MODEL_UNROLL
-    for (size_t i = 0; i < n; i++) {
-        size_t rank = at[i] - ((size_t)1 << steps) + 1;
-        if (input >= MODEL_RANKED)
-            rank = 1 + (rank / 2 & (rank % 2 - 1));
-        size_t is_missing = isnan(values[i * MODEL_N_FEATURES]) != 0;
-        for (size_t gap = model_first_gaps[input]; gap < model_first_gaps[input + 1]; gap += 2)
-            is_missing |= (model_gaps[gap] < keys[i]) & (keys[i] <= model_gaps[gap + 1]);
-        ranks[i] = (uint32_t)(is_missing ? missing_rank : rank);
-    }
+    for (size_t i = 0; i < n; i++)
+        ranks[i] = model_piece_ranks[first_piece + at[i] - ((size_t)1 << steps)];
 }
 
-MODEL_OUTLINE void model_rank_rows(size_t input, const model_value *rows, size_t n, uint32_t *ranks)
+MODEL_OUTLINE void model_rank_rows(size_t input, const model_value *rows, size_t n, uint16_t *ranks)
 {
     size_t row = 0;
-    for (; row + 8 <= n; row += 8)
-        model_rank(input, rows + row * MODEL_N_FEATURES, 8, ranks + row);
+    for (; row + 6 <= n; row += 6)
+        model_rank(input, rows + row * MODEL_N_FEATURES, 6, ranks + row);
     for (; row < n; row++)
         model_rank(input, rows + row * MODEL_N_FEATURES, 1, ranks + row);
 }
 
-MODEL_INLINE void model_fill_cells(size_t input, uint32_t rank, uint16_t *cells)
+/* ---- Cells: a row as its tests read it ----
+ *
+ * Each input has its rank, then a second cell.
+ */
+#define MODEL_VIEWS 2 /* the cells of one input */
+#define MODEL_CELLS (MODEL_VIEWS * MODEL_INPUTS)
+#define MODEL_ABREAST 10 /* walks step together, with no branch, so that their loads overlap */
+
+typedef uint16_t model_cell;
+
+MODEL_INLINE void model_put_rank(size_t input, uint16_t rank, model_cell *cells)
 {
-    cells[input] = (uint16_t)rank;
-    if (model_inputs[input].second_cell)
-        cells[model_inputs[input].second_cell] = (uint16_t)(rank + (rank == 0) * 29u);
+    cells[MODEL_VIEWS * input] = rank;
+    cells[MODEL_VIEWS * input + 1] = (model_cell)(rank + (rank == 0) * 29u);
+}
+
+MODEL_INLINE void model_fill_cells(const model_value *x, model_cell *cells)
+{
+    for (size_t input = 0; input < MODEL_INPUTS; input++) {
+        uint16_t rank;
+        model_rank(input, x, 1, &rank);
+        model_put_rank(input, rank, cells);
+    }
+}
+
+/* The cells of n rows, and zeros for `spare` more. */
+MODEL_INLINE void model_fill_block(const model_value *rows, size_t n, size_t spare, model_cell *cells)
+{
+    uint16_t ranks[510];
+    for (size_t input = 0; input < MODEL_INPUTS; input++) {
+        model_rank_rows(input, rows, n, ranks);
+        for (size_t row = 0; row < n; row++)
+            model_put_rank(input, ranks[row], cells + row * MODEL_CELLS);
+    }
+    memset(cells + n * MODEL_CELLS, 0, spare * MODEL_CELLS * sizeof *cells);
 }
 
 /* ---- Leaves ---- */
@@ -322,60 +350,60 @@ MODEL_INLINE void model_add_leaf(size_t tree, size_t leaf, double *scores)
         scores[k] += model_leaves[leaf * MODEL_LEAF_SIZE + k];
 }
 
-/* ---- Walking: any model, on any compiler ----
+/* ---- Walking: trees of any shape, on any compiler ----
  *
- * A node holds, from its lowest bit up, a cell, a brink, and its left child; the roots come first.
- * A rank that goes right overflows the brink, and the carry gives the right child. A leaf is its
- * own left child, and its brink, too low to overflow, is its place in model_leaves.
+ * A node holds, from its lowest bit up, a cell, a brink, and its left child, which the right child
+ * follows. The roots come first. A leaf is its own left child, and its brink is its place in
+ * model_leaves. A split's brink is higher: a rank that goes right overflows it into the child.
  */
-#define MODEL_LEAVES 151
-#define MODEL_IDLE_NODE 278 /* a spare leaf */
-#define MODEL_WALKS 512
 #define MODEL_CELL_BITS 8
 #define MODEL_BRINK_BITS 8
-#define MODEL_LOW(word, bits) ((word) & (((uint64_t)1 << (bits)) - 1))
-#define MODEL_WALK_ROWS 512
+#define MODEL_LOW(word, bits) (size_t)((word) & (((uint64_t)1 << (bits)) - 1))
+#define MODEL_BRINK(word) MODEL_LOW((word) >> MODEL_CELL_BITS, MODEL_BRINK_BITS)
+#define MODEL_CHILD(word) (size_t)((word) >> (MODEL_CELL_BITS + MODEL_BRINK_BITS))
+#define MODEL_IDLE_NODE 278 /* the first of some spare leaves */
 
-static const uint64_t model_nodes[279] = {
-    0x18e305, 0x1eff02, 0x2aff03, 0x36ff02, 0x42ff02, 0x4cff02, 0x56e401, 0x5ef601,
-    0x6af300, 0x74ff03, 0x80ff03, 0x88e501, 0x90ff02, 0x9cff03, 0xa8ff02, 0xb2e305,
-    0xbcee04, 0xc6ff02, 0xd0ff03, 0xdaf501, 0xe6ff02, 0xf2ff03, 0xfeff03, 0x10aff03,
-    0x1af101, 0x1cff03, 0x1a0000, 0x1b0100, 0x1c0200, 0x1d0300, 0x20fa05, 0x26ff02,
-    0x200400, 0x22f104, 0x220500, 0x24f005, 0x240600, 0x250700, 0x260800, 0x28ff03,
-    0x280900, 0x290a00, 0x2cf004, 0x30f200, 0x2ee601, 0x2d0d00, 0x2e0b00, 0x2f0c00,
-    0x32ff02, 0x34ff03, 0x320e00, 0x330f00, 0x341000, 0x351100, 0x38f504, 0x371800,
-    0x381200, 0x3aff03, 0x3ce805, 0x3b1700, 0x3c1300, 0x3eeb04, 0x3e1400, 0x40ff02,
-    0x401500, 0x411600, 0x44ff03, 0x4af400, 0x46f705, 0x48ff03, 0x461900, 0x471a00,
-    0x481b00, 0x491c00, 0x4a1d00, 0x4b1e00, 0x4eff03, 0x50f700, 0x4e1f00, 0x4f2000,
-    0x52fe04, 0x54ff03, 0x522100, 0x532200, 0x542300, 0x552400, 0x562500, 0x58ff03,
-    0x5aff02, 0x592900, 0x5a2600, 0x5cf504, 0x5c2700, 0x5d2800, 0x60ff03, 0x62ff03,
-    0x602a00, 0x612b00, 0x622c00, 0x64ff02, 0x66ff03, 0x68ff03, 0x662d00, 0x672e00,
-    0x682f00, 0x693000, 0x6cfc05, 0x6b3600, 0x6eff03, 0x70f800, 0x6e3100, 0x6f3200,
-    0x72ec05, 0x713500, 0x723300, 0x733400, 0x76ff03, 0x78ec00, 0x763700, 0x773800,
-    0x7aea05, 0x7eff02, 0x7a3900, 0x7cf301, 0x7c3a00, 0x7d3b00, 0x7e3c00, 0x7f3d00,
-    0x803e00, 0x82ff03, 0x84ff02, 0x86ff02, 0x843f00, 0x854000, 0x864100, 0x874200,
-    0x8af801, 0x8eff03, 0x8cea04, 0x8b4500, 0x8c4300, 0x8d4400, 0x8e4600, 0x8f4700,
-    0x92ff03, 0x914e00, 0x94ff02, 0x96ff02, 0x944800, 0x954900, 0x98ff03, 0x9aef01,
-    0x984a00, 0x994b00, 0x9a4c00, 0x9b4d00, 0x9eee01, 0xa2e901, 0xa0ff03, 0x9f5100,
-    0xa04f00, 0xa15000, 0xa4ff03, 0xa6e701, 0xa45200, 0xa55300, 0xa65400, 0xa75500,
-    0xaaff02, 0xaefb05, 0xaa5600, 0xacef00, 0xac5700, 0xad5800, 0xae5900, 0xb0ff03,
-    0xb05a00, 0xb15b00, 0xb4ed00, 0xb8ff03, 0xb45c00, 0xb6ff03, 0xb65d00, 0xb75e00,
-    0xbaff02, 0xb96100, 0xba5f00, 0xbb6000, 0xbeff02, 0xc2ff02, 0xc0ff02, 0xbf6400,
-    0xc06200, 0xc16300, 0xc4ff03, 0xc36700, 0xc46500, 0xc56600, 0xc8ff02, 0xccf600,
-    0xc86800, 0xcae804, 0xca6900, 0xcb6a00, 0xceeb01, 0xcd6d00, 0xce6b00, 0xcf6c00,
-    0xd2e604, 0xd6ff02, 0xd26e00, 0xd4f901, 0xd46f00, 0xd57000, 0xd67100, 0xd8ff02,
-    0xd87200, 0xd97300, 0xda7400, 0xdcfa00, 0xdeff02, 0xe4ff02, 0xe0ed01, 0xdf7800,
-    0xe07500, 0xe2e904, 0xe27600, 0xe37700, 0xe47900, 0xe57a00, 0xe8fc04, 0xe78100,
-    0xeafe00, 0xf0f900, 0xea7b00, 0xecff03, 0xeeff02, 0xed7e00, 0xee7c00, 0xef7d00,
-    0xf07f00, 0xf18000, 0xf4fd00, 0xfaff02, 0xf6ff02, 0xf8f405, 0xf68200, 0xf78300,
-    0xf88400, 0xf98500, 0xfcff02, 0xfb8800, 0xfc8600, 0xfd8700, 0x100ff03, 0x102f100,
-    0x1008900, 0x1018a00, 0x104ff02, 0x1038f00, 0x1048b00, 0x106ff02, 0x108f205, 0x1078e00,
-    0x1088c00, 0x1098d00, 0x10cfd05, 0x10b9600, 0x10ee704, 0x110fb04, 0x10e9000, 0x10f9100,
-    0x112fe01, 0x1119500, 0x114ff03, 0x1139400, 0x1149200, 0x1159300, 0x1169600
+static const uint64_t model_nodes[288] = {
+    0x18e303, 0x1eff04, 0x2aff06, 0x36ff04, 0x42ff04, 0x4cff04, 0x56e402, 0x5ef602,
+    0x6af300, 0x74ff06, 0x80ff06, 0x88e502, 0x90ff04, 0x9cff06, 0xa8ff04, 0xb2e303,
+    0xbcee01, 0xc6ff04, 0xd0ff06, 0xdaf502, 0xe6ff04, 0xf2ff06, 0xfeff06, 0x10aff06,
+    0x1af102, 0x1cff06, 0x1a0000, 0x1b0100, 0x1c0200, 0x1d0300, 0x20fa03, 0x26ff04,
+    0x200400, 0x22f101, 0x220500, 0x24f003, 0x240600, 0x250700, 0x260800, 0x28ff06,
+    0x280900, 0x290a00, 0x2cf001, 0x30f200, 0x2ee602, 0x2d0d00, 0x2e0b00, 0x2f0c00,
+    0x32ff04, 0x34ff06, 0x320e00, 0x330f00, 0x341000, 0x351100, 0x38f501, 0x371800,
+    0x381200, 0x3aff06, 0x3ce803, 0x3b1700, 0x3c1300, 0x3eeb01, 0x3e1400, 0x40ff04,
+    0x401500, 0x411600, 0x44ff06, 0x4af400, 0x46f703, 0x48ff06, 0x461900, 0x471a00,
+    0x481b00, 0x491c00, 0x4a1d00, 0x4b1e00, 0x4eff06, 0x50f700, 0x4e1f00, 0x4f2000,
+    0x52fe01, 0x54ff06, 0x522100, 0x532200, 0x542300, 0x552400, 0x562500, 0x58ff06,
+    0x5aff04, 0x592900, 0x5a2600, 0x5cf501, 0x5c2700, 0x5d2800, 0x60ff06, 0x62ff06,
+    0x602a00, 0x612b00, 0x622c00, 0x64ff04, 0x66ff06, 0x68ff06, 0x662d00, 0x672e00,
+    0x682f00, 0x693000, 0x6cfc03, 0x6b3600, 0x6eff06, 0x70f800, 0x6e3100, 0x6f3200,
+    0x72ec03, 0x713500, 0x723300, 0x733400, 0x76ff06, 0x78ec00, 0x763700, 0x773800,
+    0x7aea03, 0x7eff04, 0x7a3900, 0x7cf302, 0x7c3a00, 0x7d3b00, 0x7e3c00, 0x7f3d00,
+    0x803e00, 0x82ff06, 0x84ff04, 0x86ff04, 0x843f00, 0x854000, 0x864100, 0x874200,
+    0x8af802, 0x8eff06, 0x8cea01, 0x8b4500, 0x8c4300, 0x8d4400, 0x8e4600, 0x8f4700,
+    0x92ff06, 0x914e00, 0x94ff04, 0x96ff04, 0x944800, 0x954900, 0x98ff06, 0x9aef02,
+    0x984a00, 0x994b00, 0x9a4c00, 0x9b4d00, 0x9eee02, 0xa2e902, 0xa0ff06, 0x9f5100,
+    0xa04f00, 0xa15000, 0xa4ff06, 0xa6e702, 0xa45200, 0xa55300, 0xa65400, 0xa75500,
+    0xaaff04, 0xaefb03, 0xaa5600, 0xacef00, 0xac5700, 0xad5800, 0xae5900, 0xb0ff06,
+    0xb05a00, 0xb15b00, 0xb4ed00, 0xb8ff06, 0xb45c00, 0xb6ff06, 0xb65d00, 0xb75e00,
+    0xbaff04, 0xb96100, 0xba5f00, 0xbb6000, 0xbeff04, 0xc2ff04, 0xc0ff04, 0xbf6400,
+    0xc06200, 0xc16300, 0xc4ff06, 0xc36700, 0xc46500, 0xc56600, 0xc8ff04, 0xccf600,
+    0xc86800, 0xcae801, 0xca6900, 0xcb6a00, 0xceeb02, 0xcd6d00, 0xce6b00, 0xcf6c00,
+    0xd2e601, 0xd6ff04, 0xd26e00, 0xd4f902, 0xd46f00, 0xd57000, 0xd67100, 0xd8ff04,
+    0xd87200, 0xd97300, 0xda7400, 0xdcfa00, 0xdeff04, 0xe4ff04, 0xe0ed02, 0xdf7800,
+    0xe07500, 0xe2e901, 0xe27600, 0xe37700, 0xe47900, 0xe57a00, 0xe8fc01, 0xe78100,
+    0xeafe00, 0xf0f900, 0xea7b00, 0xecff06, 0xeeff04, 0xed7e00, 0xee7c00, 0xef7d00,
+    0xf07f00, 0xf18000, 0xf4fd00, 0xfaff04, 0xf6ff04, 0xf8f403, 0xf68200, 0xf78300,
+    0xf88400, 0xf98500, 0xfcff04, 0xfb8800, 0xfc8600, 0xfd8700, 0x100ff06, 0x102f100,
+    0x1008900, 0x1018a00, 0x104ff04, 0x1038f00, 0x1048b00, 0x106ff04, 0x108f203, 0x1078e00,
+    0x1088c00, 0x1098d00, 0x10cfd03, 0x10b9600, 0x10ee701, 0x110fb01, 0x10e9000, 0x10f9100,
+    0x112fe02, 0x1119500, 0x114ff06, 0x1139400, 0x1149200, 0x1159300, 0x1169600, 0x1179600,
+    0x1189600, 0x1199600, 0x11a9600, 0x11b9600, 0x11c9600, 0x11d9600, 0x11e9600, 0x11f9600
 };
 
 /* The set whose ranks go left at each node. Set 0 is empty. */
-static const uint16_t model_node_sets[279] = {
+static const uint16_t model_node_sets[288] = {
     0, 1949, 2585, 1945, 1943, 1945, 0, 0, 0, 2572, 2570, 0, 1939, 2567, 1934, 0,
     0, 1928, 2573, 0, 1924, 2582, 2561, 2560, 0, 2587, 0, 0, 0, 0, 0, 1948,
     0, 0, 0, 0, 0, 0, 0, 2586, 0, 0, 0, 0, 0, 0, 0, 0,
@@ -393,72 +421,108 @@ static const uint16_t model_node_sets[279] = {
     0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2580, 1926, 0, 0, 0,
     0, 0, 0, 1922, 1923, 0, 0, 0, 0, 0, 1921, 0, 0, 0, 2563, 0,
     0, 0, 1942, 0, 0, 1920, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-    0, 0, 2571, 0, 0, 0, 0
+    0, 0, 2571, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0
 };
 
-/* The child that a row goes to. */
-MODEL_INLINE size_t model_step(size_t node, const uint16_t *cells)
+MODEL_INLINE size_t model_holds(size_t node, uint64_t cell)
 {
-    const uint64_t word = model_nodes[node], rank = cells[MODEL_LOW(word, MODEL_CELL_BITS)];
-    const size_t carried = (size_t)((word + (rank << MODEL_CELL_BITS)) >> (MODEL_CELL_BITS + MODEL_BRINK_BITS));
-    return carried - model_holds(model_node_sets[node], (size_t)rank);
+    const size_t set = model_node_sets[node];
+    return model_sets[set / 64 + cell] >> set % 64 & 1;
 }
 
-/* Takes `count` walks to their leaves. Eight at a time step together with no branch, so that their
- * loads overlap; after a few steps, those that have arrived make room for the rest. */
-MODEL_INLINE void model_descend(
-    const uint16_t *cells, int is_one_row, size_t count, uint32_t *nodes, uint32_t *tickets, uint32_t *leaves)
+/* The child that a row goes to. */
+MODEL_INLINE size_t model_step(size_t node, const model_cell *cells)
 {
-    for (int steps = 2; count > 0; steps = 2) {
-        size_t kept = 0;
-        for (size_t i = count; i % 8 != 0; i++) {
-            nodes[i] = MODEL_IDLE_NODE;
-            tickets[i] = MODEL_WALKS;
-        }
-        for (size_t first = 0; first < count; first += 8) {
-            const uint16_t *row[8];
-            size_t at[8];
-            MODEL_UNROLL
-            for (size_t i = 0; i < 8; i++) {
-                at[i] = nodes[first + i];
-                row[i] = is_one_row ? cells : cells + (tickets[first + i] >> 16);
-            }
-            for (int step = 0; step < steps; step++) {
-                MODEL_UNROLL
-                for (size_t i = 0; i < 8; i++)
-                    at[i] = model_step(at[i], row[i]);
-            }
-            MODEL_UNROLL
-            for (size_t i = 0; i < 8; i++) {
-                const uint32_t brink = (uint32_t)MODEL_LOW(model_nodes[at[i]] >> MODEL_CELL_BITS, MODEL_BRINK_BITS);
-                const uint32_t ticket = tickets[first + i];
-                leaves[ticket & 0xffff] = brink;
-                nodes[kept] = (uint32_t)at[i];
-                tickets[kept] = ticket;
-                kept += brink >= MODEL_LEAVES;
-            }
-        }
-        count = kept;
+    const uint64_t word = model_nodes[node], cell = cells[MODEL_LOW(word, MODEL_CELL_BITS)];
+    return MODEL_CHILD(word + (cell << MODEL_CELL_BITS)) - model_holds(node, cell);
+}
+
+/* Starts walks abreast and with no branch, so that their loads overlap: those of one row down
+ * successive trees, or else those of successive rows down one tree. */
+MODEL_INLINE void model_set_out(size_t tree, const model_cell *cells, int is_one_row, size_t *at)
+{
+    MODEL_UNROLL
+    for (size_t i = 0; i < MODEL_ABREAST; i++)
+        at[i] = is_one_row ? tree + i : tree;
+    MODEL_KEEP(cells);
+    for (int step = 0; step < 2; step++) {
+        MODEL_UNROLL
+        for (size_t i = 0; i < MODEL_ABREAST; i++)
+            at[i] = model_step(at[i], is_one_row ? cells : cells + i * MODEL_CELLS);
     }
 }
 
-/* Adds every tree's leaf to the sums of n rows. */
-MODEL_INLINE void model_walk(const uint16_t *cells, int is_one_row, size_t n, double *sums)
-{
-    /* A walk's ticket says where its row's cells start, and below that where its leaf goes. */
+#define MODEL_LEAVES 151
+#define MODEL_WALKS 512
+
+/* Walks under way. A ticket says where its row's cells start, and below that where its leaf goes. */
+typedef struct {
     uint32_t nodes[MODEL_WALKS], tickets[MODEL_WALKS], leaves[MODEL_WALKS + 1];
-    for (size_t tree = 0, trees = MODEL_WALKS / n; tree < MODEL_TREES; tree += trees) {
+} model_walks;
+
+/* Notes where a walk has got to. Unless that is a leaf, it joins the `count` that must go on. */
+MODEL_INLINE size_t model_pause(model_walks *walks, size_t count, size_t node, size_t ticket)
+{
+    const size_t brink = MODEL_BRINK(model_nodes[node]);
+    walks->leaves[ticket & 0xffff] = (uint32_t)brink;
+    walks->nodes[count] = (uint32_t)node;
+    walks->tickets[count] = (uint32_t)ticket;
+    return count + (brink >= MODEL_LEAVES);
+}
+
+/* Takes `count` walks a few steps on, eight abreast, and says how many have yet to arrive. */
+MODEL_INLINE size_t model_go_on(model_walks *walks, size_t count, const model_cell *cells, int is_one_row)
+{
+    size_t kept = 0;
+    for (size_t i = count; i % 8 != 0; i++) {
+        walks->nodes[i] = MODEL_IDLE_NODE;
+        walks->tickets[i] = MODEL_WALKS;
+    }
+    for (size_t first = 0; first < count; first += 8) {
+        const model_cell *row[8];
+        size_t at[8];
+        MODEL_UNROLL
+        for (size_t i = 0; i < 8; i++) {
+            at[i] = walks->nodes[first + i];
+            row[i] = is_one_row ? cells : cells + (walks->tickets[first + i] >> 16);
+        }
+        for (int step = 0; step < 2; step++) {
+            MODEL_UNROLL
+            for (size_t i = 0; i < 8; i++)
+                at[i] = model_step(at[i], row[i]);
+        }
+        MODEL_UNROLL
+        for (size_t i = 0; i < 8; i++)
+            kept = model_pause(walks, kept, at[i], walks->tickets[first + i]);
+    }
+    return kept;
+}
+
+/* Adds every tree's leaf to the sums of n rows. */
+MODEL_INLINE void model_walk(const model_cell *cells, int is_one_row, size_t n, double *sums)
+{
+    model_walks walks;
+    for (size_t first = 0, trees = MODEL_WALKS / n; first < MODEL_TREES; first += trees) {
         size_t count = 0;
-        trees = trees < MODEL_TREES - tree ? trees : MODEL_TREES - tree;
-        for (size_t i = 0; i < trees; i++)
-            for (size_t row = 0; row < n; row++, count++) {
-                nodes[count] = (uint32_t)(tree + i);
-                tickets[count] = (uint32_t)(row * MODEL_CELLS) << 16 | (uint32_t)count;
+        trees = trees < MODEL_TREES - first ? trees : MODEL_TREES - first;
+        for (size_t tree = 0; tree < trees; tree += is_one_row ? MODEL_ABREAST : 1) {
+            for (size_t row = 0; row < n; row += MODEL_ABREAST) {
+                const size_t wanted = is_one_row ? trees - tree : n - row;
+                size_t at[MODEL_ABREAST];
+                model_set_out(first + tree, cells + row * MODEL_CELLS, is_one_row, at);
+                MODEL_UNROLL
+                for (size_t i = 0; i < MODEL_ABREAST; i++) {
+                    const size_t start = is_one_row ? 0 : (row + i) * MODEL_CELLS;
+                    if (i < wanted)
+                        count = model_pause(&walks, count, at[i], start << 16 | (tree * n + row + i));
+                }
             }
-        model_descend(cells, is_one_row, count, nodes, tickets, leaves);
-        for (size_t i = 0; i < trees; i++)
+        }
+        while (count > 0)
+            count = model_go_on(&walks, count, cells, is_one_row);
+        for (size_t tree = 0; tree < trees; tree++)
             for (size_t row = 0; row < n; row++)
-                model_add_leaf(tree + i, leaves[i * n + row], sums + row * MODEL_STRIDE);
+                model_add_leaf(first + tree, walks.leaves[tree * n + row], sums + row * MODEL_STRIDE);
     }
 }
 
@@ -493,7 +557,7 @@ typedef signed char model_signed_bytes __attribute__((vector_size(MODEL_LANES)))
 static const struct {
     uint8_t cell, first_rank;
 } model_columns[4] = {
-    {0, 0}, {1, 0}, {4, 0}, {5, 0}
+    {0, 0}, {1, 0}, {2, 0}, {3, 0}
 };
 
 static const uint8_t model_group_steps[1] = {
@@ -504,37 +568,37 @@ static const uint8_t model_group_steps[1] = {
  * and the number of leaves on its left. */
 __attribute__((aligned(64)))
 static const uint64_t model_steps[144] = {
-    0x1000302010301, 0x2000000, 0x200000001020000, 0x0,
+    0x2000301020302, 0x1000000, 0x100000002010000, 0x0,
     0x0, 0x0, 0x0, 0x0,
     0x7f9b7f888a99858e, 0x927f7f7f957f7f7f, 0x987f7f818a997f7f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x101010101010101, 0x101010101010101, 0x101010101010101, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x100000003020203, 0x10001000003, 0x300000001010200, 0x0,
+    0x200000003010103, 0x20002000003, 0x300000002020100, 0x0,
     0x0, 0x0, 0x0, 0x0,
     0x897f7f7f978f8e9c, 0x7f90917f877f7f83, 0x827f827f9286977f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x201020201020102, 0x101020202010202, 0x202020101010102, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x2020002000300, 0x300000001000303, 0x30002000002, 0x0,
+    0x1010001000300, 0x300000002000303, 0x30001000001, 0x0,
     0x0, 0x0, 0x0, 0x0,
     0x7f8a817f947f8f7f, 0x9c7f7f7f9a7f9593, 0x7f7f8b7f967f7f91, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x101010101030101, 0x303030103020101, 0x101010201030303, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x0, 0x3000000000100, 0x103000200000100, 0x0,
+    0x0, 0x3000000000200, 0x203000100000200, 0x0,
     0x0, 0x0, 0x0, 0x0,
     0x7f7f887f7f7f7f7f, 0x7f847f7f7f7f8c87, 0x818d7f837f7f947f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x103020401010400, 0x101010201010102, 0x201040403010101, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x0, 0x10100000000, 0x200000000000000, 0x0,
+    0x0, 0x20200000000, 0x100000000000000, 0x0,
     0x0, 0x0, 0x0, 0x0,
     0x7f7f7f8b7f8d7f7f, 0x7f7f96907f7f938c, 0x847f7f86857f897f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x200010104020100, 0x201020100000305, 0x302010104010202, 0x0,
     0x0, 0x0, 0x0, 0x0,
-    0x0, 0x10000000000, 0x0, 0x0,
+    0x0, 0x20000000000, 0x0, 0x0,
     0x0, 0x0, 0x0, 0x0,
     0x7f7f7f7f7f7f7f7f, 0x7f7f987f7f7f7f7f, 0x7f8e7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
     0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f7f,
@@ -579,11 +643,11 @@ __attribute__((aligned(64))) static const uint64_t model_lane_bits[8] = {
     0x1010101010101010, 0x2020202020202020, 0x4040404040404040, 0x8080808080808080
 };
 
-MODEL_INLINE void model_answer_sets(const uint16_t *cells, size_t first, size_t steps, uint64_t *answers)
+MODEL_INLINE void model_answer_sets(const model_cell *cells, size_t first, size_t steps, uint64_t *answers)
 {
     memset(answers, 0, steps * sizeof *answers);
     for (size_t input = MODEL_RANKED; input < MODEL_INPUTS; input++) {
-        const size_t rank = (size_t)model_first_answers[input - MODEL_RANKED] + cells[input];
+        const size_t rank = (size_t)model_first_answers[input - MODEL_RANKED] + cells[MODEL_VIEWS * input];
         for (size_t i = 0; i < steps; i++)
             answers[i] |= model_answers[rank * 6 + first + i];
     }
@@ -591,7 +655,7 @@ MODEL_INLINE void model_answer_sets(const uint16_t *cells, size_t first, size_t 
 
 /* A shuffle reads 16 columns by an index's low bits, and gives 0 for a negative index. Each table
  * is XORed with the one before, so that all those that a column's index reaches XOR to its own. */
-MODEL_LANES_TARGET MODEL_INLINE void model_fill_columns(const uint16_t *cells, model_bytes *tables)
+MODEL_LANES_TARGET MODEL_INLINE void model_fill_columns(const model_cell *cells, model_bytes *tables)
 {
     unsigned char *const columns = (unsigned char *)tables;
     memset(tables, 0, MODEL_SHUFFLES * sizeof *tables);
@@ -603,7 +667,7 @@ MODEL_LANES_TARGET MODEL_INLINE void model_fill_columns(const uint16_t *cells, m
     }
 }
 
-MODEL_LANES_TARGET static void model_run_lanes(const uint16_t *cells, double *scores)
+MODEL_LANES_TARGET static void model_run_lanes(const model_cell *cells, double *scores)
 {
     model_bytes tables[MODEL_SHUFFLES];
     model_fill_columns(cells, tables);
@@ -648,6 +712,15 @@ MODEL_LANES_TARGET static void model_run_lanes(const uint16_t *cells, double *sc
 }
 #endif
 
+MODEL_INLINE int model_has_lanes(void)
+{
+#ifdef MODEL_LANES
+    return model_vector_bytes() >= MODEL_LANES;
+#else
+    return 0;
+#endif
+}
+
 /* ---- A block of rows: a row in each bit of a vector ----
  *
  * A mask has a bit for each row: of `width` bytes, row r has bit r / width of byte r % width. Each
@@ -659,7 +732,7 @@ MODEL_LANES_TARGET static void model_run_lanes(const uint16_t *cells, double *sc
  * from[m] = (from[a] & test) | from[b]. XOR gathers these masks into the bits of a leaf's number.
  */
 #ifdef MODEL_LITTLE_ENDIAN
-#define MODEL_SCAN_ROWS 46 /* fewer are not worth a block */
+#define MODEL_SCAN_ROWS 38 /* fewer are not worth a block */
 #define MODEL_SCAN_WIDTH (MODEL_WIDEST < 64 ? MODEL_WIDEST : 64)
 #define MODEL_BLOCK (8 * MODEL_SCAN_WIDTH)
 #define MODEL_LEAF_BITS 3
@@ -692,9 +765,9 @@ typedef uint64_t model_mask16 __attribute__((vector_size(16), may_alias));
 
 /* An input has the masks of its low digit, then of its high digit, once for each of its cells. */
 static const struct {
-    uint8_t first_mask, low_bits, high_masks;
+    uint8_t first_mask, low_bits, high_masks, is_double;
 } model_digits[2] = {
-    {19, 3, 5}, {37, 3, 5}
+    {19, 3, 5, 1}, {37, 3, 5, 1}
 };
 
 /* The 64 sets of one word, in the order that the runs need them. */
@@ -797,37 +870,37 @@ MODEL_INLINE void model_transpose(size_t width, uint64_t *memory, size_t first, 
     }
 }
 
-/* Puts each row into the mask of its low digit and that of its high digit. */
-MODEL_INLINE void model_mark_digits(
-    size_t width, unsigned char *low, size_t low_bits, const uint32_t *ranks, size_t n)
+/* From a mask for each bit of a digit, writes the `count` masks of "the digit is at least d". */
+MODEL_INLINE void model_mask_digit(size_t width, uint64_t *memory, size_t bit, size_t first, size_t count)
 {
-    unsigned char *const high = low + (width << low_bits);
-    const size_t low_mask = ((size_t)1 << low_bits) - 1;
-    for (size_t first = 0, bit = 1; first < n; first += width, bit *= 2) {
-        const size_t count = n - first < width ? n - first : width;
-        for (size_t i = 0; i < count; i++) {
-            const size_t rank = ranks[first + i];
-            low[(rank & low_mask) * width + i] |= (unsigned char)bit;
-            high[(rank >> low_bits) * width + i] |= (unsigned char)bit;
+    MODEL_WITH_MASKS(
+        mask *const at_least = masks + first;
+        at_least[0] = masks[0];
+        for (size_t known = 1; known < count; known *= 2, bit++) {
+            const mask is_set = masks[bit];
+            for (size_t d = 0; d < known && known + d < count; d++)
+                at_least[known + d] = at_least[d] & is_set;
+            for (size_t d = 1; d < known; d++)
+                at_least[d] |= is_set;
         }
-    }
+    )
 }
 
-MODEL_INLINE void model_mask_input(
-    size_t width, uint64_t *memory, size_t input, const uint32_t *ranks, size_t n)
+MODEL_INLINE void model_mask_input(size_t width, uint64_t *memory, size_t input, const uint16_t *ranks)
 {
     const size_t low = model_digits[input].first_mask, low_bits = model_digits[input].low_bits;
     const size_t high = low + ((size_t)1 << low_bits), highs = model_digits[input].high_masks;
-    memset(memory + low * width / 8, 0, (high + highs - low) * width);
-    model_mark_digits(width, (unsigned char *)memory + low * width, low_bits, ranks, n);
+    for (size_t bit = 0; (highs - 1) << low_bits > (size_t)1 << bit; bit += 8) {
+        unsigned char *const bytes = (unsigned char *)memory + (MODEL_FIRST_BIT + bit) * width;
+        for (size_t row = 0; row < 8 * width; row++)
+            bytes[row] = (unsigned char)(ranks[row] >> bit);
+        model_transpose(width, memory, MODEL_FIRST_BIT + bit, 1);
+    }
+    model_mask_digit(width, memory, MODEL_FIRST_BIT, low, high - low);
+    model_mask_digit(width, memory, MODEL_FIRST_BIT + low_bits, high, highs - 1);
     MODEL_WITH_MASKS(
-        mask at_least = masks[1];
-        for (size_t i = high; i-- > low;)
-            masks[i] = at_least |= masks[i];
-        at_least = masks[1];
-        for (size_t i = high + highs; i-- > high;)
-            masks[i] = at_least |= masks[i];
-        if (model_inputs[input].second_cell) {
+        masks[high + highs - 1] = masks[1];
+        if (model_digits[input].is_double) {
             const mask missing = ~(masks[low + 1] | masks[high + 1]);
             for (size_t i = high; i < high + highs; i++)
                 masks[i + highs] = masks[i] | missing;
@@ -836,7 +909,7 @@ MODEL_INLINE void model_mask_input(
 }
 
 /* Each row's word has a bit for each of 64 sets. Transposed, each set has a bit for each row. */
-MODEL_INLINE void model_mask_sets(size_t width, uint64_t *memory, size_t bundle, const uint32_t *ranks)
+MODEL_INLINE void model_mask_sets(size_t width, uint64_t *memory, size_t bundle, const uint16_t *ranks)
 {
     const uint64_t *words = model_sets + model_bundles[bundle].first_word;
     memory += model_bundles[bundle].first_mask * width / 8;
@@ -918,12 +991,12 @@ MODEL_INLINE void model_scan(size_t width, const model_value *rows, size_t n, do
     MODEL_ALIGNED unsigned char found[16 * MODEL_LEAF_BYTES * MODEL_BLOCK];
     memset(memory, 0xff, width);
     memset(memory + width / 8, 0, width);
+    uint16_t ranks[MODEL_BLOCK] = {0};
     for (size_t input = 0; input < MODEL_RANKED; input++) {
-        uint32_t ranks[MODEL_BLOCK];
         model_rank_rows(input, rows, n, ranks);
-        model_mask_input(width, memory, input, ranks, n);
+        model_mask_input(width, memory, input, ranks);
     }
-    uint32_t categories[MODEL_INPUTS - MODEL_RANKED][MODEL_BLOCK] = {{0}};
+    uint16_t categories[MODEL_INPUTS - MODEL_RANKED][MODEL_BLOCK] = {{0}};
     for (size_t input = MODEL_RANKED; input < MODEL_INPUTS; input++)
         model_rank_rows(input, rows, n, categories[input - MODEL_RANKED]);
 
@@ -1010,15 +1083,11 @@ static void model_scan_block(const model_value *rows, size_t n, double *sums)
 
 static void model_scores(const model_value *x, double *scores)
 {
-    uint16_t cells[MODEL_CELLS];
-    for (size_t input = 0; input < MODEL_INPUTS; input++) {
-        uint32_t rank;
-        model_rank(input, x, 1, &rank);
-        model_fill_cells(input, rank, cells);
-    }
+    model_cell cells[MODEL_CELLS];
+    model_fill_cells(x, cells);
     memcpy(scores, model_base, sizeof model_base);
 #ifdef MODEL_LANES
-    if (model_vector_bytes() >= MODEL_LANES)
+    if (model_has_lanes())
         model_run_lanes(cells, scores);
     else
 #endif
@@ -1041,33 +1110,27 @@ void model_predict(const model_value *x, model_value *out)
 
 MODEL_OUTLINE void model_walk_block(const model_value *rows, size_t n, double *sums)
 {
-    uint16_t cells[MODEL_WALK_ROWS * MODEL_CELLS];
-    uint32_t ranks[MODEL_WALK_ROWS];
-    for (size_t input = 0; input < MODEL_INPUTS; input++) {
-        model_rank_rows(input, rows, n, ranks);
-        for (size_t row = 0; row < n; row++)
-            model_fill_cells(input, ranks[row], cells + row * MODEL_CELLS);
-    }
+    model_cell cells[510 * MODEL_CELLS];
+    model_fill_block(rows, n, (510 - n) % 10, cells);
     model_walk(cells, 0, n, sums);
 }
 
 /* Scores as many of n rows as suit one kernel, and says how many that was. */
 static size_t model_score_block(const model_value *rows, size_t n, double *sums)
 {
-    void (*add_leaves)(const model_value *, size_t, double *) = model_walk_block;
-    size_t most = MODEL_WALK_ROWS, fewest = 4;
-#ifdef MODEL_LANES
-    if (model_vector_bytes() >= MODEL_LANES)
-        fewest = SIZE_MAX;
-#endif
+    void (*add_leaves)(const model_value *, size_t, double *) = NULL;
+    size_t most = 1;
+    if (n >= 10 && !model_has_lanes()) {
+        add_leaves = model_walk_block;
+        most = 510;
+    }
 #ifdef MODEL_SCAN_ROWS
     if (n >= MODEL_SCAN_ROWS && 8 * model_scan_width() >= MODEL_SCAN_ROWS) {
         add_leaves = model_scan_block;
         most = 8 * model_scan_width();
-        fewest = 1;
     }
 #endif
-    if (n < fewest) {
+    if (!add_leaves) {
         model_scores(rows, sums);
         return 1;
     }

@@ -58,7 +58,7 @@ class Lanes:
     @property
     def cycles(self) -> float:
         """A rough cost of one row."""
-        step = 5 + 2 * self.shuffles + len(self._set_ranks)
+        step = 5.7 + 1.4 * self.shuffles + len(self._set_ranks)
         return self.n_steps * step + 3 * len(self._columns) + self.trees.forest.n_trees
 
     def columns(self) -> Array:

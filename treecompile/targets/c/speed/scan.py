@@ -10,7 +10,7 @@ import numpy as np
 
 from ....model import NONE
 from ....model.arrays import Floats, Ints
-from ..spelling import Array
+from ..spelling import Array, unsigned_bits
 from .ranks import Input, Ranking
 from .sets import SETS_A_WORD, SetBits
 from .trees import Trees, places
@@ -49,7 +49,9 @@ class Scan:
         if trees.questions is None:
             tree = forest.tree_of[forest.splits]
             self.first_plane = self._spare + int(np.bincount(tree, self._spans_windows).max())
-        self.first_input = self.first_plane + 8 * self.leaf_bytes + 1
+        self.first_input = self.first_plane + max(
+            8 * self.leaf_bytes + 1, unsigned_bits(ranking.top)
+        )
 
         layouts = [_mask_layout(each) for each in ranking.inputs[: ranking.n_ranked]]
         self._shifts, self._highs, sizes = np.array(layouts, dtype=np.int64).reshape(-1, 3).T
@@ -69,7 +71,13 @@ class Scan:
         """A rough cost of one block, however few rows it has."""
         questions = self.trees.questions
         splits = int(self._padded.sum()) if questions is None else questions.size
-        return 5.5 * splits + 60 * len(self.order) + 4 * self.n_masks + 500 * len(self.bits.bundles)
+        masks = 4 * self.n_masks + 60 * self.ranking.n_ranked + 500 * len(self.bits.bundles)
+        return 5.5 * splits + 60 * len(self.order) + masks
+
+    @property
+    def row_cycles(self) -> float:
+        """What each row adds to that."""
+        return self.ranking.cycles_together + self.trees.forest.n_trees
 
     @property
     def _masks_in_all(self) -> int:
@@ -117,7 +125,8 @@ class Scan:
         return np.where(first // _WINDOW != (end - 2) // _WINDOW, 1, 0)
 
     def inputs(self) -> Array:
-        return Array.of_records(self._firsts, self._shifts, self._highs)
+        is_double = [not each.missing_rank for each in self.ranking.inputs[: self.ranking.n_ranked]]
+        return Array.of_records(self._firsts, self._shifts, self._highs, is_double)
 
     def bundles(self) -> Array:
         bundles = self.bits.bundles
@@ -206,7 +215,9 @@ class Scan:
 def _mask_layout(source: Input) -> tuple[int, int, int]:
     """The bits of a rank's low digit, the masks of its high digit, and the masks in all."""
     views = 1 if source.missing_rank else 2
-    highs = {shift: (source.n_ranks - 1 >> shift) + 2 for shift in range(1, source.steps + 1)}
+    highs = {
+        shift: (source.n_ranks - 1 >> shift) + 2 for shift in range(1, source.n_ranks.bit_length())
+    }
     shift = min(highs, key=lambda each: (1 << each) + views * highs[each])
     return shift, highs[shift], (1 << shift) + views * highs[shift]
 

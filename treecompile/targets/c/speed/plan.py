@@ -1,0 +1,50 @@
+"""Which kernels a model gets, by rough counts of CPU cycles. No answer depends on them."""
+
+import math
+
+from .cells import Cells
+from .lanes import Lanes
+from .levels import Levels
+from .scan import Scan
+from .trees import Trees
+from .walk import Walk
+
+_USUAL_WIDTH = 32
+_CALL_SIZES = (1, 100, 100_000)
+
+
+class Plan:
+    """A walk over these cells, and those of the other kernels that would beat it."""
+
+    def __init__(self, cells: Cells, trees: Trees, lanes: Lanes, scan: Scan | None) -> None:
+        self.cells = cells
+        levels = Levels(cells, trees)
+        self.walk = levels if levels.fits else Walk(cells, trees)
+        has_lanes = lanes.fits and not cells.are_keys and lanes.cycles < self.walk.cycles_alone
+        self.lanes = lanes if has_lanes else None
+
+        self._alone = cells.cycles_alone + (lanes.cycles if has_lanes else self.walk.cycles_alone)
+        together = cells.ranking.cycles_together + self.walk.cycles_together
+        self.walks_blocks = bool(cells.block_rows) and together < self._alone
+        """Whether a few rows are better walked together even where there are lanes."""
+        self._unscanned = together if self.walks_blocks else self._alone
+
+        self.scan = (
+            scan if scan and self._scanned(scan, max(_CALL_SIZES)) < self._unscanned else None
+        )
+
+    @property
+    def scan_rows(self) -> int:
+        """The fewest rows that are worth a block of the scan."""
+        assert self.scan
+        return math.ceil(self.scan.block_cycles / (self._unscanned - self.scan.row_cycles))
+
+    @property
+    def cost(self) -> float:
+        """The product of a row's cycles in calls of each size, so that each counts alike."""
+        scanned = [self._scanned(self.scan, n) if self.scan else math.inf for n in _CALL_SIZES[1:]]
+        return self._alone * math.prod(min(each, self._unscanned) for each in scanned)
+
+    @staticmethod
+    def _scanned(scan: Scan, n_rows: int) -> float:
+        return scan.row_cycles + scan.block_cycles / min(n_rows, 8 * scan.width, 8 * _USUAL_WIDTH)
