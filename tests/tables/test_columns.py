@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from treecompile import DataError
+from treecompile import DataError, train
 from treecompile.model import Feature, Kind
 from treecompile.model.inputs import encode_column
 from treecompile.tables import LeftOut, describe_column, find_column, refuse_stray_text
@@ -61,6 +61,9 @@ def test_na_among_words_is_missing_only_where_the_file_plainly_means_it(feature_
     assert feature_of(["a", "NA", "b"], beside="NA") == text("a", "b", missing_texts=("NA",))
     assert "took 'NA' in 'x' as missing" in notes.pop()
     assert feature_of(["EU", "NA"], beside="NA") == text("EU", "NA")
+    assert "--missing NA" in notes.pop()
+    assert feature_of(["QA", "NA", *"abcde"], beside="NA").missing_texts == ("NA",)
+    assert feature_of(["TRUE", "NA", "FALSE"]).kind is Kind.BOOLEAN
     assert feature_of(["a", "NA", ""], beside="NA") == text("NA", "a")
     assert feature_of(["a", "None", "b"], beside="None") == text("None", "a", "b")
 
@@ -87,7 +90,10 @@ def test_what_only_a_late_row_shows(feature_of, tiny_blocks):
         (["1", "2", "3", "tree", "4"], "row 4 has 'tree'.*--missing 'tree'"),
         ([*map(str, range(40)), *["unknown"] * 30], "row 41 has 'unknown'"),
         (["1,234", "5,678", "12"], "'1,234' in row 1.*--decimal"),
-        ([f"{size} mm" for size in range(30)], "unit"),
+        ([*map(str, range(40)), "tbd", "err", "ND", "x"] * 2, "row 41 has 'tbd'"),
+        *(([form % n for n in range(30)], "unit") for form in ("%d mm", "%d m2", "R$ %d", "₹%d")),
+        (["$5", "€6", "$7"], "mixes units"),
+        (["5%", "6", "7%"], "mixes units, as in '7%' and '6'"),
     ],
 )
 def test_near_numbers_are_refused_unless_made_categorical(read, cells, message):
@@ -121,6 +127,7 @@ DAYS = pd.date_range("2023-12-20", periods=60)
 DATE_FORMATS = [
     "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y",
     "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M:%S+01:00", "%m/%d/%Y %I:%M %p", "%A, %d %B %Y", "%Y%m%d",
+    "%Y Q1", "%Y %b", "%b-%y", "%Y-W%W", "%a %b %d %H:%M:%S %Y", "%d%b%Y:%H:%M:%S",
 ]  # fmt: skip
 
 
@@ -130,6 +137,7 @@ DATE_FORMATS = [
         ("customer", np.arange(1, 61), LeftOut.ID),
         ("PassengerId", RNG.permutation(9000)[:60], LeftOut.ID),
         ("Unnamed: 0", RNG.permutation(90)[:60], LeftOut.ID),
+        ("__index_level_0__", RNG.permutation(90)[:60], LeftOut.ID),
         ("ref", [f"A{number:04}" for number in range(60)], LeftOut.ID),
         ("review", [f"the soup at table {n} was cold" for n in range(60)], LeftOut.FREE_TEXT),
         ("x", DAYS, LeftOut.DATE),
@@ -199,6 +207,15 @@ def test_forced_categories_stay_numbers_while_doubles_can_tell_them_apart():
     assert describe_column("x", pd.Series([7, 2.5, 7]), categorical=True).categories == (2.5, 7)
     long = pd.Series([2**60, 2**60 + 1])
     assert encode_column(describe_column("x", long, categorical=True), long).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [("1.1 1.10 1.2", ("1.1", "1.10", "1.2")), ("1 1.0 2.50 NA", (1, 2.5))],
+)
+def test_forced_categories_that_are_one_number_stay_apart(save, cells, expected):
+    table = save("Version,y\n" + "".join(f"{cell},a\n" for cell in cells.split()))
+    assert train(table, "y", categorical="version").features[0].categories == expected
 
 
 @pytest.mark.parametrize("cells", [[[1], [2]], [1j, 2j], ["a", "b\0"]])

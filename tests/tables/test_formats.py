@@ -66,6 +66,7 @@ SAVED = {
     "delimiter ends header": written([[*ROWS[0], ""], *ROWS[1:]]),
     "title": "Towns, 2024\n\n" + written(),
     "padded title": "Towns,,,\nby,me,,\n,,,\n" + written(),
+    "comments": "# from a, b, c, d\n# v2\n" + written(),
     "sep line": "sep=;\n" + written(delimiter=";"),
     "totals": written([*ROWS, ["Total", "999.375", "1242", ""]]),
     "decimal commas": written(respelled(COMMAS), delimiter=";"),
@@ -75,6 +76,7 @@ SAVED = {
     "accounts": written(respelled({"1.5": "$1.50", "-2.25": "($2.25)", "1200": "1 200"})),
     "gzip": gzip.compress(written().encode()),
     "bzip2": bz2.compress(written().encode()),
+    "fast bzip2": bz2.compress(written().encode(), compresslevel=1),
     "xz": lzma.compress(written().encode()),
 }
 
@@ -108,6 +110,20 @@ def test_columns_apart_by_spaces(read):
         "column_3": ["a", "b", "9"],
     }
     assert cells(read("x  y  z\n 1  2  3\n")) == {"x": [1], "y": [2], "z": [3]}
+    assert cells(read("x y z\na b 1\nc d 2\n")) == {"x": ["a", "c"], "y": ["b", "d"], "z": [1, 2]}
+    assert cells(read("address\n1 High Street\n2 Low Road\n"))["address"][1] == "2 Low Road"
+
+
+@pytest.mark.parametrize("delimiter", " ,")
+def test_rows_with_names_as_r_writes_them(read, delimiter):
+    found = read('"x";"y"\n"1";2.5;"a b"\n"2";3;"c"\n'.replace(";", delimiter))
+    assert cells(found) == {"Unnamed: 0": [1, 2], "x": [2.5, 3], "y": ["a b", "c"]}
+
+
+@pytest.mark.parametrize("content", ["a,b\n1,2\n3,4\n", "a,b\nx,y\nz,y\n"])
+def test_joined_files_are_refused_at_the_second_header(read, content):
+    with pytest.raises(DataError, match="row 3 repeats the header"):
+        read(content * 2)
 
 
 def test_parquet_keeps_its_types(tmp_path):

@@ -12,7 +12,7 @@ from treecompile.model.json_writer import to_json
 from treecompile.training import Options, cart, pruning_path, run_training, validation
 from treecompile.training.c45_pruning import estimated_errors
 from treecompile.training.dataset import prepare
-from treecompile.training.problem import Problem
+from treecompile.training.folds import deal_folds
 
 ALGORITHMS = [
     {"algorithm": "cart"},
@@ -177,7 +177,7 @@ def test_default_pruning_reports_its_alpha_and_true_score(frame, label):
     step = path.leaves.tolist().index(result.model.forest.n_leaves)
     alpha, predicted = np.sqrt(path.alphas[step] * path.alphas[step + 1]), frame[label].copy()
     alpha *= 0.8 / 0.75  # as each fold trains on less than four fifths of the rows
-    for kept, held in Problem.of(result.dataset, Options()).folds(Options(folds=4)):
+    for kept, held in deal_folds(result.dataset, Options(folds=4)):
         predicted[held] = tc.train(frame.loc[kept], label, ccp_alpha=alpha).predict(frame.loc[held])
     if label == "size":
         expected = np.sqrt(np.mean((predicted - frame[label]) ** 2))
@@ -215,7 +215,7 @@ def test_default_pruning_is_not_fooled_by_a_column_of_many_categories():
 def test_tuning_by_cutting_back_scores_as_separate_fits_do(frame):
     grid = {"max_depth": [2, None], "max_leaf_nodes": [3, 9], "min_samples_leaf": [1, 15]}
     options = Options.parse(tune=grid | {"min_samples_split": [2, 90]}, metric="f1", folds=3)
-    folds = Problem.of(prepare(frame, "verdict", None, options), options).folds(options)
+    folds = deal_folds(prepare(frame, "verdict", None, options), options)
     trials = run_training(frame, "verdict", options).trials
     assert len(trials) == 16
     for trial in trials:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Floats
+from .arrays import Floats, Ints
 from .errors import DataError, suggestion
 from .features import BOOLEAN_VALUES, UNSEEN, Feature, Kind
 from .names import restore_names
@@ -49,21 +49,27 @@ def encode_column(feature: Feature, column: Any) -> Floats:
             return column.astype(np.float64, copy=False)
         return np.asarray(column.to_numpy(dtype=np.float64, na_value=np.nan))
 
+    position, distinct = factorize(feature.name, column)
+    codes = {category: code for code, category in enumerate(feature.categories)}
+    values = [_encode_cell(feature, codes, cell) for cell in distinct]
+    if None in values:
+        stray = values.index(None)
+        raise DataError(
+            f"column {feature.name!r} is numeric, but row {np.argmax(position == stray) + 1} "
+            f"holds {distinct[stray]!r}"
+        )
+    return np.array([*values, np.nan], dtype=np.float64)[position]
+
+
+def factorize(name: str, column: Any) -> tuple[Ints, list[Any]]:
+    """Each cell's place among the column's distinct values, or -1 if it is null; and those."""
     import pandas as pd
 
     try:
         position, distinct = pd.factorize(column)
     except TypeError as error:
-        raise DataError(f"column {feature.name!r} holds more than one value a cell") from error
-    codes = {category: code for code, category in enumerate(feature.categories)}
-    values = [_encode_cell(feature, codes, cell) for cell in distinct.tolist()]
-    if None in values:
-        stray = values.index(None)
-        raise DataError(
-            f"column {feature.name!r} is numeric, but row {np.argmax(position == stray) + 1} "
-            f"holds {distinct.tolist()[stray]!r}"
-        )
-    return np.array([*values, np.nan], dtype=np.float64)[position]
+        raise DataError(f"column {name!r} holds more than one value a cell") from error
+    return position, distinct.tolist()
 
 
 def decode_column(feature: Feature, encoded: Floats) -> NDArray[Any]:

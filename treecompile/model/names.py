@@ -1,8 +1,40 @@
-"""Finding a model's features in a table, where its library altered or dropped their names."""
+"""Finding columns by names that a person or a library has spelled a little differently."""
 
-from collections.abc import Iterable, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+from .errors import DataError, suggestion
 
 _PLACEHOLDER_PREFIXES = ("f", "x", "Column_", "feature_")
+
+
+def loosely(text: str) -> str:
+    """The text without its differences of letter case, Unicode form and spacing."""
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", text).casefold().strip())
+
+
+def match_columns(
+    wanted: Iterable[str], names: Iterable[str], key: Callable[[str], str] = loosely
+) -> dict[str, str]:
+    """For each wanted name, the same name in the table, or else the only one with the same key.
+
+    No column stands for two.
+    """
+    seekers, columns = dict.fromkeys(wanted), dict.fromkeys(names)
+    found = {name: name for name in seekers if name in columns}
+    groups: dict[str, tuple[list[str], list[str]]] = {}
+    for side, spellings in enumerate((seekers, columns)):
+        for name in spellings.keys() - found.keys():
+            groups.setdefault(key(name), ([], []))[side].append(name)
+    return found | {ours[0]: its[0] for ours, its in groups.values() if len(ours) == len(its) == 1}
+
+
+def find_column(wanted: str, names: Collection[str]) -> str:
+    found = wanted if wanted in names else match_columns([wanted], names).get(wanted)
+    if found is None:
+        raise DataError(f"the table has no column {wanted!r}: {suggestion(wanted, names)}")
+    return found
 
 
 def restore_names(names: Sequence[str], columns: Iterable[object]) -> list[str]:
@@ -11,14 +43,11 @@ def restore_names(names: Sequence[str], columns: Iterable[object]) -> list[str]:
     Spaces come back where LightGBM wrote underscores. A model that was trained without names takes
     the table's in order, as its library would, if there are exactly as many.
     """
-    known, taken = [str(column) for column in columns], set(names)
-    if len(known) == len(names) and taken.isdisjoint(known) and are_placeholders(names):
+    known = list(map(str, columns))
+    if len(known) == len(names) and set(names).isdisjoint(known) and are_placeholders(names):
         return known
-    spellings: dict[str, list[str]] = {}
-    for column in known:
-        if (altered := column.replace(" ", "_")) == column or column not in taken:
-            spellings.setdefault(altered, []).append(column)
-    return [spellings[name][0] if len(spellings.get(name, ())) == 1 else name for name in names]
+    found = match_columns(names, known, key=lambda name: name.replace(" ", "_"))
+    return [found.get(name, name) for name in names]
 
 
 def are_placeholders(names: Sequence[str]) -> bool:

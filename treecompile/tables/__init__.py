@@ -3,19 +3,18 @@
 from typing import TYPE_CHECKING
 
 from ..model.lazy import lazy_exports
+from ..model.names import find_column
 from .options import ReadOptions
 
 if TYPE_CHECKING:
     from .columns import LeftOut, describe_column, refuse_stray_text
     from .inference import read_table
-    from .names import find_column
-    from .scoring import read_for_model
+    from .whole import read_for_model
 
 _MODULE_OF = {
     "LeftOut": "columns",
     "describe_column": "columns",
-    "find_column": "names",
-    "read_for_model": "scoring",
+    "read_for_model": "whole",
     "read_table": "inference",
     "refuse_stray_text": "columns",
 }

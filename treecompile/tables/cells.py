@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..model.arrays import Bools, Ints
 from ..model.errors import DataError
 from ..model.features import FALSE_WORDS, TRUE_WORDS
-from ..model.inputs import cell_text
+from ..model.inputs import cell_text, factorize
 from ..model.wording import plain_number
 from .numbers import DECIMAL_COMMA_NOTE, Numbers, read_either_way
 from .options import ReadOptions
@@ -27,11 +27,7 @@ class Texts:
 
     @classmethod
     def of(cls, name: str, cells: pd.Series) -> "Texts":
-        try:
-            codes, distinct = pd.factorize(cells)
-        except TypeError as error:
-            raise DataError(f"column {name!r} holds more than one value a cell") from error
-        levels = distinct.tolist()
+        codes, levels = factorize(name, cells)
         if not isinstance(cells.dtype, pd.StringDtype) and set(map(type, levels)) - {str}:
             levels = list(map(cell_text, levels))
         if codes.min(initial=0) < 0:

@@ -11,7 +11,7 @@ from ..model.arrays import Floats
 from ..model.errors import DataError
 from ..model.features import is_text
 from .cells import Texts, boolean_spelling, distinct_words, refuse_ambiguity
-from .numbers import Numbers, read_either_way
+from .numbers import Numbers, mixed_units, read_either_way
 from .provenance import Cleaning, recall
 from .recognition import (
     are_codes,
@@ -104,7 +104,7 @@ def _as_numbers(name: str, texts: Texts, cleaning: Cleaning) -> Numbers | None:
     is_number = ~np.isnan(numbers.values)
     words, rest = texts.counts[numbers.is_word].sum(), texts.counts[is_number].sum()
     is_rare = words <= max(1, rest // 50) and rest >= 3
-    is_dwarfed = is_number.sum() > 10 * numbers.is_word.sum() + 10
+    is_dwarfed = is_number.sum() > 5 * numbers.is_word.sum() + 15
     if words and (is_rare or is_dwarfed) and not is_id_name(name):
         row, word = texts.first(numbers.is_word)
         raise DataError(
@@ -114,6 +114,11 @@ def _as_numbers(name: str, texts: Texts, cleaning: Cleaning) -> Numbers | None:
     if words or not rest:
         return None
     refuse_ambiguity(name, texts, numbers)
+    if mixed := mixed_units(texts.levels, numbers):
+        raise DataError(
+            f"column {name!r} mixes units, as in {mixed[0]!r} and {mixed[1]!r}: convert its cells "
+            f"to one, or pass --drop or --categorical {name!r}"
+        )
     if numbers.example is not None:
         raise DataError(
             f"column {name!r} holds numbers written like {texts.levels[numbers.example]!r}: "

@@ -11,8 +11,16 @@ from ..model.errors import DataError
 from ..model.wording import counted
 from .blocks import Block, Spelling
 from .dialect import Dialect, find_dialect
-from .layout import Record, column_names, columns_of, find_start, is_empty, is_header, usual_width
-from .names import by_position
+from .layout import (
+    Record,
+    by_position,
+    column_names,
+    columns_of,
+    find_start,
+    is_empty,
+    is_header,
+    usual_width,
+)
 from .numbers import DECIMAL_COMMA_NOTE, shown_decimal_marks, shown_missing_marks
 from .options import ReadOptions
 from .table import Table
@@ -35,6 +43,9 @@ def open_delimited(text: TextIO, options: ReadOptions) -> Table:
     first = records[start]
     has_header = is_header(first, records[start + 1 :], options)
     body = records[start + has_header :]
+    above = ends[start + has_header]
+    if has_header and _have_row_names(body, lines[above:], len(first)):
+        first = ["", *first]
     names = column_names(_header(first, body, has_header, options), options)
 
     columns = columns_of(body)
@@ -48,7 +59,6 @@ def open_delimited(text: TextIO, options: ReadOptions) -> Table:
         for name, cells in zip(names, columns, strict=False)
         if dialect.skips_spaces or _is_padded(cells)
     )
-    above = ends[start + has_header]
     rows = _Rows(text, "".join(lines[above:]), skipped + above, dialect, spelling, options)
     return Table(names, options, decimal_marks, rows.batches, padded, spelling.missing_marks)
 
@@ -71,6 +81,13 @@ def _header(first: Record, body: list[Record], has_header: bool, options: ReadOp
     while len(header) > width > 0 and not header[-1].strip():
         header.pop()
     return header if has_header else [by_position(place) for place in range(len(header))]
+
+
+def _have_row_names(body: list[Record], lines: list[str], n_names: int) -> bool:
+    """Whether each row starts with a quoted name that the header has no cell for, as R writes."""
+    is_longer = {len(record) for record in body} == {n_names + 1} and any(r[-1] for r in body)
+    is_named = len({record[0] for record in body if record}) == len(body) > 1
+    return is_longer and is_named and all(line.startswith('"') for line in lines)
 
 
 @dataclass

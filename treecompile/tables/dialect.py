@@ -2,11 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .layout import Record, usual_width
+from .layout import usual_width
 from .numbers import read_numbers
 
 MAX_CELL_CHARACTERS = 2**24
@@ -36,14 +36,21 @@ def find_dialect(lines: Sequence[str], delimiter: str | None) -> Dialect:
     agreeing = {}
     for dialect in (_dialect_with(lines, each) for each in _DELIMITERS if each in text):
         width, count = usual_width(list(dialect.reader(lines)))
-        if width > 1 or len(next(_filled(dialect.reader(lines)), ())) > 1:
+        if width > 1 or len(next(filter(any, dialect.reader(lines)), ())) > 1:
             agreeing[dialect] = count if width > 1 else 0
     if agreeing:
         return max(agreeing, key=agreeing.__getitem__)
-    cells = lines[-1].split() if lines else []
-    if len(cells) > 2 and 2 * read_numbers(cells).is_word.sum() < len(cells):
-        return _dialect_with(lines, " ")
-    return Dialect(",")
+    return _dialect_with(lines, " ") if _are_apart_by_spaces(lines) else Dialect(",")
+
+
+def _are_apart_by_spaces(lines: Sequence[str]) -> bool:
+    """Whether the lines end in several numbers, or all have as many words, a number among them."""
+    *above, last = list(filter(any, _dialect_with(lines, " ").reader(lines))) or [[]]
+    n_numbers = len(last) - int(read_numbers(last).is_word.sum())
+    # R's header has no name for its first column.
+    is_even = len(above) > 1 and len(last) - len(above[0]) in (0, 1)
+    is_even &= all(len(record) == len(last) for record in above[1:])
+    return len(last) > 2 and (2 * n_numbers > len(last) or (is_even and n_numbers > 0))
 
 
 def _dialect_with(lines: Sequence[str], delimiter: str) -> Dialect:
@@ -56,7 +63,3 @@ def _dialect_with(lines: Sequence[str], delimiter: str) -> Dialect:
         re.search(rf'(?<!{edge})( +"[^"]*" *|"[^"]*" +)(?!{edge})', rest) if '"' in rest else None
     )
     return Dialect(delimiter, skips_spaces=bool(is_spaced))
-
-
-def _filled(records: Iterable[Record]) -> Iterator[Record]:
-    return filter(any, records)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,22 @@ from ..model.arrays import Floats, Ints
 from ..model.errors import DataError
 from ..model.features import TRUE_WORDS
 from ..model.files import PathLike
+from ..model.names import match_columns
+from ..model.threads import thread_pool
 from .cells import Texts, boolean_spelling, distinct_words, report_formatting
-from .names import unnamed
-from .numbers import USUAL_MARKS, Numbers, read_either_way
-from .oddities import TOTALS_NOTE, ends_in_totals, report_lookalikes
+from .layout import unnamed
+from .numbers import USUAL_MARKS, Numbers, mixed_units, read_either_way
+from .oddities import TOTALS_NOTE, ends_in_totals, refuse_repeated_header, report_lookalikes
 from .options import ReadOptions
 from .provenance import Cleaning, record
 from .recognition import are_codes
 from .sources import open_table
-from .table import Table
+from .table import Batch, Table
 
 _SURE_MARKS = frozenset({"?", "#N/A", "<NA>", "\\N"})
 """What means "missing" even among words."""
 
+_CODE = re.compile("(?!NO$|YES$)[A-Z]{2,3}")
 _DOUBTFUL_MARKS = frozenset({"na", "n/a", "n.a.", "nan", "null"})
 _MARKS_IN_ANY_CASE = frozenset(
     "".join(letters)
@@ -46,7 +49,8 @@ def read_table(
     categorical: `describe_column` and `refuse_stray_text` report the word and its row.
     """
     with open_table(source, (options or ReadOptions()).but(**keywords)) as table:
-        saved = _gather(table)
+        named = set(match_columns(table.options.categorical, table.names).values())
+        saved = _gather(table, named)
     if ends_in_totals(saved):
         table.options.notify(TOTALS_NOTE)
         saved = {name: cells.iloc[:-1] for name, cells in saved.items()}
@@ -54,7 +58,10 @@ def read_table(
     texts = {
         name: Texts.of(name, cells) for name, cells in saved.items() if cells.dtype.kind == "O"
     }
+    if len(texts) == len(saved):
+        refuse_repeated_header(texts)
     cleaned = {name: _clean_numbers(name, saved[name], texts.get(name), table) for name in saved}
+    cleaned |= {name: None for name in named & texts.keys() if _loses_codes(texts[name])}
     marks_in_numbers = {mark for each in cleaned.values() if each for mark in each[1].missing_texts}
     columns, cleanings = {}, {}
     for place, name in enumerate(saved):
@@ -68,35 +75,51 @@ def read_table(
     return frame
 
 
-def _gather(table: Table) -> dict[str, pd.Series]:
+def _gather(table: Table, named: Collection[str]) -> dict[str, pd.Series]:
     """Every column: as numbers if each batch of it plainly holds them, and else as saved."""
-    batches = list(table.batches(False))
-    if not batches:
+    batches = table.batches(False)
+    if (first := next(batches, None)) is None:
         raise DataError("the table has a header, but no rows")
-    as_text: set[str] = set()
-    parts = []
-    for batch in batches:
-        parts.append(part := batch.read(table.names, as_text))
-        numeric = [name for name, cells in part.items() if cells.dtype.kind in "fiu"]
-        as_text.update(name for name, cells in part.items() if cells.dtype.kind == "O")
-        whole = [name for name in numeric if _are_whole(part[name])]
-        if whole and batch.may_pad_with_zeros():
-            for name, cells in batch.read(whole, whole).items():
-                if are_codes(Texts.of(name, cells).trimmed):
-                    as_text.add(name)
-    for batch, part in zip(batches, parts, strict=True):
-        part |= batch.read([name for name in as_text if part[name].dtype.kind != "O"], as_text)
+    parts = [_Part.of(first, table.names, named)]
+    # Asking for text is slower than letting the parser find it, unless it then loses marks.
+    known = parts[0].texts if table.missing_marks else named
+    with thread_pool() as pool:
+        parts += pool.map(lambda batch: _Part.of(batch, table.names, known), batches)
+    as_text = set().union(*(part.texts for part in parts))
+    for batch, columns, _ in parts:
+        columns |= batch.read(
+            [name for name in as_text if columns[name].dtype.kind != "O"], as_text
+        )
     if len(parts) == 1:
-        return parts[0]
+        return parts[0].columns
     return {
-        name: pd.concat([part.pop(name) for part in parts], ignore_index=True)
+        name: pd.concat([part.columns.pop(name) for part in parts], ignore_index=True)
         for name in table.names
     }
 
 
+class _Part(NamedTuple):
+    batch: Batch
+    columns: dict[str, pd.Series]
+    texts: set[str]
+    """The columns that hold words, or codes that came as numbers."""
+
+    @classmethod
+    def of(cls, batch: Batch, names: list[str], as_text: Collection[str]) -> "_Part":
+        columns = batch.read(names, as_text)
+        texts = {name for name, cells in columns.items() if cells.dtype.kind == "O"}
+        whole = [name for name, cells in columns.items() if _are_whole(cells)]
+        if whole and batch.may_pad_with_zeros():
+            spelled = batch.read(whole, whole)
+            texts |= {name for name in whole if are_codes(Texts.of(name, spelled[name]).trimmed)}
+        return cls(batch, columns, texts)
+
+
 def _are_whole(cells: pd.Series) -> bool:
+    if cells.dtype.kind != "f":
+        return cells.dtype.kind in "iu"
     values = cells.to_numpy()
-    return values.dtype.kind != "f" or not (values > np.floor(values)).any()
+    return not (values > np.floor(values)).any()
 
 
 def _clean_numbers(
@@ -125,8 +148,18 @@ def _as_numbers(name: str, texts: Texts, table: Table) -> Numbers | None:
     is_only_marks = numbers.marks and np.isnan(numbers.values).all()  # such as a class named "-"
     if numbers.is_word.any() or numbers.is_ambiguous or is_only_marks:
         return None
+    if mixed_units(texts.levels, numbers):
+        return None
     report_formatting(name, texts, numbers, options)
     return numbers
+
+
+def _loses_codes(texts: Texts) -> bool:
+    """Whether two of them would be one number, and not merely as 1 and 1.0 are."""
+    words = distinct_words(texts.trimmed)
+    values = read_either_way(words, "").values.tolist()
+    pairs = {(x, word.removesuffix(".0")) for x, word in zip(values, words, strict=True) if x == x}
+    return len(dict(pairs)) < len(pairs)
 
 
 def _narrowed(values: Floats) -> Floats | Ints:
@@ -155,21 +188,23 @@ def _marks_among_words(
 ) -> tuple[str, ...]:
     """The texts of a column that mean "missing".
 
-    NA and its like can be categories, and are unless the file plainly uses them for missing: its
-    numbers have the same mark, and this column has no other, nor is a list of codes such as EU.
+    NA and its like can be categories, and are unless the file plainly uses them for missing: they
+    stand among true and false; or its numbers have the same mark, and this column has no other, nor
+    is a list of codes such as EU.
     """
     words = set(texts.trimmed)
     marks = words & {*_SURE_MARKS, *options.missing}
     suspects = (words & _MARKS_IN_ANY_CASE) - marks
+    others = words - marks - suspects - {""}
     for word in sorted(word for word in suspects if word.lower() in _DOUBTFUL_MARKS):
+        is_code = word == "NA" and 5 * sum(map(bool, map(_CODE.fullmatch, others))) > len(others)
         has_rivals = "" in words or len(suspects) > 1
-        is_code = word == "NA" and any(
-            re.fullmatch("[A-Z]{2,3}", w) for w in words - {word, "NO", "YES"}
-        )
-        if word in marks_in_numbers and not has_rivals and not is_code:
+        is_flag = set(map(str.lower, others)) == {"true", "false"}
+        if is_flag or (word in marks_in_numbers and not has_rivals and not is_code):
             marks.add(word)
-            options.notify(f"took {word!r} in {name!r} as missing, as it is among the numbers")
-        elif not is_code:
+            why = "among true and false" if is_flag else "among the numbers"
+            options.notify(f"took {word!r} in {name!r} as missing, as it is {why}")
+        elif word in marks_in_numbers or not is_code:
             options.notify(
                 f"kept {word!r} in {name!r} as a category; if it means missing, "
                 f"pass --missing {word}"

@@ -10,11 +10,20 @@ from ..model.arrays import Bools
 from ..model.errors import DataError
 from ..model.features import is_text
 from ..model.wording import counted
-from .names import unnamed
 from .numbers import USUAL_MARKS, read_numbers
 from .options import ReadOptions
 
 Record = list[str]
+
+
+def unnamed(place: int) -> str:
+    """The name for an empty header cell: pandas' own, which imported models may know it by."""
+    return f"Unnamed: {place}"
+
+
+def by_position(place: int) -> str:
+    """The name for a column of a table that has no header."""
+    return f"column_{place + 1}"
 
 
 def is_empty(record: Record) -> bool:
@@ -44,7 +53,8 @@ def find_start(records: Sequence[Record], options: ReadOptions) -> int:
     starts = (
         at
         for at in filled
-        if _has_expected(records[at], options) or not _is_title(records[at], width, in_use)
+        if _has_expected(records[at], options)
+        or not (_is_title(records[at], width, in_use) or _are_comments(records[at : at + 2]))
     )
     start = next(starts, filled[0])
     is_data = start != filled[0] and _looks_like_data(records[start], records[start + 1 :])
@@ -59,6 +69,11 @@ def find_start(records: Sequence[Record], options: ReadOptions) -> int:
 
 def _has_expected(record: Record, options: ReadOptions) -> bool:
     return bool(options.expected) and set(options.expected) <= set(record)
+
+
+def _are_comments(records: Sequence[Record]) -> bool:
+    """Alone, a line that starts so may be the header."""
+    return all(",".join(record).startswith(("# ", "##")) for record in records)
 
 
 def _is_title(record: Record, width: int, in_use: int) -> bool:
@@ -92,13 +107,14 @@ def _looks_like_data(first: Record, rest: Sequence[Record]) -> bool:
     if _are_numbered_names(cells):
         return False
     fits: list[bool] = []
-    for cell, is_word, column in zip(cells, _are_words(cells), columns_of(rest), strict=False):
-        below = [text.strip() for text in column if text.strip()]
+    columns = columns_of([record for record in rest if record != first] or rest)
+    for cell, is_word, column in zip(cells, _are_words(cells), columns, strict=False):
+        below = list(filter(None, map(str.strip, column)))
         if not (cell and below) or cell.lower() in USUAL_MARKS:
             continue
         if not is_word or cell in below:
             fits.append(True)
-        elif not _are_words(below).any():
+        elif not _are_words(list(set(below))).any():
             return False
         elif 2 * len(set(below)) <= len(below):
             fits.append(False)

@@ -20,6 +20,7 @@ DECIMAL_COMMA_NOTE = "read commas in numbers as decimal marks"
 
 _PLAIN = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
 _GAPS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
+_UNIT_SIGN = re.compile("[$€£¥%]")
 _OTHER_MARK = {".": ",", ",": "."}
 _FORMATTED = {
     decimal: re.compile(
@@ -89,12 +90,26 @@ def read_either_way(
     return replace(best, example=int(differs[0]), is_ambiguous=True)
 
 
+def mixed_units(texts: list[str], numbers: Numbers) -> list[str]:
+    """Two texts that are not on one scale, such as $5 and €5, or 5% and 5; or else none."""
+    if numbers.example is None:
+        return []
+    signs = ["".join(_UNIT_SIGN.findall(text)) for text in texts]
+    has_percent = "%" in signs
+    examples = {
+        sign: text
+        for sign, text, value in zip(signs, texts, numbers.values.tolist(), strict=True)
+        if sign or (has_percent and abs(value) > 1)
+    }
+    return list(examples.values())[:2] if len(examples) > 1 else []
+
+
 def shown_decimal_marks(columns: Iterable[list[str]]) -> frozenset[str]:
     """The marks for which there is a column of numbers that only it makes sense of."""
     shown: set[str] = set()
     for column in columns:
         for mark in _OTHER_MARK.keys() - shown:
-            if texts := [text for text in column if mark in text]:
+            if texts := [text for text in set(column) if mark in text]:
                 fits, misfits = (read_numbers(texts, m) for m in (mark, _OTHER_MARK[mark]))
                 if not fits.is_word.any() and misfits.is_word.any():
                     shown.add(mark)

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from .names import loosely
+from ..model.errors import DataError
+from ..model.names import loosely
+from .cells import Texts
 from .options import ReadOptions
 
 TOTALS_NOTE = "left out the last row, which holds totals"
@@ -29,6 +31,14 @@ def ends_in_totals(columns: Mapping[str, pd.Series], others: Iterable[object] = 
         if is_sum and np.count_nonzero(np.nan_to_num(values[:-1])) > 1:
             return True
     return False
+
+
+def refuse_repeated_header(columns: Mapping[str, Texts]) -> None:
+    """Files that were joined end to end each bring their header."""
+    if len(columns) > 1 and all(name in texts.trimmed for name, texts in columns.items()):
+        rows = np.all([t.codes == t.trimmed.index(name) for name, t in columns.items()], axis=0)
+        if rows.any():
+            raise DataError(f"row {rows.argmax() + 1} repeats the header: remove it")
 
 
 def report_lookalikes(name: str, words: list[str], rows: int, options: ReadOptions) -> None:

@@ -29,6 +29,8 @@ class ReadOptions:
     """The sheet of a workbook; by default the first that holds a table."""
     expected: Collection[str] = ()
     """The columns that a model needs. A row that has them all is the header, however it looks."""
+    categorical: Collection[str] = ()
+    """Columns in which numbers are names, so that 1.1 and 1.10 must stay apart."""
     notify: Callable[[str], None] = field(default=lambda note: None, compare=False, repr=False)
     """Is told, in a line, of each choice that the reader made and the user should hear of."""
 

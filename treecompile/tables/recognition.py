@@ -8,6 +8,7 @@ from ..model.arrays import Floats
 
 _ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid)|id( \d+| n[or]| num(ber)?)?|unnamed( \d+)?|row ?(names?|id)|.+ key"
+    r"|index level \d+"
     r"|(row|record|case|serial|sample|order|invoice|customer|account|s|sl|sr) (no|nr|num|number)"
 )
 _COUNTER_NAME = re.compile(r"index|idx|row|key|no|nr|num|number|#")  # or the name of a quantity
@@ -28,13 +29,17 @@ _DATE = re.compile(
     rf"|{_DAY}[-/.] ?{_DAY}[-/.] ?{_YEAR}|{_DAY}[-/]{_DAY}[-/]\d\d|\d\d\.\d\d\.\d\d|\d\d?/{_YEAR}"
     rf"|{_DAY}\.?[-/ ]?{_MONTH},?[-/ ]?(\d\d|{_YEAR})"
     rf"|{_DAY}\.? (de )?[^\W\d]{{3,}}\.? (de )?{_YEAR}"
-    rf"|{_MONTH}[- ]({_DAY},?[- ])?{_YEAR}|{_YEAR}[- ]{_MONTH}[- ]{_DAY}"
-    rf")((t|,? | at ){_CLOCK})?|{_YEAR}\d{{4}}t\d{{4,6}}z?",
+    rf"|{_MONTH}[- ]({_DAY},?[- ])?{_YEAR}|{_YEAR}[- ]{_MONTH}([- ]{_DAY})?|{_MONTH}[- ]\d\d"
+    rf"|{_YEAR}[- ]?(q[1-4]|w\d\d)|q[1-4][-/ ]{_YEAR}|{_MONTH} +{_DAY} {_CLOCK} {_YEAR}"
+    rf")((t|:|,? | at ){_CLOCK})?|{_YEAR}\d{{4}}t\d{{4,6}}z?",
     re.IGNORECASE,
 )
 _TIME = re.compile(_CLOCK, re.IGNORECASE)
 _CODE = re.compile(r"^0[0-9]+$", re.MULTILINE)
-_WITH_UNIT = re.compile(r"-?[0-9]+([.,][0-9]+)*\s?(?P<unit>(°|[^\W\d])[^\s\d]{0,7})")
+_WITH_UNIT = re.compile(
+    r"(?P<currency>[A-Z]{0,2}[$₹₩₽₺₪₱]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\.?|kr\.?)?\s?"
+    r"-?[0-9]+([.,][0-9]+)*\s?(?P<unit>(?(currency)|(sq\.? )?(°|[^\W\d])[^\s\d]{0,7}[23]?))"
+)
 _FIRST_DAY_NUMBER = 10_000
 _SAMPLE = 200
 
@@ -104,10 +109,11 @@ def are_ids(name: str, words: list[str], rows: int) -> bool:
 
 
 def are_measured(words: list[str]) -> bool:
-    """Many numbers, each with the same unit after it."""
+    """Many numbers, each with the same unit or currency."""
     if len(words) < 15:
         return False
-    units = {found and found["unit"] for found in map(_WITH_UNIT.fullmatch, _sample(words))}
+    matches = map(_WITH_UNIT.fullmatch, _sample(words))
+    units = {found and found.group("currency", "unit") for found in matches}
     return len(units) == 1 and None not in units
 
 

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -23,9 +24,9 @@ from .table import Batch, Table
 from .workbook import sheet_as_text
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
 }
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1\x15", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -71,7 +72,7 @@ def _recognise(file: io.BufferedReader, options: ReadOptions, stack: ExitStack) 
 
 def _decompressed(file: io.BufferedReader) -> Any:
     for magic, decompress in _DECOMPRESSORS.items():
-        if file.peek(8).startswith(magic):
+        if re.match(magic, file.peek(8)):
             return decompress(file)
     return file
 

@@ -26,7 +26,9 @@ def sheet_as_text(file: IO[bytes], options: ReadOptions) -> io.StringIO:
     except TreecompileError:
         raise
     except Exception as error:  # openpyxl lets the zip and XML readers' own errors through
-        raise DataError(f"this zip archive is not a readable xlsx workbook: {error}") from error
+        raise DataError(
+            f"this zip archive is not a readable xlsx workbook (unzip a table first): {error}"
+        ) from error
     width = max(map(len, rows), default=0)
     text = io.StringIO(newline="")
     csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)

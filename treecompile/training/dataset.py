@@ -30,10 +30,8 @@ class Dataset:
     """Class indices, or the values to predict."""
     weights: Floats | None
     left_out: Mapping[str, LeftOut]
-    unlabelled: int
-    """The number of rows that were left out for want of a label."""
-    weightless: int
-    """And for a weight of zero."""
+    skipped: Mapping[str, int]
+    """The number of rows that were left out, by the reason."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -60,7 +58,9 @@ def prepare(
     """`label` and `weight` each name a column, or else hold a value for each row."""
     if label is None:
         raise OptionError("training needs a label: the name of the column to predict")
-    frame, is_positional = _as_frame(data, reading)
+    frame, is_positional = _as_frame(
+        data, (reading or ReadOptions()).but(categorical=options.categorical)
+    )
     if not len(frame):
         raise DataError("the table has no rows")
     target, label_cells = _column(frame, label, "label")
@@ -71,11 +71,12 @@ def prepare(
     target = target or (label.name if isinstance(getattr(label, "name", 0), str) else "label")
 
     options = replace(
-        options, categorical=tuple(_find(name, frame) for name in options.categorical)
+        options, categorical=tuple(find_column(name, frame.columns) for name in options.categorical)
     )
     classes, labels, has_label = read_labels(target, label_cells, options)
     weights = read_weights(weight_name, weight_cells, classes, labels, has_label, options)
     is_kept = has_label if weights is None else has_label & (weights > 0)
+    skipped = {"without a label": ~has_label, "of no weight": has_label & ~is_kept}
     features, left_out = _describe(frame, roles, options, is_positional)
     dataset = Dataset(
         features=tuple(features),
@@ -85,13 +86,12 @@ def prepare(
         labels=labels,
         weights=weights,
         left_out=left_out,
-        unlabelled=int(np.count_nonzero(~has_label)),
-        weightless=int(np.count_nonzero(has_label & ~is_kept)),
+        skipped={why: int(rows.sum()) for why, rows in skipped.items() if rows.any()},
     )
     return dataset if is_kept.all() else dataset.take(is_kept.nonzero()[0])
 
 
-def _as_frame(data: Any, reading: ReadOptions | None) -> tuple[pd.DataFrame, bool]:
+def _as_frame(data: Any, reading: ReadOptions) -> tuple[pd.DataFrame, bool]:
     """The table with text for names, and whether its columns are known only by their places."""
     if isinstance(data, str | os.PathLike):
         return read_table(data, reading), False
@@ -113,7 +113,7 @@ def _as_frame(data: Any, reading: ReadOptions | None) -> tuple[pd.DataFrame, boo
 
 def _column(frame: pd.DataFrame, given: Any, role: str) -> tuple[str | None, pd.Series]:
     if isinstance(given, str | int):
-        name = _find(str(given), frame)
+        name = find_column(str(given), frame.columns)
         return name, frame[name]
     shape = np.shape(given)
     if shape != (len(frame),):
@@ -124,15 +124,11 @@ def _column(frame: pd.DataFrame, given: Any, role: str) -> tuple[str | None, pd.
     return None, pd.Series(given)
 
 
-def _find(name: str, frame: pd.DataFrame) -> str:
-    return name if name in frame.columns else find_column(name, frame.columns)
-
-
 def _describe(
     frame: pd.DataFrame, roles: Mapping[str | None, str], options: Options, is_positional: bool
 ) -> tuple[dict[Feature, pd.Series], dict[str, LeftOut]]:
-    wanted = {_find(name, frame) for name in options.features}
-    dropped = {_find(name, frame) for name in options.drop}
+    wanted = {find_column(name, frame.columns) for name in options.features}
+    dropped = {find_column(name, frame.columns) for name in options.drop}
     categorical = set(options.categorical)
     if taken := sorted(wanted & roles.keys()):
         raise OptionError(f"column {taken[0]!r} is the {roles[taken[0]]}, not a feature")

@@ -11,7 +11,7 @@ from ..model import Feature, Label, Task
 from ..model.arrays import Bools, Floats, Ints
 from ..model.errors import DataError, OptionError, suggestion
 from ..model.features import is_text
-from ..model.inputs import cell_text, encode_column
+from ..model.inputs import cell_text, encode_column, factorize
 from ..model.limits import MAX_SCORES
 from ..tables import refuse_stray_text
 from .options import Options
@@ -77,11 +77,8 @@ def _numbers(name: str, cells: pd.Series) -> Floats:
 
 
 def _classes(name: str, cells: pd.Series) -> tuple[tuple[Label, ...], Ints, Bools]:
-    try:
-        position, distinct = pd.factorize(cells)
-    except TypeError as error:
-        raise DataError(f"the label {name!r} holds more than one value a cell") from error
-    found = _of_one_type(distinct.tolist())
+    position, distinct = factorize(name, cells)
+    found = _of_one_type(distinct)
     classes = sorted(set(found) - {""})
     rows = int(np.count_nonzero(position >= 0))
     if len(classes) > MAX_SCORES or len(classes) > max(100, rows // 2):

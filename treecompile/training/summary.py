@@ -69,8 +69,7 @@ def _task(dataset: Dataset, options: Options) -> str:
 
 
 def _rows(dataset: Dataset) -> str:
-    skipped = (dataset.unlabelled, "without a label"), (dataset.weightless, "of no weight")
-    reasons = " and ".join(f"{count:,} {why}" for count, why in skipped if count)
+    reasons = " and ".join(f"{count:,} {why}" for why, count in dataset.skipped.items())
     return f"{len(dataset):,}" + (f", leaving out {reasons}" if reasons else "")
 
 

@@ -12,8 +12,9 @@ from ..model.wording import counted
 from ..tables import ReadOptions
 from .dataset import Dataset, prepare
 from .fitting import fit, to_model
+from .folds import deal_folds, hold_out
 from .options import Metric, Options
-from .problem import Problem, Progress, hold_out
+from .problem import Problem, Progress
 from .tuning import Trial, cross_validate, metric_of, predictions, tune
 from .validation import prune_by_folds
 
@@ -46,7 +47,8 @@ def train(data: Any, label: Any = None, *, weight: Any = None, **options: Any) -
     the options of `treecompile train`. What was left out or measured is in `model.source.notes`.
     """
     training = run_training(data, label, Options.parse(**options), weight=weight)
-    notes = left_out_notes(training.dataset)
+    notes = [f"left out column {name!r}: {why}" for name, why in training.dataset.left_out.items()]
+    notes += [f"left out {counted(n, 'row')} {why}" for why, n in training.dataset.skipped.items()]
     if (found := training.cross_validated) and options.get("folds"):
         notes.append(f"{found.folds}-fold cross-validated {found.metric}: {found.score:.4g}")
     if training.held_out is not None:
@@ -77,14 +79,6 @@ def run_training(
     return replace(training, held_out=held_out)
 
 
-def left_out_notes(dataset: Dataset) -> list[str]:
-    notes = [f"left out column {name!r}: {why}" for name, why in dataset.left_out.items()]
-    for count, why in (dataset.unlabelled, "without a label"), (dataset.weightless, "of no weight"):
-        if count:
-            notes.append(f"left out {counted(count, 'row')} {why}")
-    return notes
-
-
 def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: bool) -> Training:
     # The ranks are let go first, as assembling a large tree is the peak of memory.
     grown = _grow(Problem.of(dataset, options), options, progress, wants_score)
@@ -102,19 +96,19 @@ class _Grown(NamedTuple):
 def _grow(problem: Problem, options: Options, progress: Progress, wants_score: bool) -> _Grown:
     metric = metric_of(problem.dataset, options)
     if options.prunes_by_folds:
-        folds = problem.folds(options)
+        folds = deal_folds(problem.dataset, options)
         draft, alpha, score = prune_by_folds(problem, folds, options, progress)
         found = None if score is None else CrossValidated(metric, score, len(folds))
         return _Grown([draft], {"ccp_alpha": alpha}, found)
     if options.tune:
-        folds = problem.folds(options)
+        folds = deal_folds(problem.dataset, options)
         best, *_ = trials = tuple(tune(problem, folds, options, progress))
         drafts = fit(problem, problem.sample(), replace(options, **best.settings), progress)
         return _Grown(drafts, best.settings, CrossValidated(metric, best.score, len(folds)), trials)
     drafts, found = fit(problem, problem.sample(), options, progress), None
     work = problem.ranked.ranks.size * sum(np.size(draft.roots) for draft in drafts)
     is_scored = options.folds or (wants_score and work <= _QUICK_TO_FOLD)
-    if is_scored and (folds := problem.folds(options)):
+    if is_scored and (folds := deal_folds(problem.dataset, options)):
         (trial,) = cross_validate(problem, folds, options, [{}], progress)
         found = CrossValidated(metric, trial.score, len(folds))
     return _Grown(drafts, {}, found)

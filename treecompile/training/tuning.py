@@ -13,8 +13,9 @@ from ..model.arrays import Floats, Ints
 from ..model.errors import OptionError
 from .dataset import Dataset
 from .fitting import fit, to_model
+from .folds import Fold
 from .options import Algorithm, Metric, Options, Strategy
-from .problem import Fold, Problem, Progress
+from .problem import Problem, Progress
 from .validation import Tested, in_batches, prefixed
 
 DEFAULT_TRIALS = 20

@@ -12,8 +12,9 @@ from ..model.arrays import Floats, Ints
 from ..model.evaluate import find_leaves
 from .cart import grow
 from .dataset import Dataset
+from .folds import MANY_ROWS, Fold
 from .options import Options
-from .problem import LEVEL_SAMPLES, MANY_ROWS, Fold, Problem, Progress
+from .problem import LEVEL_SAMPLES, Problem, Progress
 from .pruning import ROUNDING, Trees, cut_back
 
 _LEEWAY = 4  # how many times lower than the first fold's best alpha that of all folds may be
