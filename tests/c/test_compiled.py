@@ -1,5 +1,6 @@
 """tc.compile predicts as the model does, whatever holds the rows."""
 
+import itertools
 import pickle
 from functools import cache
 
@@ -9,11 +10,13 @@ import pytest
 
 import treecompile as tc
 from tests.c.programs import probes
+from tests.c.strains import strain
 from tests.support.models import PLAIN, random_model, shape
 from treecompile.model.inputs import decode_column
 from treecompile.native import compiler
 
 NUMERIC = random_model(1, trees=30, n_features=4, names=PLAIN, numeric=True)
+MIXED = strain("few_sets")
 compiled = cache(tc.compile)
 
 
@@ -65,6 +68,45 @@ def test_a_missing_category_stays_missing_beside_whole_numbers(dtype, count):
         data.loc[0, name] = None
         expected = NUMERIC.predict(data.astype(object))
         np.testing.assert_array_equal(compiled(NUMERIC).predict(data), expected)
+
+
+TYPES = [
+    "float32",
+    "int8",
+    "uint64",
+    "bool",
+    "Int64",
+    "Float32",
+    "boolean",
+    "Sparse[int]",
+    "object",
+]
+
+
+@pytest.mark.parametrize("count", [3, 40])
+@pytest.mark.parametrize("first", TYPES)
+def test_any_two_types_of_column(first, count):
+    """pandas gives a frame's cells in a common type, which must lose nothing."""
+    frame = _frame(np.random.default_rng(0).integers(2, size=(count, 4))).astype(first)
+    cells = pd.Series(np.resize([1, None, 0], count), dtype=object)
+    others = [cells.astype(each) for each in ("float32", "Int8", "boolean", "string", "category")]
+    others += [each.astype("category") for each in others] + [cells.fillna(2).astype(int)]
+    for other, name in itertools.product(others, frame):
+        data = frame.assign(**{name: other})
+        np.testing.assert_array_equal(compiled(NUMERIC).predict(data), NUMERIC.predict(data))
+
+
+@pytest.mark.parametrize("count", [0, 1, 100, 1500])
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+@pytest.mark.parametrize("odd", ["red", None, "", "mauve"])
+def test_text_columns(odd, dtype, count):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({each.name: rng.normal(size=count) for each in MIXED.features})
+    frame["colour"] = pd.Series(np.resize([odd, "blue", "green"], count), dtype=object).astype(
+        dtype
+    )
+    for data in frame, frame.iloc[::-1, ::-1].assign(note="text"):
+        np.testing.assert_array_equal(compiled(MIXED).predict(data), MIXED.predict(data))
 
 
 @pytest.mark.parametrize("threads", [None, 1, 3])

@@ -1,8 +1,6 @@
 """`tc.compile`: a model that predicts through its own generated C."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from ..model import Model
 from ..model.arrays import Floats
 from ..model.errors import OptionError
 from ..model.inputs import Data
+from ..model.threads import thread_pool, usable_cores
 from ..targets.rendering import render
 from .compiler import cached_library
 from .library import Library
@@ -22,6 +21,7 @@ _BLOCK_ROWS = 512  # the most that the C code scores at once
 _CHUNK_CELLS = 1 << 16  # few enough that a converted chunk is still in cache when it is scored
 _CHUNK_BLOCKS = 16
 _WHOLE = (int, np.integer)
+_DOUBLE = np.dtype(np.float64)
 
 
 def compile(model: Model, optimize: str = "auto") -> "CompiledModel":
@@ -42,7 +42,7 @@ class CompiledModel:
         self._n_outputs = model.n_outputs
         self._predict = library.over_rows("model_predict_batch")
         if model.classes:
-            self._classify = library.over_rows("treecompile_classify_batch", n_results=2)
+            self._classify = library.over_rows("treecompile_classify_batch")
             self._labels = model.labels(np.arange(len(model.classes)))
         blocks = _CHUNK_CELLS // (_BLOCK_ROWS * len(model.features))
         self._chunk = _BLOCK_ROWS * min(max(blocks, 1), _CHUNK_BLOCKS)
@@ -74,36 +74,29 @@ class CompiledModel:
         return "<Compiled" + repr(self.model)[1:]
 
     def _classify_chunk(self, rows: Floats, classes: NDArray[Any]) -> None:
-        self._classify(rows, np.empty((min(len(rows), _BLOCK_ROWS), self._n_outputs)), classes)
+        self._classify(rows, classes, np.empty(min(len(rows), _BLOCK_ROWS) * self._n_outputs))
 
     def _run(
         self, score: Callable[..., None], rows: NDArray[Any], out: NDArray[Any], threads: int | None
     ) -> None:
         if threads is not None and (not isinstance(threads, _WHOLE) or threads < 1):
             raise OptionError(f"threads must be 1 or more, or None for all cores, not {threads!r}")
-        chunk = self._chunk
-        if len(rows) <= chunk:
-            score(_as_doubles(rows), out)
-            return
+        if len(rows) <= self._chunk:
+            score(np.asarray(rows, _DOUBLE, "C"), out)
+        else:
+            self._run_in_chunks(score, rows, out, threads or usable_cores())
 
+    def _run_in_chunks(
+        self, score: Callable[..., None], rows: NDArray[Any], out: NDArray[Any], threads: int
+    ) -> None:
         def score_chunk(start: int) -> None:
-            score(_as_doubles(rows[start : start + chunk]), out[start : start + chunk])
+            chunk = slice(start, start + self._chunk)
+            self._run(score, rows[chunk], out[chunk], None)
 
-        starts = range(0, len(rows), chunk)
-        if (workers := threads or _cores()) == 1:
+        starts = range(0, len(rows), self._chunk)
+        if threads == 1:
             for start in starts:
                 score_chunk(start)
         else:
-            with ThreadPoolExecutor(workers) as pool:
+            with thread_pool(threads) as pool:
                 list(pool.map(score_chunk, starts))
-
-
-def _as_doubles(rows: NDArray[Any]) -> Floats:
-    doubles = np.ascontiguousarray(rows, np.float64)
-    return doubles if doubles.flags.aligned else doubles.copy()
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

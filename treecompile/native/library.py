@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from ..model.errors import ExecutionError
 
-_first_byte: Callable[[Any], ctypes.c_char] = ctypes.c_char.from_buffer
+_COPIED_BYTES = 16_384  # copied in the time that it takes to ask an array for its address
+_writable: Callable[[Any], object] = (ctypes.c_char * 0).from_buffer
 
 
 class Library:
@@ -31,19 +32,24 @@ class Library:
         function.restype, function.argtypes = result, parameters
         return function
 
-    def over_rows(self, name: str, n_results: int = 1) -> Callable[..., None]:
-        """A function of (rows, n, results...), to be called with C-contiguous arrays and no n."""
-        results = [ctypes.c_void_p] * n_results
-        function = self.function(name, None, ctypes.c_void_p, ctypes.c_size_t, *results)
+    def over_rows(self, name: str) -> Callable[..., None]:
+        """A function of (rows, n, out) or (rows, n, out, spare), to be given arrays and no n.
 
-        if n_results == 1:  # spelled out, since a single row feels every microsecond
-            return lambda rows, out: function(_address(rows), len(rows), _address(out))
-        return lambda rows, *results: function(_address(rows), len(rows), *map(_address, results))
+        Those that it writes to must be C-contiguous.
+        """
+        # Declared parameters would be converted by slower means, which a single row feels.
+        function, size = self.function(name), ctypes.c_size_t
+
+        def call(rows: NDArray[Any], out: NDArray[Any], spare: NDArray[Any] | None = None) -> None:
+            source = rows.tobytes() if rows.nbytes <= _COPIED_BYTES else _in_row_order(rows)
+            if spare is None:
+                function(source, size(len(rows)), _writable(out))
+            else:
+                function(source, size(len(rows)), _writable(out), _writable(spare))
+
+        return call
 
 
-def _address(array: NDArray[np.generic]) -> int:
-    try:
-        # Quicker than `array.ctypes`, but only for arrays that are writable and not empty.
-        return ctypes.addressof(_first_byte(array))
-    except (TypeError, ValueError):
-        return array.ctypes.data
+def _in_row_order(rows: NDArray[Any]) -> ctypes.c_void_p:
+    """A pointer that keeps its array alive."""
+    return np.require(rows, requirements=["C", "ALIGNED"]).ctypes.data_as(ctypes.c_void_p)
