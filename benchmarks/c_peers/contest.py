@@ -16,13 +16,14 @@ from .peers import LIBRARY_NAMES, PEERS, Contender, is_pending, load_peer, row_b
 from .workloads import SCORED_ROWS
 
 _C, _PYTHON = "C", "tc.compile"
+_FROM_C = "one row a call, from C"
 _CHECKED_ROWS = 5000
 _CALLS = {1: 1000, 100: 50, SCORED_ROWS: 1}
 _FLOAT32_SUMS = 2e-5
 
 
 def contest(name, workloads):
-    """The suite's two tables: every contender on a large batch, then the small batches."""
+    """The suite's tables: every contender on a large batch, then the best on 100 rows and on 1."""
     remarks, times = [], {}
     for workload in workloads:
         if find_spec(workload.library) is None:
@@ -35,13 +36,12 @@ def contest(name, workloads):
             elif contender := load_peer(peer, workload, remarks):
                 contenders[peer] = contender
         _check(workload, contenders, remarks)
-        times[workload.title] = (
-            workload,
-            {size: _time(workload, contenders, size) for size in _CALLS},
-        )
+        by_size = {size: _time_from_python(workload, contenders, size) for size in _CALLS}
+        times[workload.title] = workload, {**by_size, _FROM_C: _time_from_c(workload, contenders)}
     note = " ".join(["Nanoseconds a row.", *dict.fromkeys(remarks)])
     yield _large_batches(name, times.values(), note)
     yield _small_batches(name, times.values())
+    yield _single_rows(name, times.values())
 
 
 def _ours(workload):
@@ -54,7 +54,7 @@ def _ours(workload):
         predict_batch(rows, out)
         return out
 
-    loop = row_by_row("treecompile", library.function("model_predict"), model.n_outputs)
+    loop = row_by_row("treecompile", [library.function("model_predict")], np.zeros(model.n_outputs))
     compiled = tc.compile(model)
     method = compiled.predict_proba if model.classes else compiled.predict
     return {_C: Contender(predict, row_by_row=loop), _PYTHON: Contender(partial(method, threads=1))}
@@ -75,17 +75,25 @@ def _check(workload, contenders, remarks):
                 remarks.append(f"{message} of {workload.title}.")
 
 
-def _time(workload, contenders, size):
+def _time_from_python(workload, contenders, size):
     """Seconds a row, over calls that each get fresh rows."""
     rows, runs = workload.rows[: size * _CALLS[size]], {}
     for name, each in contenders.items():
-        if size == 1 and each.row_by_row:
-            runs[name] = partial(each.row_by_row, each.prepare(rows))
-        else:
-            batches = [each.prepare(batch) for batch in np.split(rows, _CALLS[size])]
-            runs[name] = partial(_call_on_each, each.predict, batches)
-    seconds = 1.0 if size == SCORED_ROWS else 0.25
-    return {name: best / len(rows) for name, best in race(runs, 7, seconds).items()}
+        batches = [each.prepare(batch) for batch in np.split(rows, _CALLS[size])]
+        runs[name] = partial(_call_on_each, each.predict, batches)
+    return _race(runs, len(rows))
+
+
+def _time_from_c(workload, contenders):
+    rows = workload.rows[: _CALLS[1]]
+    in_c = {name: each for name, each in contenders.items() if each.row_by_row}
+    runs = {name: partial(each.row_by_row, each.prepare(rows)) for name, each in in_c.items()}
+    return _race(runs, len(rows))
+
+
+def _race(runs, n_rows):
+    seconds = 1.0 if n_rows == SCORED_ROWS else 0.25
+    return {name: best / n_rows for name, best in race(runs, 7, seconds).items()}
 
 
 def _call_on_each(predict, batches):
@@ -122,16 +130,39 @@ def _large_batches(name, results, note):
     return ChartedTable(name, header, rows, note, bars)
 
 
+def _beside_best_peer(workload, times, ours):
+    """Our time, the best peer's, and the ratio."""
+    if not times.keys() & PEERS.keys():
+        return [_nanoseconds(times[ours]), "", ""]
+    peer, best = _best_peer(workload, times)
+    return [_nanoseconds(times[ours]), f"{_nanoseconds(best)}, {peer}", ratio(best, times[ours])]
+
+
 def _small_batches(name, results):
-    rows = []
-    for workload, by_size in results:
-        for size in 100, 1:
-            times = by_size[size]
-            peer, best = _best_peer(workload, times)
-            figures = map(_nanoseconds, (times[_C], times[_PYTHON], best))
-            rows.append([workload.title, size, *figures, peer, ratio(best, times[_C])])
-    header = ["Model", "Rows a call", _C, _PYTHON, "Best peer", "which is", "C against it"]
+    rows = [[each.title, *_beside_best_peer(each, times[100], _C)] for each, times in results]
+    header = ["100 rows a call", _C, "Best peer", "Ratio"]
     return Table(f"{name}_small", header, rows, "Nanoseconds a row.")
+
+
+def _single_rows(name, results):
+    rows = [
+        [
+            workload.title,
+            *_beside_best_peer(workload, times[_FROM_C], _C),
+            *_beside_best_peer(workload, times[1], _PYTHON),
+        ]
+        for workload, times in results
+    ]
+    header = [
+        "One row a call",
+        _C,
+        "Best peer from C",
+        "Ratio",
+        _PYTHON,
+        "Best peer from Python",
+        "Ratio",
+    ]
+    return Table(f"{name}_single", header, rows, "Nanoseconds a row.")
 
 
 @dataclass(frozen=True)

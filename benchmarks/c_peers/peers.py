@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 
@@ -12,20 +13,6 @@ from treecompile.native.compiler import cached_library
 from treecompile.native.library import Library
 
 from .workloads import ydf_columns
-
-_ROW_LOOPS = """
-#include <stddef.h>
-#define EACH for (size_t i = 0; i < n; i++)
-void lleaves(void (*f)(const double *, double *, int, int), const double *x, size_t n,
-             size_t width, double *out, size_t outputs)
-{ EACH f(x + i * width, out + i * outputs, 0, 1); }
-void tl2cgen(void (*f)(const char *, int, char *), const char *x, size_t n,
-             size_t width, char *out, size_t outputs)
-{ EACH f(x + i * width, 0, out + i * outputs); }
-void treecompile(void (*f)(const double *, double *), const double *x, size_t n,
-                 size_t width, double *out, size_t outputs)
-{ EACH f(x + i * width, out + i * outputs); }
-"""
 
 doubles = partial(np.ascontiguousarray, dtype=np.float64)
 floats = partial(np.ascontiguousarray, dtype=np.float32)
@@ -43,18 +30,19 @@ class Contender:
 @cache
 def _row_loop(name):
     pointer, size = ctypes.c_void_p, ctypes.c_size_t
-    library = Library(cached_library(_ROW_LOOPS))
+    library = Library(cached_library(Path(__file__).with_name("row_loops.c").read_text()))
     return library.function(name, None, pointer, pointer, size, size, pointer, size)
 
 
-def row_by_row(name, function, n_outputs):
-    address = ctypes.cast(function, ctypes.c_void_p)
+def row_by_row(name, functions, start):
+    """`start` is what a row's results hold before the call."""
+    addresses = [ctypes.cast(each, ctypes.c_void_p) for each in functions]
+    listed = (ctypes.c_void_p * (len(addresses) + 1))(*addresses)
 
     def score(rows):
-        out = np.zeros((len(rows), n_outputs), rows.dtype)
-        unit = rows.itemsize if name == "tl2cgen" else 1
-        width, outputs = unit * rows.shape[1], unit * n_outputs
-        _row_loop(name)(address, rows.ctypes.data, len(rows), width, out.ctypes.data, outputs)
+        out = np.full((len(rows), len(start)), start, rows.dtype)
+        width, out_width = rows.strides[0], out.strides[0]
+        _row_loop(name)(listed, rows.ctypes.data, len(rows), width, out.ctypes.data, out_width)
         return out
 
     return score
@@ -80,7 +68,18 @@ def lignum(workload, folder):
 
     model = lignum.load(str(workload.path))
     model.compile(work_dir=str(folder / "lignum"), jobs=1)
-    return Contender(partial(model.predict, n_jobs=1))
+    # Its interpreter, not the compiled code, tests categories.
+    loop = None if workload.categories else _lignum_loop(workload.model, folder / "lignum")
+    return Contender(partial(model.predict, n_jobs=1), row_by_row=loop)
+
+
+def _lignum_loop(model, folder):
+    """lignum's wheel has no C interface, so this calls the code that it generates."""
+    library = ctypes.CDLL(str(max(folder.glob("*.so"), key=lambda path: path.stat().st_mtime)))
+    count = ctypes.c_uint32.in_dll(library, "lignum_n_blocks").value
+    functions = [library.lignum_bin, *(library[f"lignum_block_{index}"] for index in range(count))]
+    scores = row_by_row("lignum", functions, model.base)
+    return lambda rows: model.outputs(scores(rows))
 
 
 def _lignum_interpreter(workload, folder):
@@ -94,7 +93,7 @@ def lleaves(workload, folder):
 
     model = lleaves.Model(str(workload.path))
     model.compile(cache=str(folder / "lleaves.o"))
-    loop = row_by_row("lleaves", model._c_entry_func, workload.model.n_outputs)
+    loop = row_by_row("lleaves", [model._c_entry_func], np.zeros(workload.model.n_outputs))
     return Contender(partial(model.predict, n_jobs=1), row_by_row=loop)
 
 
@@ -108,12 +107,17 @@ def tl2cgen(workload, folder):
         load = frontend.load_xgboost_model if is_xgboost else frontend.load_lightgbm_model
         tl2cgen.export_lib(load(str(workload.path)), "gcc", path, nthread=1, verbose=False)
     predictor = tl2cgen.Predictor(path, nthread=1)
-    loop = row_by_row("tl2cgen", ctypes.CDLL(str(path)).predict, workload.model.n_outputs)
+    functions = [ctypes.CDLL(str(path)).predict]
     return Contender(
         lambda rows: predictor.predict(tl2cgen.DMatrix(rows)),
-        floats if is_xgboost else doubles,
-        None if np.isnan(workload.rows).any() else loop,  # its C function spells NaN otherwise
+        lambda rows: _with_full_nans(floats(rows) if is_xgboost else doubles(rows)),
+        row_by_row("tl2cgen", functions, np.zeros(workload.model.n_outputs)),
     )
+
+
+def _with_full_nans(rows):
+    """tl2cgen's C function takes only the NaN with every bit set as missing."""
+    return np.where(np.isnan(rows), -1, rows.view(f"i{rows.itemsize}")).view(rows.dtype)
 
 
 def _onnxruntime(workload, folder):
