@@ -110,7 +110,7 @@ def test_single_precision(tmp_path, name):
 
 
 @slow
-@pytest.mark.parametrize("name", ["300_features", "big_trees", "large_vocabulary"])
+@pytest.mark.parametrize("name", ["300_features", "2000_features", "big_trees", "large_vocabulary"])
 def test_the_stack_is_bounded(tmp_path, name):
     linked = link(tmp_path, generated(strain(name)), "gcc", "-O2", "-Werror=stack-usage=102400")
     assert linked.returncode == 0, linked.stderr

@@ -777,6 +777,87 @@ static const struct {
     {0, 30, 55}, {1, 40, 85}
 };
 
+/* In each pair of masks `gap` apart, swaps the upper `gap` bits of every 2 * gap in the first with
+ * the lower ones in the second. Doing so for each gap below 8, or 64, transposes that many masks. */
+MODEL_INLINE void model_swap_bits(size_t width, uint64_t *memory, size_t first, unsigned gap)
+{
+    const uint64_t lower = UINT64_MAX / (((uint64_t)1 << gap) + 1);
+    MODEL_WITH_MASKS(
+        const mask change = ((masks[first] >> gap) ^ masks[first + gap]) & lower;
+        masks[first] ^= change << gap;
+        masks[first + gap] ^= change;
+    )
+}
+
+/* Transposes 8 masks, `apart` from one another, in three of the stages. */
+MODEL_INLINE void model_transpose(size_t width, uint64_t *memory, size_t first, unsigned apart)
+{
+    MODEL_UNROLL
+    for (unsigned stage = 0; stage < 3; stage++) {
+        MODEL_UNROLL
+        for (size_t i = 0; i < 8; i++)
+            if (!(i >> stage & 1))
+                model_swap_bits(width, memory, first + i * apart, apart << stage);
+    }
+}
+
+/* From the masks of a digit's bits, writes the `count` masks of "the digit is at least d". */
+MODEL_INLINE void model_mask_digit(size_t width, uint64_t *memory, size_t bit, size_t first, size_t count)
+{
+    MODEL_WITH_MASKS(
+        mask *const at_least = masks + first;
+        at_least[0] = masks[0];
+        for (size_t known = 1; known < count; known *= 2, bit++) {
+            const mask is_set = masks[bit];
+            for (size_t d = 0; d < known && known + d < count; d++)
+                at_least[known + d] = at_least[d] & is_set;
+            for (size_t d = 1; d < known; d++)
+                at_least[d] |= is_set;
+        }
+    )
+}
+
+/* Transposed, a byte of each row's rank becomes a mask for each bit. Those lie where the bits of
+ * the leaves will. */
+MODEL_INLINE void model_mask_input(size_t width, uint64_t *memory, size_t input, const uint16_t *ranks)
+{
+    const size_t low = model_digits[input].first_mask, low_bits = model_digits[input].low_bits;
+    const size_t high = low + ((size_t)1 << low_bits), highs = model_digits[input].high_masks;
+    for (size_t bit = 0; (highs - 1) << low_bits > (size_t)1 << bit; bit += 8) {
+        unsigned char *const bytes = (unsigned char *)memory + (MODEL_FIRST_BIT + bit) * width;
+        for (size_t row = 0; row < 8 * width; row++)
+            bytes[row] = (unsigned char)(ranks[row] >> bit);
+        model_transpose(width, memory, MODEL_FIRST_BIT + bit, 1);
+    }
+    model_mask_digit(width, memory, MODEL_FIRST_BIT, low, high - low);
+    model_mask_digit(width, memory, MODEL_FIRST_BIT + low_bits, high, highs - 1);
+    MODEL_WITH_MASKS(
+        masks[high + highs - 1] = masks[1];
+        if (model_digits[input].is_double) {
+            const mask missing = ~(masks[low + 1] | masks[high + 1]);
+            for (size_t i = high; i < high + highs; i++)
+                masks[i + highs] = masks[i] | missing;
+        }
+    )
+}
+
+/* Each row's word has a bit for each of 64 sets. Transposed, each set has a bit for each row. */
+MODEL_INLINE void model_mask_sets(size_t width, uint64_t *memory, size_t bundle, const uint16_t *ranks)
+{
+    const uint64_t *words = model_sets + model_bundles[bundle].first_word;
+    memory += model_bundles[bundle].first_mask * width / 8;
+    for (size_t bit = 0; bit < 8; bit++)
+        for (size_t lane = 0; lane < width / 8; lane++) {
+            MODEL_UNROLL
+            for (size_t byte = 0; byte < 8; byte++)
+                memory[(8 * byte + bit) * width / 8 + lane] = ~words[*ranks++];
+        }
+    for (size_t i = 0; i < 8; i++)
+        model_transpose(width, memory, i, 8);
+    for (size_t i = 0; i < 8; i++)
+        model_transpose(width, memory, 8 * i, 1);
+}
+
 /* Trees that follow one another in adding to the same scores. */
 static const struct {
     uint8_t trees, offset, bundles;
@@ -845,85 +926,6 @@ static const uint64_t model_splits[192] = {
 #define MODEL_TEST(split) \
     (MODEL_MASK_AT((split) & 0xffff)[1] | \
      (MODEL_MASK_AT((split) & 0xffff)[0] & MODEL_MASK_AT((uint32_t)(split) >> 16)[0]))
-
-/* In each pair of masks `gap` apart, swaps the upper `gap` bits of every 2 * gap in the first with
- * the lower ones in the second. Doing so for each gap below 8, or 64, transposes that many masks. */
-MODEL_INLINE void model_swap_bits(size_t width, uint64_t *memory, size_t first, unsigned gap)
-{
-    const uint64_t lower = UINT64_MAX / (((uint64_t)1 << gap) + 1);
-    MODEL_WITH_MASKS(
-        const mask change = ((masks[first] >> gap) ^ masks[first + gap]) & lower;
-        masks[first] ^= change << gap;
-        masks[first + gap] ^= change;
-    )
-}
-
-/* Transposes 8 masks, `apart` from one another, in three of the stages. */
-MODEL_INLINE void model_transpose(size_t width, uint64_t *memory, size_t first, unsigned apart)
-{
-    MODEL_UNROLL
-    for (unsigned stage = 0; stage < 3; stage++) {
-        MODEL_UNROLL
-        for (size_t i = 0; i < 8; i++)
-            if (!(i >> stage & 1))
-                model_swap_bits(width, memory, first + i * apart, apart << stage);
-    }
-}
-
-/* From a mask for each bit of a digit, writes the `count` masks of "the digit is at least d". */
-MODEL_INLINE void model_mask_digit(size_t width, uint64_t *memory, size_t bit, size_t first, size_t count)
-{
-    MODEL_WITH_MASKS(
-        mask *const at_least = masks + first;
-        at_least[0] = masks[0];
-        for (size_t known = 1; known < count; known *= 2, bit++) {
-            const mask is_set = masks[bit];
-            for (size_t d = 0; d < known && known + d < count; d++)
-                at_least[known + d] = at_least[d] & is_set;
-            for (size_t d = 1; d < known; d++)
-                at_least[d] |= is_set;
-        }
-    )
-}
-
-MODEL_INLINE void model_mask_input(size_t width, uint64_t *memory, size_t input, const uint16_t *ranks)
-{
-    const size_t low = model_digits[input].first_mask, low_bits = model_digits[input].low_bits;
-    const size_t high = low + ((size_t)1 << low_bits), highs = model_digits[input].high_masks;
-    for (size_t bit = 0; (highs - 1) << low_bits > (size_t)1 << bit; bit += 8) {
-        unsigned char *const bytes = (unsigned char *)memory + (MODEL_FIRST_BIT + bit) * width;
-        for (size_t row = 0; row < 8 * width; row++)
-            bytes[row] = (unsigned char)(ranks[row] >> bit);
-        model_transpose(width, memory, MODEL_FIRST_BIT + bit, 1);
-    }
-    model_mask_digit(width, memory, MODEL_FIRST_BIT, low, high - low);
-    model_mask_digit(width, memory, MODEL_FIRST_BIT + low_bits, high, highs - 1);
-    MODEL_WITH_MASKS(
-        masks[high + highs - 1] = masks[1];
-        if (model_digits[input].is_double) {
-            const mask missing = ~(masks[low + 1] | masks[high + 1]);
-            for (size_t i = high; i < high + highs; i++)
-                masks[i + highs] = masks[i] | missing;
-        }
-    )
-}
-
-/* Each row's word has a bit for each of 64 sets. Transposed, each set has a bit for each row. */
-MODEL_INLINE void model_mask_sets(size_t width, uint64_t *memory, size_t bundle, const uint16_t *ranks)
-{
-    const uint64_t *words = model_sets + model_bundles[bundle].first_word;
-    memory += model_bundles[bundle].first_mask * width / 8;
-    for (size_t bit = 0; bit < 8; bit++)
-        for (size_t lane = 0; lane < width / 8; lane++) {
-            MODEL_UNROLL
-            for (size_t byte = 0; byte < 8; byte++)
-                memory[(8 * byte + bit) * width / 8 + lane] = ~words[*ranks++];
-        }
-    for (size_t i = 0; i < 8; i++)
-        model_transpose(width, memory, i, 8);
-    for (size_t i = 0; i < 8; i++)
-        model_transpose(width, memory, 8 * i, 1);
-}
 
 MODEL_INLINE void model_run_splits(size_t width, uint64_t *memory, const uint64_t *splits, size_t count)
 {
