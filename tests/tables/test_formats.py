@@ -93,6 +93,7 @@ def test_another_encoding_must_be_named(read, encoding):
     assert cells(read(written().encode(encoding), encoding=encoding)) == EXPECTED
 
 
+@pytest.mark.slow
 def test_stdin_may_be_compressed_and_options_load_no_pandas():
     script = (
         "import sys, treecompile as tc, treecompile.cli.table_options\n"

@@ -81,7 +81,13 @@ def test_the_file_holds_exactly_what_the_model_gives(predict, model):
     assert_predicts_exactly(predict, model, 60)
 
 
-@pytest.mark.parametrize("name", ["forest", "multiclass_boosting", "deep_forest"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "multiclass_boosting",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("forest", "deep_forest")),
+    ],
+)
 def test_a_long_run_is_compiled_and_gives_the_same_bytes(predict, monkeypatch, name):
     program("cc")
     content = probe_table(shape(name), 500).to_csv(index=False)
@@ -200,6 +206,7 @@ def start_predict(tmp_path, *arguments):
     )
 
 
+@pytest.mark.slow
 def test_it_streams_and_an_interruption_leaves_no_file(tmp_path):
     with start_predict(tmp_path, "-", "-o", "out.csv") as process:
         process.stdin.write(b"size,colour\n" + b"1,red\n" * 500_000)
@@ -214,6 +221,7 @@ def test_it_streams_and_an_interruption_leaves_no_file(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet(tmp_path, save):
     with start_predict(tmp_path, save("size,colour\n" + "1,red\n" * 800_000)) as process:
         assert process.stdout.readline() == b"prediction\n"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..model import Kind, Model
 from ..model.errors import DataError
-from ..model.features import FALSE_WORDS, TRUE_WORDS
+from ..model.features import BOOLEAN_VALUES
 from ..model.files import PathLike
 from ..model.wording import plain_number
 from .cells import Texts, boolean_spelling, refuse_ambiguity, report_formatting
@@ -89,7 +89,7 @@ def _labels(reader: ModelReader, name: str, texts: Texts, start: int) -> Texts:
         texts = replace(texts, levels=np.where(is_mark, "", np.array(levels, object)).tolist())
     elif len(classes) == 2 and (spelling := boolean_spelling(list(map(str, classes)))):
         # Training gives every spelling of yes the same class, and so with no.
-        same = dict.fromkeys(FALSE_WORDS, spelling[0]) | dict.fromkeys(TRUE_WORDS, spelling[1])
+        same = {word: spelling[int(value)] for word, value in BOOLEAN_VALUES.items()}
         texts = replace(texts, levels=[same.get(text.lower(), text) for text in texts.trimmed])
     marks = {
         text

@@ -80,6 +80,7 @@ class Search:
 
     def _suits_cells(self, level: Level, sizes: Ints) -> Bools:
         is_small = len(level) * len(self.ranked.sizes) <= _SMALL
+        # A regression's bin holds a sum and a weight in doubles, and costs as much as four counts.
         n_cells = len(level.nodes) * sizes * (level.criterion.n_classes or 4)
         return n_cells <= (0 if is_small else len(level))
 
