@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from ..model.errors import ExecutionError
 
 _COPIED_BYTES = 16_384  # copied in the time that it takes to ask an array for its address
-_writable: Callable[[Any], object] = (ctypes.c_char * 0).from_buffer
+
+writable: Callable[[Any], object] = (ctypes.c_char * 0).from_buffer
+"""A C-contiguous array, as the argument that a C function writes its results to."""
 
 
 class Library:
@@ -24,7 +26,10 @@ class Library:
             raise ExecutionError(f"the compiled C code does not load: {error}") from error
 
     def function(self, name: str, result: Any = None, *parameters: Any) -> Callable[..., Any]:
-        """A function of the library, given its ctypes signature. Calling it releases the GIL."""
+        """A function of the library, given its ctypes signature. Calling it releases the GIL.
+
+        With no `parameters`, it takes bytes and ctypes objects as they are, which is quickest.
+        """
         try:
             function = self._handle[name]
         except AttributeError as error:
@@ -33,19 +38,12 @@ class Library:
         return function
 
     def over_rows(self, name: str) -> Callable[..., None]:
-        """A function of (rows, n, out) or (rows, n, out, spare), to be given arrays and no n.
+        """A function of (rows, n, results...), to be called with arrays and no n."""
+        function = self.function(name)
 
-        Those that it writes to must be C-contiguous.
-        """
-        # Declared parameters would be converted by slower means, which a single row feels.
-        function, size = self.function(name), ctypes.c_size_t
-
-        def call(rows: NDArray[Any], out: NDArray[Any], spare: NDArray[Any] | None = None) -> None:
+        def call(rows: NDArray[Any], *results: NDArray[Any]) -> None:
             source = rows.tobytes() if rows.nbytes <= _COPIED_BYTES else _in_row_order(rows)
-            if spare is None:
-                function(source, size(len(rows)), _writable(out))
-            else:
-                function(source, size(len(rows)), _writable(out), _writable(spare))
+            function(source, ctypes.c_size_t(len(rows)), *map(writable, results))
 
         return call
 
