@@ -59,6 +59,8 @@ def _read(row):
 
 
 def _number(cell, missing=()):
+    if type(cell) is float:
+        return cell if cell == cell else MISSING
     if cell is None:
         return MISSING
     if isinstance(cell, str):

@@ -1,19 +1,26 @@
+import sys
+from dataclasses import replace
+from unittest import mock
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import treecompile as tc
-from tests.support.models import SHAPES, random_model, shape
+from tests.support.models import SHAPES, random_model, random_tree, shape, with_leaves
 from tests.support.strategies import models
-from treecompile.model import Link
-from treecompile.targets.python import masks
+from treecompile.model import Feature, Model, assemble
+from treecompile.model.probes import probe_rows
+from treecompile.model.regions import Regions
+from treecompile.targets.python import masks, planning
 
 LAYOUTS = ["readable", "speed", "size"]
 
 
 @pytest.fixture(autouse=True)
 def masks_even_for_few_trees(monkeypatch):
-    monkeypatch.setattr(masks, "_CALL_COST", 10**9)
+    monkeypatch.setattr(planning, "_CALL_COST", 10**9)
 
 
 @pytest.mark.parametrize("optimize", LAYOUTS)
@@ -32,21 +39,91 @@ def test_random_models_with_awkward_names(model, optimize, reasons):
     assert report.coverage == 1
 
 
-def test_columns_may_have_the_names_of_the_variables_that_add_up_votes():
-    names = ["leaves", "leaf_0", "score_0", "score_1", "list", "scores"]
-    model = random_model(
-        0, scores=2, classes=2, vector=True, n_features=6, names=names, numeric=True
-    )
-    report = tc.verify(model, "python", optimize="readable")
+@given(models(), st.sampled_from([2, 3, 8]))
+def test_random_models_cut_into_branches(model, exits):
+    with mock.patch.object(planning, "_EXITS", (exits,)):
+        report = tc.verify(model, "python", optimize="speed")
     assert report.ok, report
 
 
-@pytest.mark.slow
-def test_masks_in_several_blocks_of_large_trees(monkeypatch):
-    monkeypatch.setattr(masks, "_BLOCK_LEAVES", (600,))
+@pytest.mark.parametrize("optimize", ["readable", "speed"])
+@pytest.mark.parametrize("width", [2, 3])
+def test_columns_may_have_the_names_that_the_code_uses(optimize, width):
+    names = "leaves leaf_0 score_0 list scores zip enumerate offsets values mask exits exit_1"
+    names = [*names.split(), "bisect_left", "tuple", "len"]
     model = random_model(
-        0, trees=7, leaves=256, n_features=40, scores=3, classes=3, link=Link.SOFTMAX
+        0, leaves=60, scores=width, vector=True, n_features=len(names), names=names, numeric=True
     )
-    assert tc.build(model, "python").count("    _Block(") > 1
-    report = tc.verify(model, "python")
+    assert len(model.forest.used_features) == len(names)
+    if width == 2:  # leaves that add to only some of the scores
+        forest = replace(model.forest, offsets=np.array([0, 1, 0]))
+        model = replace(model, forest=forest, base=(0.0, 1.0, 2.0))
+    report = tc.verify(model, "python", optimize=optimize)
     assert report.ok, report
+
+
+def assert_same_bits(model, source):
+    """On lists of floats with NaNs of their own, which the module takes without reading them."""
+    exec(source, module := {})
+    rows = probe_rows(Regions(model.forest, model.features), 300)
+    assert np.isnan(rows).any()
+    scores = [module["_scores"](row) for row in rows.tolist()]
+    assert np.array(scores).tobytes() == model.scores(rows).tobytes()
+
+
+@pytest.mark.parametrize("exits", [1, 8, 9, 17, 40, 64, 129, 256])
+@pytest.mark.parametrize("n_features", [6, 40])
+def test_any_number_of_exits(monkeypatch, exits, n_features):
+    monkeypatch.setattr(planning, "_EXITS", (exits,))
+    model = random_model(exits, trees=3, leaves=300, n_features=n_features, numeric=True)
+    # Zeros among the leaves, which must not be taken for the absence of one.
+    model = with_leaves(model, lambda values: np.where(values < -0.5, 0.0, values))
+    source = tc.build(model, "python", reasons=True)  # as it is, not simplified
+    assert "def _tree_1_exit_" in source
+    assert_same_bits(model, source)
+
+
+@pytest.mark.parametrize("vector", [False, True])
+def test_several_blocks_and_runs(monkeypatch, vector):
+    monkeypatch.setattr(planning, "_BLOCK_BYTES", (8,))
+    monkeypatch.setattr(masks, "_RUN_TREES", 4)
+    model = random_model(0, trees=11, leaves=30, scores=3, vector=vector, numeric=True)
+    source = tc.build(model, "python")
+    assert source.count("= _Block(") > 1
+    assert source.count("def _add_trees") == 3
+    assert_same_bits(model, source)
+
+
+@pytest.mark.parametrize("optimize", ["readable", "speed"])
+@pytest.mark.parametrize("exits", [4, 256])
+def test_numeric_categories_and_infinite_thresholds_in_plain_rows(monkeypatch, optimize, exits):
+    monkeypatch.setattr(planning, "_EXITS", (exits,))
+    rng = np.random.default_rng(0)
+    features = (Feature("a", categories=(0, 1, 2.5, 7)), Feature("b"))
+    forest = assemble([random_tree(rng, features, 12) for _ in range(20)])
+    thresholds = np.where(forest.threshold > 3, np.inf, forest.threshold)
+    model = Model(features, replace(forest, threshold=thresholds), base=(0.0,))
+    source = tc.build(model, "python", optimize=optimize)
+    assert "is_plain" in source
+    assert_same_bits(model, source)
+
+
+def test_rules_on_many_features_look_each_value_up(monkeypatch):
+    monkeypatch.setattr(planning, "_CALL_COST", -(10**9))
+    model = random_model(0, leaves=200, n_features=40, numeric=True)
+    source = tc.build(model, "python")
+    assert "def _tree_1(values):" in source
+    assert_same_bits(model, source)
+
+
+def test_masks_stay_within_their_memory(monkeypatch):
+    model = random_model(0, trees=60, leaves=200, numeric=True)
+
+    def mask_bytes():
+        exec(tc.build(model, "python"), module := {})
+        tables = [table for name, table in module.items() if name.startswith("_MASKS")]
+        return sum(sys.getsizeof(mask) for table in tables for mask in table)
+
+    limit = mask_bytes() // 2
+    monkeypatch.setattr(planning, "_MAX_MASK_BYTES", limit)
+    assert 0 < mask_bytes() <= limit

@@ -33,8 +33,11 @@ def _exp(score):
 def _scores(row):
     column_23, column_32, column_30 = _read(row)
     scores = [0.0091747208824902]
-    scores[0] += _tree_1(column_23, column_32)
-    scores[0] += _tree_2(column_32, column_30)
+    scores[0] = (
+        scores[0]
+        + _tree_1(column_23, column_32)
+        + _tree_2(column_32, column_30)
+    )
     return scores
 
 
@@ -72,6 +75,8 @@ def _read(row):
 
 
 def _number(cell, missing=()):
+    if type(cell) is float:
+        return cell if cell == cell else MISSING
     if cell is None:
         return MISSING
     if isinstance(cell, str):

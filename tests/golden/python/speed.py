@@ -33,123 +33,140 @@ def _exp(score):
 
 def _scores(row):
     values = _read(row)
-    (
-        leaf_1, leaf_2, leaf_3, leaf_4, leaf_5, leaf_6, leaf_8, leaf_9, leaf_10, leaf_11, leaf_12,
-        leaf_13, leaf_14, leaf_15, leaf_16, leaf_17, leaf_18, leaf_19, leaf_20, leaf_23, leaf_25,
-        leaf_26, leaf_27, leaf_29, leaf_30, leaf_31, leaf_33, leaf_34, leaf_35, leaf_36, leaf_37,
-        leaf_38, leaf_39, leaf_40, leaf_7, leaf_21, leaf_28, leaf_32, leaf_24, leaf_22,
-    ) = _BLOCKS[0].find_leaves(values)
+    exits = _find_exits(values)
     scores = [-0.4175319404494895]
+    scores = _add_trees_from_1(scores, exits[0:40])
+    return scores
+
+
+def _find_exits(values):
+    """A byte a tree: which of its leaves the row reaches."""
+    column_23, column_32, column_30 = values
+    mask = _BLOCK_1.every_exit
+    mask &= _MASKS_1.get(column_23 if column_23 == column_23 else MISSING, _UNSEEN_1)
+    mask &= _MASKS_2[bisect_left(_EDGES_2, column_32) if column_32 == column_32 else -1]
+    mask &= _MASKS_3.get(column_30 if column_30 == column_30 else MISSING, _UNSEEN_3)
+    exits = _BLOCK_1.decode(mask)
+    return exits
+
+
+def _add_trees_from_1(scores, exits):
+    (
+        exit_1, exit_2, exit_3, exit_4, exit_5, exit_6, exit_7, exit_8, exit_9, exit_10, exit_11,
+        exit_12, exit_13, exit_14, exit_15, exit_16, exit_17, exit_18, exit_19, exit_20, exit_21,
+        exit_22, exit_23, exit_24, exit_25, exit_26, exit_27, exit_28, exit_29, exit_30, exit_31,
+        exit_32, exit_33, exit_34, exit_35, exit_36, exit_37, exit_38, exit_39, exit_40,
+    ) = exits
     scores[0] = (
         scores[0]
         + (
             0.584058311025248, 0.5825384186556901, -0.20552304990579248, -0.9258995736483681,
-        )[leaf_1]
+        )[exit_1]
         + (
             0.2932336958002246, -0.24333508574217566, 0.817206580492595, -0.7944473388868819,
-        )[leaf_2]
+        )[exit_2]
         + (
             0.3325759886762084, -0.45811827304922115, 0.11147930758994773, -1.5261590525828475,
-        )[leaf_3]
+        )[exit_3]
         + (
             0.19516236096309458, -1.7564604476259789, 0.6526764363838281, 0.7597389318680837,
-        )[leaf_4]
+        )[exit_4]
         + (
             1.768112695107191, 0.03416326206751611, -0.9349762618687502, -1.1766429584197382,
-        )[leaf_5]
+        )[exit_5]
         + (
             -0.47374607008243474, 1.5272727626498412, -1.1296833434653808, -1.3015650956398057,
-        )[leaf_6]
-        + (0.28911616638337856, 1.1683939613256054, -2.5521126492129294)[leaf_7]
+        )[exit_6]
+        + (0.28911616638337856, 1.1683939613256054, -2.5521126492129294)[exit_7]
         + (
             2.0242118077633657, 0.7054088681323775, 0.9814615404533438, 0.23118019002747622,
-        )[leaf_8]
+        )[exit_8]
         + (
             -0.6983180131877972, -0.11925099258087192, 1.7333403801281198, 0.724292751580105,
-        )[leaf_9]
+        )[exit_9]
         + (
             0.036973207474528515, -0.6927294849595582, -0.039489602024773245, -1.181574633229492,
-        )[leaf_10]
+        )[exit_10]
         + (
             1.7254028366012994, 0.9796664136280306, -2.2254504071604724, -3.332081302399862,
-        )[leaf_11]
+        )[exit_11]
         + (
             1.2318906798511962, -0.8977571989333307, 0.4917808983658258, 2.4136949965880823,
-        )[leaf_12]
+        )[exit_12]
         + (
             0.9656069166841026, -0.8616004422818208, 0.49261852280236235, -0.7891640250574642,
-        )[leaf_13]
+        )[exit_13]
         + (
             1.3586400261294171, -1.2926229107419693, -1.1791464394934508, -0.15742586861098756,
-        )[leaf_14]
+        )[exit_14]
         + (
             -0.2228617607558514, 0.3208122410050434, 0.6007326507656642, 0.7006684855746799,
-        )[leaf_15]
+        )[exit_15]
         + (
             -1.0358450164480129, -1.0712637551480848, 1.484180556178205, -0.16770180360718803,
-        )[leaf_16]
+        )[exit_16]
         + (
             -0.5857203770133427, 1.263717038467993, 0.028864195779211843, -0.7599971570164401,
-        )[leaf_17]
+        )[exit_17]
         + (
             -0.0303697422557135, 0.16054552941750752, 0.1794220764271669, -0.5223010001623061,
-        )[leaf_18]
+        )[exit_18]
         + (
             0.6962088973848877, 0.023503542123981244, -0.5942724596791064, -0.4640331053228114,
-        )[leaf_19]
+        )[exit_19]
         + (
             0.282840295701735, -0.511611700526905, 0.8870077749338153, -0.26442112461867023,
-        )[leaf_20]
-        + (-0.010022813427983328, 0.002466826245936081, 0.12963184090548954)[leaf_21]
-        + (1.0016069348118395,)[leaf_22]
+        )[exit_20]
+        + (-0.010022813427983328, 0.002466826245936081, 0.12963184090548954)[exit_21]
+        + (1.0016069348118395,)[exit_22]
         + (
             1.016962393541466, 0.4721352636568301, -0.06420072913400163, 0.29820079483120987,
-        )[leaf_23]
-        + (1.0477771127652609, -0.1006540043525886)[leaf_24]
+        )[exit_23]
+        + (1.0477771127652609, -0.1006540043525886)[exit_24]
         + (
             0.43976300392514034, -0.1283116627811677, -1.3187379832986519, 0.030904135756100338,
-        )[leaf_25]
+        )[exit_25]
         + (
             0.5181459427898134, 0.602628176804536, -1.0412603538119334, 0.021702770707732175,
-        )[leaf_26]
+        )[exit_26]
         + (
             0.15249267081034334, -0.2006463681018847, 0.2873923939017875, -1.039289266855961,
-        )[leaf_27]
-        + (-1.5188568488605263, -1.1566244441720694, -0.7133705080318165)[leaf_28]
+        )[exit_27]
+        + (-1.5188568488605263, -1.1566244441720694, -0.7133705080318165)[exit_28]
         + (
             -0.864396805847297, 1.182692200464687, 0.43184302568675575, 0.12878969466068693,
-        )[leaf_29]
+        )[exit_29]
         + (
             1.4129376511458496, -0.18944174819500728, 0.12129327759013919, 1.0870572946056467,
-        )[leaf_30]
+        )[exit_30]
         + (
             -0.8790299157739, -0.768124185207776, 1.0123260269086938, 1.480972537995625,
-        )[leaf_31]
-        + (0.8168279035327226, -0.04793410743422885, -0.20645304286758895)[leaf_32]
+        )[exit_31]
+        + (0.8168279035327226, -0.04793410743422885, -0.20645304286758895)[exit_32]
         + (
             -2.4131600011970837, -1.8994191242928125, 1.5717996939064283, 1.5119464677246137,
-        )[leaf_33]
+        )[exit_33]
         + (
             -2.401157389763011, -0.27143872479913433, -0.6267236176082052, 0.31149447343231174,
-        )[leaf_34]
+        )[exit_34]
         + (
             -0.7207785056850035, -0.8949810818089227, -0.4511039082529584, -0.7881364875171292,
-        )[leaf_35]
+        )[exit_35]
         + (
             0.6499515036791333, 1.17223424297214, -1.0725984514356413, -0.08787476349616176,
-        )[leaf_36]
+        )[exit_36]
         + (
             -0.797057565340283, 0.25173079304344975, -1.4622981361005167, -2.040504380600246,
-        )[leaf_37]
+        )[exit_37]
         + (
             0.8720540969383103, -0.27137987374942657, -1.7528945955959814, -0.6525186158748978,
-        )[leaf_38]
+        )[exit_38]
         + (
             0.8991607563497701, 1.3172838676535006, -1.4483717961252065, -0.07581267564668939,
-        )[leaf_39]
+        )[exit_39]
         + (
             0.8462540265376409, -0.4059438232776296, -0.5885402327147731, 0.13132265828990042,
-        )[leaf_40]
+        )[exit_40]
     )
     return scores
 
@@ -168,6 +185,8 @@ def _read(row):
 
 
 def _number(cell, missing=()):
+    if type(cell) is float:
+        return cell if cell == cell else MISSING
     if cell is None:
         return MISSING
     if isinstance(cell, str):
@@ -196,51 +215,53 @@ def _text(cell, missing=("",), trim=False):
 
 
 class _Block:
-    """Finds a row's leaf in many trees at once.
+    """Masks that follow a row through many trees at once.
 
-    A mask has a bit for each leaf of each tree. Every value of a feature has a mask of the leaves
+    A mask has a bit for each exit of each tree. Every value of a feature has a mask of the exits
     that it can reach, so the AND of a row's masks has one bit left in each tree. Masks are laid
-    out in planes: plane p has one byte a tree, for that tree's leaves 8p to 8p + 7.
+    out in planes: plane p has one byte a tree, for that tree's exits 8p to 8p + 7.
 
-    A split is (test, tree, first leaf, first leaf on the right, end of leaves, missing goes left).
+    A split is (test, tree, first exit, first exit on the right, end of exits, missing goes left).
     """
 
-    def __init__(self, leaf_counts, thresholds, sets):
-        self.n_trees = len(leaf_counts)
-        self.n_bytes = 0
-        self.planes = []
-        self.first_leaves = [0]  # by count, the mask of that many leaves of tree 0
-        for first in range(0, leaf_counts[0], 8):
-            for bit in range(8 * self.n_bytes, 8 * self.n_bytes + 8):
-                self.first_leaves.append(self.first_leaves[-1] | 1 << bit)
-            end = self.n_bytes + sum(count > first for count in leaf_counts)
-            leaf_of_byte = bytes(byte and first + byte.bit_length() - 1 for byte in range(256))
-            self.planes.append((slice(self.n_bytes, end), leaf_of_byte))
-            self.n_bytes = end
-        self.every_leaf = sum(self.leaves(tree, 0, n) for tree, n in enumerate(leaf_counts))
-        self.thresholds = [(at, *self.threshold_masks(splits)) for at, splits in thresholds.items()]
-        self.sets = [(at, *self.set_masks(splits)) for at, splits in sets.items()]
+    BIT_NUMBERS = bytes(byte and byte.bit_length() - 1 for byte in range(256))
 
-    def find_leaves(self, values):
-        mask = self.every_leaf
-        for at, edges, masks in self.thresholds:
-            value = values[at]
-            mask &= masks[-1 if value is MISSING else bisect_left(edges, value)]
-        for at, masks, unseen in self.sets:
-            mask &= masks.get(values[at], unseen)
-        bits, leaves = mask.to_bytes(self.n_bytes, "little"), 0
-        for plane, leaf_of_byte in self.planes:
-            leaves |= int.from_bytes(bits[plane].translate(leaf_of_byte), "little")
-        return leaves.to_bytes(self.n_trees, "little")
+    def __init__(self, exit_counts):
+        self.n_trees = len(exit_counts)
+        plane = 8 * self.n_trees
+        self.first_exits = [0]  # by count, the mask of that many exits of tree 0
+        for index in range(max(exit_counts)):
+            self.first_exits.append(self.first_exits[-1] | 1 << index // 8 * plane + index % 8)
+        self.every_exit = sum(self.exits(tree, 0, n) for tree, n in enumerate(exit_counts))
 
-    def leaves(self, tree, first, end):
-        return (self.first_leaves[end] ^ self.first_leaves[first]) << 8 * tree
+        sizes = [plane << level for level in range(((max(exit_counts) - 1) // 8).bit_length())]
+        halves = [(size, (1 << size) - 1) for size in reversed(sizes)]
+        self.folds = [(*half, halves[done:]) for done, half in enumerate(halves, 1)]
+        self.low_bits = int.from_bytes(b"\x7f" * self.n_trees, "little")
+        self.top_bits = int.from_bytes(b"\x80" * self.n_trees, "little")
+
+    def decode(self, mask):
+        """The number of the one bit that each tree has in the mask."""
+        # Fold the planes in half until one is left. Each upper half gives a binary digit of the
+        # plane's number: fold that half too, and see which trees' bytes are not zero.
+        planes = 0
+        for size, lower, later_folds in self.folds:
+            upper = mask >> size
+            mask = mask & lower | upper
+            for size, lower in later_folds:
+                upper = upper & lower | upper >> size
+            planes = planes << 1 | (upper + self.low_bits) & self.top_bits
+        bits = mask.to_bytes(self.n_trees, "little").translate(self.BIT_NUMBERS)
+        return (planes >> 4 | int.from_bytes(bits, "little")).to_bytes(self.n_trees, "little")
+
+    def exits(self, tree, first, end):
+        return (self.first_exits[end] ^ self.first_exits[first]) << 8 * tree
 
     def threshold_masks(self, splits):
         """The thresholds, and masks for the values up to each, above them all, and missing."""
         edges, lost, lost_below, lost_if_missing = [], [0], [], 0
         for threshold, tree, first, middle, end, missing_left in splits:
-            left, right = self.leaves(tree, first, middle), self.leaves(tree, middle, end)
+            left, right = self.exits(tree, first, middle), self.exits(tree, middle, end)
             if not edges or threshold != edges[-1]:
                 edges.append(threshold)
                 lost.append(lost[-1])
@@ -252,151 +273,122 @@ class _Block:
         while lost_below:
             lost_so_far |= lost_below.pop()
             lost[len(lost_below)] |= lost_so_far
-        return edges, [self.every_leaf ^ mask for mask in lost + [lost_if_missing]]
+        return edges, [self.every_exit ^ mask for mask in lost + [lost_if_missing]]
 
     def set_masks(self, splits):
         """Masks for each category and for missing, and the mask for any other value."""
         lost = {category: 0 for split in splits for category in split[0]}
         lost[MISSING] = lost_if_unseen = 0
         for members, tree, first, middle, end, missing_left in splits:
-            left, right = self.leaves(tree, first, middle), self.leaves(tree, middle, end)
+            left, right = self.exits(tree, first, middle), self.exits(tree, middle, end)
             go_left = {*members, MISSING} if missing_left else set(members)
             for category in lost:
                 lost[category] |= right if category in go_left else left
             lost_if_unseen |= left
-        masks = {category: self.every_leaf ^ mask for category, mask in lost.items()}
-        return masks, self.every_leaf ^ lost_if_unseen
+        masks = {category: self.every_exit ^ mask for category, mask in lost.items()}
+        return masks, self.every_exit ^ lost_if_unseen
 
 
-_BLOCKS = (
-    _Block(
-        leaf_counts=(
-            4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4,
-            4, 4, 4, 4, 4, 3, 3, 3, 3, 2, 1,
-        ),
-        thresholds={
-            # column_32
-            1: (
-                (-6.1, 0, 2, 3, 4, 1), (-6.0, 38, 0, 1, 2, 0),
-                (-5.9597213807640665, 29, 0, 2, 4, 1), (-5.0, 25, 0, 2, 4, 0),
-                (-5.0, 31, 0, 2, 4, 1), (-4.72, 5, 1, 2, 4, 1), (-3.0, 16, 1, 2, 3, 0),
-                (-3.0, 26, 0, 2, 4, 1), (-2.9003616385266104, 25, 2, 3, 4, 0),
-                (-2.0, 6, 0, 3, 4, 0), (-1.8258318477387896, 1, 2, 3, 4, 0),
-                (-1.299549065356652, 26, 0, 1, 2, 0), (-1.0, 20, 0, 1, 3, 0),
-                (-0.9891531620439844, 11, 0, 1, 2, 0), (-0.4084180312259931, 10, 0, 1, 2, 1),
-                (0.1, 14, 1, 2, 3, 0), (0.43711969321403565, 21, 0, 1, 4, 1),
-                (0.59, 13, 1, 3, 4, 0), (0.6, 16, 0, 3, 4, 1), (1.0, 35, 0, 1, 3, 1),
-                (1.26, 21, 1, 2, 3, 0), (1.3316190187397203, 8, 1, 3, 4, 1),
-                (1.34557914924113, 18, 0, 3, 4, 1), (1.8200081472680383, 18, 0, 2, 3, 0),
-                (2.0, 7, 0, 1, 3, 0), (2.0, 22, 1, 2, 4, 1), (2.0, 24, 1, 2, 4, 1),
-                (2.0, 30, 1, 2, 3, 1), (2.570576833569318, 2, 1, 2, 3, 0),
-                (2.6524634322156393, 33, 0, 1, 2, 1), (2.958561230622527, 15, 2, 3, 4, 0),
-                (3.3015952857591557, 20, 0, 3, 4, 1), (3.63, 4, 0, 3, 4, 0),
-                (3.7233111193846895, 27, 1, 2, 4, 0), (5.27, 32, 0, 3, 4, 0),
-                (1e+30, 8, 0, 1, 4, 0), (1e+30, 19, 0, 2, 4, 1),
-            ),
-        },
-        sets={
-            # column_23
-            0: (
-                (("column_10", "column_9", "column_26"), 0, 0, 2, 4, 1),
-                (("column_9", "column_14", "column_26", "column_16"), 0, 0, 1, 2, 1),
-                (("column_16",), 2, 0, 1, 4, 0),
-                (("column_1", "column_19", "column_9", "column_16"), 3, 1, 2, 3, 0),
-                ((
-                    "column_10", "column_1", "column_19", "column_9", "column_26",
-                ), 4, 1, 2, 3, 1),
-                (("column_10", "column_19", "column_9", "column_16"), 5, 0, 1, 4, 1),
-                ((
-                    "column_10", "column_19", "column_9", "column_14", "column_26",
-                ), 6, 1, 2, 3, 0),
-                (("column_10", "column_9", "column_16"), 7, 0, 3, 4, 1),
-                ((
-                    "column_10", "column_1", "column_19", "column_9", "column_14", "column_26",
-                ), 9, 0, 2, 4, 0),
-                (("column_19", "column_9", "column_14", "column_16"), 9, 2, 3, 4, 0),
-                (("column_19", "column_9", "column_16"), 10, 0, 2, 4, 1),
-                (("column_1", "column_9"), 11, 0, 2, 4, 1),
-                (("column_19", "column_9"), 12, 0, 2, 3, 1),
-                (("column_9", "column_14", "column_26", "column_16"), 13, 0, 1, 4, 1),
-                ((
-                    "column_10", "column_1", "column_19", "column_14", "column_26", "column_16",
-                ), 14, 0, 1, 4, 0),
-                (("column_1", "column_9", "column_16"), 15, 0, 2, 4, 0),
-                ((
-                    "column_10", "column_19", "column_9", "column_14", "column_26", "column_16",
-                ), 15, 0, 1, 2, 0),
-                (("column_9", "column_14"), 17, 0, 1, 2, 1),
-                ((
-                    "column_1", "column_19", "column_9", "column_14", "column_16",
-                ), 17, 2, 3, 4, 0),
-                (("column_10", "column_1", "column_19", "column_9"), 18, 0, 1, 2, 1),
-                (("column_19", "column_16"), 22, 2, 3, 4, 1), (("column_1",), 36, 0, 1, 3, 0),
-                (("column_19", "column_9", "column_14", "column_16"), 36, 1, 2, 3, 0),
-                ((
-                    "column_10", "column_1", "column_19", "column_14", "column_16",
-                ), 24, 0, 1, 4, 1),
-                (("column_10", "column_1", "column_9", "column_16"), 24, 2, 3, 4, 0),
-                (("column_26", "column_16"), 27, 2, 3, 4, 0),
-                (("column_1", "column_19", "column_16"), 28, 0, 1, 2, 0),
-                (("column_10", "column_1", "column_19", "column_16"), 29, 0, 1, 2, 1),
-                (("column_19", "column_14", "column_16"), 29, 2, 3, 4, 0),
-                (("column_10", "column_19", "column_14"), 30, 1, 3, 4, 1), ((), 31, 2, 3, 4, 1),
-            ),
-            # column_30
-            2: (
-                (("column_0", "column_24", "column_31"), 1, 0, 2, 4, 0),
-                (("column_35", "column_0", "column_8", "column_24"), 1, 0, 1, 2, 1),
-                (("column_24", "column_31"), 2, 1, 3, 4, 1),
-                (("column_35", "column_24"), 3, 0, 1, 4, 1),
-                (("column_31", "column_17"), 3, 1, 3, 4, 1),
-                (("column_35", "column_8", "column_17"), 4, 0, 1, 3, 1),
-                (("column_0", "column_8", "column_24", "column_17"), 5, 2, 3, 4, 0),
-                (("column_35", "column_0", "column_24", "column_31"), 34, 0, 1, 3, 1),
-                (("column_0", "column_8", "column_24", "column_17"), 34, 1, 2, 3, 0),
-                (("column_35", "column_0", "column_17"), 6, 0, 1, 3, 0),
-                (("column_35", "column_0", "column_24", "column_17"), 7, 1, 2, 3, 1),
-                (("column_0", "column_8", "column_24"), 8, 1, 2, 3, 0),
-                ((
-                    "column_35", "column_0", "column_8", "column_24", "column_31",
-                ), 9, 0, 1, 2, 1),
-                (("column_35", "column_31"), 10, 2, 3, 4, 1),
-                (("column_8", "column_24", "column_17"), 11, 2, 3, 4, 0),
-                ((
-                    "column_35", "column_0", "column_8", "column_24", "column_17",
-                ), 12, 0, 3, 4, 0),
-                (("column_0", "column_8", "column_17"), 12, 0, 1, 2, 1),
-                (("column_0", "column_8", "column_31", "column_17"), 13, 1, 2, 3, 0),
-                (("column_35", "column_8", "column_31"), 14, 1, 3, 4, 1),
-                (("column_0", "column_8", "column_31"), 16, 0, 1, 3, 1),
-                (("column_35", "column_17"), 17, 0, 2, 4, 0),
-                (("column_35", "column_24", "column_31", "column_17"), 35, 1, 2, 3, 0),
-                (("column_35", "column_24", "column_17"), 19, 0, 1, 2, 0),
-                (("column_0", "column_8", "column_24"), 19, 2, 3, 4, 0),
-                (("column_8", "column_24", "column_31"), 20, 1, 2, 3, 1),
-                (("column_0", "column_24", "column_31", "column_17"), 21, 1, 3, 4, 1),
-                (("column_35", "column_0", "column_24", "column_17"), 22, 0, 1, 4, 0),
-                (("column_24", "column_17"), 23, 0, 1, 4, 1),
-                (("column_0", "column_8", "column_24"), 23, 1, 3, 4, 1),
-                (("column_8", "column_24"), 23, 1, 2, 3, 0),
-                ((
-                    "column_35", "column_0", "column_24", "column_31", "column_17",
-                ), 25, 0, 1, 2, 1),
-                (("column_0", "column_8", "column_24"), 37, 0, 2, 3, 1),
-                (("column_35", "column_8", "column_17"), 37, 0, 1, 2, 0),
-                (("column_0", "column_31"), 26, 2, 3, 4, 0),
-                ((
-                    "column_35", "column_0", "column_8", "column_24", "column_17",
-                ), 27, 0, 1, 4, 0),
-                (("column_35", "column_0", "column_8"), 28, 0, 3, 4, 0),
-                (("column_35", "column_8", "column_31"), 28, 0, 2, 3, 0),
-                (("column_31", "column_17"), 30, 0, 1, 4, 1),
-                (("column_0", "column_24", "column_17"), 31, 0, 1, 2, 0),
-                (("column_35", "column_0", "column_8", "column_17"), 32, 0, 2, 3, 0),
-                (("column_24", "column_31", "column_17"), 32, 0, 1, 2, 1),
-                (("column_35", "column_8", "column_24", "column_17"), 33, 0, 2, 4, 0),
-                (("column_35", "column_31", "column_17"), 33, 2, 3, 4, 0),
-            ),
-        },
-    ),
-)
+_BLOCK_1 = _Block((
+    4, 4, 4, 4, 4, 4, 3, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 3, 1, 4, 2, 4, 4, 4, 3, 4, 4, 4, 3,
+    4, 4, 4, 4, 4, 4, 4, 4,
+))
+# column_23
+_MASKS_1, _UNSEEN_1 = _BLOCK_1.set_masks((
+    (("column_10", "column_9", "column_26"), 0, 0, 2, 4, 1),
+    (("column_9", "column_14", "column_26", "column_16"), 0, 0, 1, 2, 1),
+    (("column_16",), 2, 0, 1, 4, 0),
+    (("column_1", "column_19", "column_9", "column_16"), 3, 1, 2, 3, 0),
+    (("column_10", "column_1", "column_19", "column_9", "column_26"), 4, 1, 2, 3, 1),
+    (("column_10", "column_19", "column_9", "column_16"), 5, 0, 1, 4, 1),
+    (("column_10", "column_19", "column_9", "column_14", "column_26"), 7, 1, 2, 3, 0),
+    (("column_10", "column_9", "column_16"), 8, 0, 3, 4, 1),
+    ((
+        "column_10", "column_1", "column_19", "column_9", "column_14", "column_26",
+    ), 10, 0, 2, 4, 0),
+    (("column_19", "column_9", "column_14", "column_16"), 10, 2, 3, 4, 0),
+    (("column_19", "column_9", "column_16"), 11, 0, 2, 4, 1),
+    (("column_1", "column_9"), 12, 0, 2, 4, 1), (("column_19", "column_9"), 13, 0, 2, 3, 1),
+    (("column_9", "column_14", "column_26", "column_16"), 14, 0, 1, 4, 1),
+    ((
+        "column_10", "column_1", "column_19", "column_14", "column_26", "column_16",
+    ), 15, 0, 1, 4, 0),
+    (("column_1", "column_9", "column_16"), 16, 0, 2, 4, 0),
+    ((
+        "column_10", "column_19", "column_9", "column_14", "column_26", "column_16",
+    ), 16, 0, 1, 2, 0),
+    (("column_9", "column_14"), 18, 0, 1, 2, 1),
+    (("column_1", "column_19", "column_9", "column_14", "column_16"), 18, 2, 3, 4, 0),
+    (("column_10", "column_1", "column_19", "column_9"), 19, 0, 1, 2, 1),
+    (("column_19", "column_16"), 26, 2, 3, 4, 1), (("column_1",), 27, 0, 1, 3, 0),
+    (("column_19", "column_9", "column_14", "column_16"), 27, 1, 2, 3, 0),
+    (("column_10", "column_1", "column_19", "column_14", "column_16"), 29, 0, 1, 4, 1),
+    (("column_10", "column_1", "column_9", "column_16"), 29, 2, 3, 4, 0),
+    (("column_26", "column_16"), 33, 2, 3, 4, 0),
+    (("column_1", "column_19", "column_16"), 34, 0, 1, 2, 0),
+    (("column_10", "column_1", "column_19", "column_16"), 35, 0, 1, 2, 1),
+    (("column_19", "column_14", "column_16"), 35, 2, 3, 4, 0),
+    (("column_10", "column_19", "column_14"), 36, 1, 3, 4, 1), ((), 37, 2, 3, 4, 1),
+))
+# column_32
+_EDGES_2, _MASKS_2 = _BLOCK_1.threshold_masks((
+    (-6.1, 0, 2, 3, 4, 1), (-6.0, 23, 0, 1, 2, 0), (-5.9597213807640665, 35, 0, 2, 4, 1),
+    (-5.0, 30, 0, 2, 4, 0), (-5.0, 37, 0, 2, 4, 1), (-4.72, 5, 1, 2, 4, 1), (-3.0, 17, 1, 2, 3, 0),
+    (-3.0, 32, 0, 2, 4, 1), (-2.9003616385266104, 30, 2, 3, 4, 0), (-2.0, 7, 0, 3, 4, 0),
+    (-1.8258318477387896, 1, 2, 3, 4, 0), (-1.299549065356652, 32, 0, 1, 2, 0),
+    (-1.0, 24, 0, 1, 3, 0), (-0.9891531620439844, 12, 0, 1, 2, 0),
+    (-0.4084180312259931, 11, 0, 1, 2, 1), (0.1, 15, 1, 2, 3, 0),
+    (0.43711969321403565, 25, 0, 1, 4, 1), (0.59, 14, 1, 3, 4, 0), (0.6, 17, 0, 3, 4, 1),
+    (1.0, 20, 0, 1, 3, 1), (1.26, 25, 1, 2, 3, 0), (1.3316190187397203, 9, 1, 3, 4, 1),
+    (1.34557914924113, 19, 0, 3, 4, 1), (1.8200081472680383, 19, 0, 2, 3, 0), (2.0, 8, 0, 1, 3, 0),
+    (2.0, 26, 1, 2, 4, 1), (2.0, 29, 1, 2, 4, 1), (2.0, 36, 1, 2, 3, 1),
+    (2.570576833569318, 2, 1, 2, 3, 0), (2.6524634322156393, 39, 0, 1, 2, 1),
+    (2.958561230622527, 16, 2, 3, 4, 0), (3.3015952857591557, 24, 0, 3, 4, 1),
+    (3.63, 4, 0, 3, 4, 0), (3.7233111193846895, 33, 1, 2, 4, 0), (5.27, 38, 0, 3, 4, 0),
+    (1e+30, 9, 0, 1, 4, 0), (1e+30, 22, 0, 2, 4, 1),
+))
+# column_30
+_MASKS_3, _UNSEEN_3 = _BLOCK_1.set_masks((
+    (("column_0", "column_24", "column_31"), 1, 0, 2, 4, 0),
+    (("column_35", "column_0", "column_8", "column_24"), 1, 0, 1, 2, 1),
+    (("column_24", "column_31"), 2, 1, 3, 4, 1), (("column_35", "column_24"), 3, 0, 1, 4, 1),
+    (("column_31", "column_17"), 3, 1, 3, 4, 1),
+    (("column_35", "column_8", "column_17"), 4, 0, 1, 3, 1),
+    (("column_0", "column_8", "column_24", "column_17"), 5, 2, 3, 4, 0),
+    (("column_35", "column_0", "column_24", "column_31"), 6, 0, 1, 3, 1),
+    (("column_0", "column_8", "column_24", "column_17"), 6, 1, 2, 3, 0),
+    (("column_35", "column_0", "column_17"), 7, 0, 1, 3, 0),
+    (("column_35", "column_0", "column_24", "column_17"), 8, 1, 2, 3, 1),
+    (("column_0", "column_8", "column_24"), 9, 1, 2, 3, 0),
+    (("column_35", "column_0", "column_8", "column_24", "column_31"), 10, 0, 1, 2, 1),
+    (("column_35", "column_31"), 11, 2, 3, 4, 1),
+    (("column_8", "column_24", "column_17"), 12, 2, 3, 4, 0),
+    (("column_35", "column_0", "column_8", "column_24", "column_17"), 13, 0, 3, 4, 0),
+    (("column_0", "column_8", "column_17"), 13, 0, 1, 2, 1),
+    (("column_0", "column_8", "column_31", "column_17"), 14, 1, 2, 3, 0),
+    (("column_35", "column_8", "column_31"), 15, 1, 3, 4, 1),
+    (("column_0", "column_8", "column_31"), 17, 0, 1, 3, 1),
+    (("column_35", "column_17"), 18, 0, 2, 4, 0),
+    (("column_35", "column_24", "column_31", "column_17"), 20, 1, 2, 3, 0),
+    (("column_35", "column_24", "column_17"), 22, 0, 1, 2, 0),
+    (("column_0", "column_8", "column_24"), 22, 2, 3, 4, 0),
+    (("column_8", "column_24", "column_31"), 24, 1, 2, 3, 1),
+    (("column_0", "column_24", "column_31", "column_17"), 25, 1, 3, 4, 1),
+    (("column_35", "column_0", "column_24", "column_17"), 26, 0, 1, 4, 0),
+    (("column_24", "column_17"), 28, 0, 1, 4, 1),
+    (("column_0", "column_8", "column_24"), 28, 1, 3, 4, 1),
+    (("column_8", "column_24"), 28, 1, 2, 3, 0),
+    (("column_35", "column_0", "column_24", "column_31", "column_17"), 30, 0, 1, 2, 1),
+    (("column_0", "column_8", "column_24"), 31, 0, 2, 3, 1),
+    (("column_35", "column_8", "column_17"), 31, 0, 1, 2, 0),
+    (("column_0", "column_31"), 32, 2, 3, 4, 0),
+    (("column_35", "column_0", "column_8", "column_24", "column_17"), 33, 0, 1, 4, 0),
+    (("column_35", "column_0", "column_8"), 34, 0, 3, 4, 0),
+    (("column_35", "column_8", "column_31"), 34, 0, 2, 3, 0),
+    (("column_31", "column_17"), 36, 0, 1, 4, 1),
+    (("column_0", "column_24", "column_17"), 37, 0, 1, 2, 0),
+    (("column_35", "column_0", "column_8", "column_17"), 38, 0, 2, 3, 0),
+    (("column_24", "column_31", "column_17"), 38, 0, 1, 2, 1),
+    (("column_35", "column_8", "column_24", "column_17"), 39, 0, 2, 4, 0),
+    (("column_35", "column_31", "column_17"), 39, 2, 3, 4, 0),
+))

@@ -9,10 +9,11 @@ from ...model.reasons import baseline, node_scores, rule_texts
 from ...model.wording import counted
 from ..options import Generated, Optimize, Options
 from ..rendering import render
-from .masks import block_bounds, mask_tables
+from .masks import mask_tables
 from .packed import packed_tables
-from .readable import ensemble, single_tree
+from .planning import plan_masks
 from .reading import Reading, plan_reading
+from .rules import ensemble, single_tree
 from .spelling import inline_tuple, literal, prose, wrapped
 
 
@@ -41,8 +42,8 @@ def _lay_out(model: Model, reading: Reading, options: Options) -> tuple[str, dic
     for_speed = layout is Optimize.SPEED
     if forest.n_trees == 1:
         return "tree", single_tree(model, reading, for_speed, options.reasons)
-    if for_speed and (bounds := block_bounds(model)) is not None:
-        return "masks", mask_tables(model, reading, bounds)
+    if for_speed and (plan := plan_masks(model)):
+        return "masks", mask_tables(model, reading, plan)
     return "trees", ensemble(model, reading, for_speed)
 
 

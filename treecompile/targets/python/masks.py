@@ -1,141 +1,143 @@
-"""The speed layout for ensembles of small trees: a bit a leaf, and one lookup a feature.
+"""The speed layout for ensembles: a bit for each way out of a tree, and one lookup a feature.
 
 The generated module builds, for every range of a feature's values, one big integer whose bits are
-the leaves that such a value can reach. ANDing a row's integers leaves one bit in each tree.
+the exits that such a value can reach. ANDing a row's integers leaves one bit in each tree. An exit
+is a leaf or, in a large tree, a branch that goes on as if statements.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count
 
 import numpy as np
 
-from ...model import NONE, Model
-from ...model.arrays import Ints
+from ...model import NONE, Forest, Model
+from ...model.arrays import Bools, Ints
+from .planning import Plan, exits
 from .reading import Reading
+from .rules import subtree_call, subtree_functions
 from .spelling import literal, wrapped
+from .sums import Sum, leaf_texts, plan_sum
 
-_MAX_LEAVES = 256  # a tree's leaf is found as one byte
-_BLOCK_LEAVES = (20_000, 10_000, 5_000, 2_500)  # longer integers are faster, but take more memory
-_MAX_MASK_BYTES = 48_000_000
-_MAX_CATEGORY_STEPS = 3_000_000  # at import, each set test visits each category of its feature
-_TERMS = 100  # in one expression; CPython's compiler recurses on each
+_RUN_TREES = 240  # CPython is slower to reach a function's variables and constants past the 256th
 
-# Nanoseconds, measured on CPython 3.11.
-_STEP_COST, _CALL_COST = 22, 70
-_LOOKUP_COST, _PLANE_COST, _BYTE_COST, _LEAF_COST = 170, 170, 3, 25
+
+@dataclass(frozen=True)
+class Lookup:
+    """A block's threshold tests, or its set tests, on one feature."""
+
+    number: int
+    variable: str
+    is_set: bool
+    splits: str
 
 
 @dataclass(frozen=True)
 class Block:
-    leaf_variables: str
-    leaf_counts: str
-    thresholds: list[tuple[int, str, str]]
-    """For each feature: its place in the values read, its variable, and its splits."""
-    sets: list[tuple[int, str, str]]
+    exit_counts: str
+    lookups: list[Lookup]
 
 
-def block_bounds(model: Model) -> Ints | None:
-    """Where each block of trees starts, or None if plain rules would serve the model better."""
+@dataclass(frozen=True)
+class Run:
+    """The trees whose leaves one function adds."""
+
+    first: int
+    end: int
+    exit_variables: str
+    total: Sum
+
+
+def mask_tables(model: Model, reading: Reading, plan: Plan) -> dict[str, object]:
     forest = model.forest
-    leaves = forest.leaf_counts[forest.roots]
-    known = np.array([len(feature.categories) for feature in model.features])
-    category_steps = known[forest.feature[forest.category_set != NONE]].sum()
-    if leaves.max() > _MAX_LEAVES or category_steps > _MAX_CATEGORY_STEPS:
-        return None
-    for size in _BLOCK_LEAVES:
-        block_of = (np.cumsum(_padded(leaves)) - 1) // size
-        bounds = np.append(np.flatnonzero(np.diff(block_of, prepend=-1)), forest.n_trees)
-        memory, time = np.sum([_cost(model, *trees) for trees in pairwise(bounds)], axis=0)
-        if memory <= _MAX_MASK_BYTES:
-            rules_time = (_STEP_COST * np.log2(leaves) + _CALL_COST).sum()
-            return bounds if time < rules_time else None
-    return None
+    is_exit = exits(forest, plan.is_masked)
+    exits_before = np.concatenate([[0], np.cumsum(is_exit)])
+    by_tree = np.split(np.flatnonzero(is_exit), exits_before[forest.roots[1:]])
+    return {"blocks": _blocks(model, reading, plan, exits_before)} | _exits(model, reading, by_tree)
 
 
-def _padded(leaves: Ints) -> Ints:
-    return (leaves + 7) // 8 * 8
-
-
-def _cost(model: Model, first: int, end: int) -> tuple[int, int]:
-    """A block's bytes of masks, and nanoseconds a row."""
+def _exits(model: Model, reading: Reading, by_tree: list[Ints]) -> dict[str, object]:
+    """For each tree, the expression that gives its leaf; and the branches that those call."""
     forest = model.forest
-    leaves = forest.leaf_counts[forest.starts[first:end]]
-    size = int(_padded(leaves).sum()) // 8
-    nodes = slice(forest.starts[first], forest.starts[end])
-    feature, threshold = forest.feature[nodes], forest.threshold[nodes]
-    is_set, is_cut = forest.category_set[nodes] != NONE, ~np.isnan(threshold)
-    masks = len(set(zip(feature[is_cut].tolist(), threshold[is_cut].tolist(), strict=True)))
-    masks += sum(len(model.features[index].categories) for index in np.unique(feature[is_set]))
-    lookups = len(np.unique(feature)) - 1
-    time = lookups * (_LOOKUP_COST + size // 16) + _PLANE_COST * (int(leaves.max()) // 8 + 3)
-    return masks * (size + 64), time + _BYTE_COST * size + _LEAF_COST * len(leaves)
+    leaves = leaf_texts(forest)
+    arguments, _ = subtree_call(reading)
+    terms, branch_tables = [], {}
+    names: dict[int, str] = {}
+    for tree, nodes in enumerate(by_tree, 1):
+        is_call = _needs_call(forest, nodes)
+        called = {place: f"_tree_{tree}_exit_{place}" for place in np.flatnonzero(is_call).tolist()}
+        names.update(zip(nodes[is_call].tolist(), called.values(), strict=True))
+        rows = enumerate(forest.leaves_before[nodes].tolist())
+        values = wrapped(["None" if place in called else leaves[row] for place, row in rows], 2)
+        leaf, call = f"{values}[exit_{tree}]", f"_BRANCHES_{tree}[exit_{tree}]{arguments}"
+        if is_call.all():
+            terms.append(call)
+            branch_tables[tree] = wrapped(list(called.values()), 0, 20)
+        elif called:
+            terms.append(f"({leaf} or {call})")
+            entries = wrapped([f"{place}: {name}" for place, name in called.items()], 0, 20)
+            branch_tables[tree] = f"{{{entries[1:-1]}}}"
+        else:
+            terms.append(leaf)
+    return {
+        "runs": [_run(model, terms, first) for first in range(0, forest.n_trees, _RUN_TREES)],
+        "branch_tables": branch_tables,
+        "functions": subtree_functions(model, reading, names, leaves),
+    }
 
 
-def mask_tables(model: Model, reading: Reading, bounds: Ints) -> dict[str, object]:
+def _run(model: Model, terms: list[str], first: int) -> Run:
+    end = min(first + _RUN_TREES, len(terms))
+    variables = wrapped([f"exit_{tree + 1}" for tree in range(first, end)], 1, 20)
+    return Run(first, end, variables, plan_sum(model, terms[first:end], first))
+
+
+def _needs_call(forest: Forest, nodes: Ints) -> Bools:
+    """Which of a tree's exits are functions."""
+    is_call = ~forest.is_leaf[nodes]
+    if is_call.mean() > 0.75:  # too few are leaves to be worth trying for one first
+        return np.ones_like(is_call)
+    if is_call.any() and forest.width == 1:
+        is_call |= forest.leaf_values[forest.leaves_before[nodes], 0] == 0  # as false as None is
+    return is_call
+
+
+def _blocks(model: Model, reading: Reading, plan: Plan, exits_before: Ints) -> list[Block]:
     forest = model.forest
-    leaves = forest.leaf_counts[forest.roots]
-    # Within a block the largest tree comes first, so that small trees leave no gaps in the masks.
-    block_of = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
-    order = np.lexsort((-leaves, block_of))
-    slot = np.argsort(order)
-    blocks = [
-        _block(model, reading, slice(first, end), slot - first)
-        for first, end in pairwise(bounds.tolist())
-    ]
-
-    terms: list[list[tuple[str, str]]] = [[] for _ in model.base]
-    for tree, first_leaf in enumerate(forest.leaves_before[forest.roots].tolist()):
-        columns = forest.leaf_values[first_leaf : first_leaf + leaves[tree]].T.tolist()
-        for score, values in enumerate(columns, forest.offsets[tree]):
-            terms[score].append((wrapped(list(map(repr, values)), 2), _leaf_variable(tree)))
-    sums = [
-        (score, each[start : start + _TERMS])
-        for score, each in enumerate(terms)
-        for start in range(0, len(each), _TERMS)
-    ]
-    return {"blocks": blocks, "sums": sums}
-
-
-def _block(model: Model, reading: Reading, trees: slice, slot: Ints) -> Block:
-    forest = model.forest
-    first, end = np.searchsorted(forest.splits, forest.starts[[trees.start, trees.stop]])
-    splits = forest.splits[first:end]
+    splits = np.flatnonzero(plan.is_masked)
     splits = splits[np.lexsort((forest.threshold[splits], forest.feature[splits]))]
     tree = forest.tree_of[splits]
-    first_leaf = forest.leaves_before[splits] - forest.leaves_before[forest.starts[tree]]
-    left_end, right_end = (first_leaf + forest.leaf_counts[node] for node in (splits + 1, splits))
-    numbers = [slot[tree], first_leaf, left_end, right_end, forest.missing_left[splits]]
+    edges = splits, forest.right[splits], splits + 2 * forest.leaf_counts[splits] - 1
+    spans = [exits_before[edge] - exits_before[forest.starts[tree]] for edge in edges]
+    places = np.column_stack([tree % plan.block_trees, *spans, forest.missing_left[splits]])
 
-    thresholds, sets = defaultdict(list), defaultdict(list)
-    for feature, threshold, category_set, place in zip(
+    counts = list(map(str, np.diff(exits_before[forest.starts]).tolist()))
+    firsts = range(0, forest.n_trees, plan.block_trees)
+    tables: list[dict[tuple[int, bool], list[str]]] = [defaultdict(list) for _ in firsts]
+    for block, feature, threshold, category_set, place in zip(
+        (tree // plan.block_trees).tolist(),
         forest.feature[splits].tolist(),
         forest.threshold[splits].tolist(),
         forest.category_set[splits].tolist(),
-        np.column_stack(numbers).tolist(),
+        places.tolist(),
         strict=True,
     ):
-        rest = str(place)[1:-1]
         if category_set == NONE:
-            thresholds[feature].append(f"({literal(threshold)}, {rest})")
+            test = literal(threshold)
         else:
             categories = model.features[feature].categories
             members = [literal(categories[code]) for code in forest.category_sets[category_set]]
-            sets[feature].append(f"({wrapped(members, 4, 30)}, {rest})")
+            test = wrapped(members, 1, 30)
+        tables[block][feature, category_set != NONE].append(f"({test}, {str(place)[1:-1]})")
 
-    def spell(tables: dict[int, list[str]]) -> list[tuple[int, str, str]]:
-        position = reading.position
-        return [(position[f], reading.variables[f], wrapped(rows, 3)) for f, rows in tables.items()]
-
-    in_slot_order = trees.start + np.argsort(slot[trees])
-    leaves = forest.leaf_counts[forest.roots[in_slot_order]]
-    return Block(
-        wrapped(list(map(_leaf_variable, in_slot_order.tolist())), 1, 40),
-        wrapped(list(map(str, leaves.tolist())), 2),
-        spell(thresholds),
-        spell(sets),
-    )
-
-
-def _leaf_variable(tree: int) -> str:
-    return f"leaf_{tree + 1}"
+    numbers = count(1)
+    return [
+        Block(
+            wrapped(counts[first : first + plan.block_trees], 0, 20),
+            [
+                Lookup(next(numbers), reading.variables[feature], is_set, wrapped(rows, 0, 60))
+                for (feature, is_set), rows in table.items()
+            ],
+        )
+        for first, table in zip(firsts, tables, strict=True)
+    ]

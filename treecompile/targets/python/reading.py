@@ -24,6 +24,11 @@ class Reading:
     """Whether a list of ordinary floats needs no reading. `_read` then returns every feature."""
 
     @property
+    def indexed(self) -> dict[int, str]:
+        """By feature, how to take it from what `_read` returns."""
+        return {feature: f"values[{place}]" for feature, place in self.position.items()}
+
+    @property
     def position(self) -> dict[int, int]:
         return {feature: place for place, feature in enumerate(self.returned)}
 

@@ -12,8 +12,8 @@ LINE_LENGTH = 100
 INDENT = "    "
 
 # What a function that holds rules refers to, beside its columns.
-_TAKEN = {"MISSING", "TypeError", "float", "list", "sum", "type"}
-_TAKEN |= {"is_plain", "row", "scores", "total"}
+_TAKEN = {"MISSING", "TypeError", "bisect_left", "enumerate", "float", "list", "sum", "type", "zip"}
+_TAKEN |= {"exits", "is_plain", "mask", "row", "scores"}
 
 
 def literal(value: Label) -> str:
