@@ -105,3 +105,14 @@ def test_a_long_table_is_scored_whole_but_verified_in_part(weather, monkeypatch,
     page = tc.report(weather, data=rows, label="truth", target="python")
     assert "30 from the data" in page
     assert "<dd>77</dd>" in page
+
+
+def test_a_table_without_the_label_is_verified_but_not_scored(penguins, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    pd.read_csv("penguins.csv").drop(columns="species").to_csv("new.csv", index=False)
+    given = "report", "model.json", "--data", "new.csv", "--target", "sql", "-o", "-"
+    result = penguins(*given)
+    assert (result.status, "no metrics" in result.err) == (0, True)
+    assert "344 from the data" in result.out
+    assert result.out == tc.report(tc.load("model.json"), data="new.csv", target="sql")
+    assert "no column 'species'" in penguins(*given, "--label", "species").err

@@ -110,11 +110,22 @@ def test_batches_keep_their_order(predict, tiny_blocks):
         "size,colour\n1,red\n3,red\n3,007\n,\n",
         "COLOUR;other; Size\r\nred;a;1,5\r\nred;b;2,5\r\n007;c;3\r\n;d;NA\r\n;;\r\n",
         "size, colour\n1, red\n3, red\n3, 007\n?, red\n",
-        gzip.compress(b"size\tcolour\ntrue\tred\n3\tred\n3\t7\n\tred\n"),
+        gzip.compress(b"size\tcolour\ntrue\tred\n3\tred\n3\t8\n\tred\n"),
     ],
 )
 def test_columns_are_read_by_the_models_types(predict, content):
     assert predict(content)[:2] == (0, "prediction\n-1.5\n0.1\n3.0\n-1.5\n")
+
+
+@pytest.mark.parametrize(("saved", "category"), [("7", "007"), ("12.0", "12"), ("1.1", "1.10")])
+def test_codes_that_were_saved_as_numbers_are_refused(predict, saved, category):
+    colour = Feature("colour", Kind.TEXT, ("007", "12", "1.10"))
+    model = replace(MODEL, features=(MODEL.features[0], colour))
+    result = predict(f"size,colour\n3,red\n3,{saved}\n", model=model)
+    assert (result.status, result.out) == (2, "")
+    assert f"{saved!r} in row 2, but its category is {category!r}" in result.err
+    # Beside a code that kept its zeros, it is a value of its own.
+    assert predict(f"size,colour\n3,007\n3,{saved}\n", model=model).out == "prediction\n3.0\n3.0\n"
 
 
 def test_marks_and_columns_by_position(predict):

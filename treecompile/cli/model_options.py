@@ -24,10 +24,10 @@ class Opened:
     path: Path
     options: ImportOptions
 
-    def named_after(self, columns: Iterable[object], label: str | None = None) -> "Opened":
+    def named_after(self, columns: Iterable[object]) -> "Opened":
         """With its features named as a table names them, where a library changed or lost that."""
         before = self.model.feature_names
-        after = restore_names(before, [column for column in columns if column != label])
+        after = restore_names(before, columns)
         if after == before:
             return self
         old, new = next(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])

@@ -26,7 +26,7 @@ def command(
         Path, typer.Option("--output", "-o", help="The page to write, or - for stdout.")
     ] = Path("report.html"),
     data: Annotated[
-        Path | None, typer.Option(help="A table with the label, to score and to verify on.")
+        Path | None, typer.Option(help="A table to verify on and, if it has the label, to score.")
     ] = None,
     label: LabelOption = None,
     target: Annotated[
@@ -49,7 +49,8 @@ def command(
       treecompile report model.json --data penguins.csv -o report.html
     """
     refuse_overwriting(output, opened.path, data)
-    opened, rows = read_scoring_data(opened, data, reading, label_if_known(opened.model, label))
+    column = label_if_known(opened.model, label)
+    opened, rows = read_scoring_data(opened, data, reading, column, needs_label=label is not None)
     page = make_page(
         opened.model,
         data=rows,

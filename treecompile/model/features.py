@@ -25,6 +25,7 @@ TRUE_WORDS = ("true", "t", "yes", "y", "1")
 BOOLEAN_VALUES = dict.fromkeys(FALSE_WORDS, 0.0) | dict.fromkeys(TRUE_WORDS, 1.0)
 
 _ZERO_PADDED = re.compile(r"0[0-9]+|-?[0-9]+\.[0-9]*0")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,8}")  # short enough for any database's INTEGER
 
 
 class Kind(StrEnum):
@@ -114,6 +115,11 @@ class Feature:
         known = set(self.categories)
         padded = [c for c in self.categories if isinstance(c, str) and _ZERO_PADDED.fullmatch(c)]
         return {plain: c for c in padded if (plain := plain_number(float(c))) not in known}
+
+    @cached_property
+    def whole_codes(self) -> list[str]:
+        """Categories such as "7", which a column of doubles spells "7.0"."""
+        return [c for c in self.categories if isinstance(c, str) and _WHOLE.fullmatch(c)]
 
     def read(self, encoded: Floats) -> Floats:
         """Encoded values as the tests see them: NaN if missing, a category if within its span."""

@@ -1,7 +1,7 @@
 """Gathering what a report says, and rendering it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from ..model.clauses import Phrasing
 from ..model.errors import OptionError, ToolError, UnsupportedError
 from ..model.files import PathLike, write_file
 from ..model.inputs import Data
+from ..model.names import match_columns
 from ..model.wording import counted, printable
 from ..scoring import evaluate, label_if_known, read_labelled
 from ..targets.options import Options
@@ -93,9 +94,12 @@ def make_page(
     notes: list[str] = []
     scores = None
     if data is not None:
-        label = label_if_known(model, label)
-        data = read_labelled(model, data, label)
-        scores = _scores(model, data, label, notes)
+        is_named, label = label is not None, label_if_known(model, label)
+        data = read_labelled(model, data, label, needs_label=is_named)
+        if is_named or label is None or _has_column(data, label):
+            scores = _scores(model, data, label, notes)
+        else:
+            notes.append(f"there are no metrics: the data has no column {label!r}")
     elif label is not None:
         raise OptionError("--label names a column of --data, which was not given")
     try:
@@ -133,6 +137,11 @@ def _tree_views(model: Model, tree: int, max_depth: int | None) -> dict[str, obj
         "colouring": Colouring(model, view.entries),
         "rules": rule_list(model, index, max_depth, _MAX_RULES),
     }
+
+
+def _has_column(data: Data, name: str) -> bool:
+    columns = data if isinstance(data, Mapping) else getattr(data, "columns", ())
+    return bool(match_columns([name], map(str, columns)))
 
 
 def _scores(model: Model, data: Data, label: str | None, notes: list[str]) -> Evaluation | None:

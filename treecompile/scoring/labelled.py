@@ -19,6 +19,7 @@ def label_of(model: Model, given: Any) -> Any:
     return label
 
 
-def read_labelled(model: Model, data: Data, label: Any) -> Data:
+def read_labelled(model: Model, data: Data, label: Any, needs_label: bool = True) -> Data:
     """The rows, as given or from a file, with the label's column if `label` names one."""
-    return tables.read_for_model(model, data, extra=[label] if isinstance(label, str) else [])
+    extra = [label] if isinstance(label, str) else []
+    return tables.read_for_model(model, data, extra=extra, needs_extra=needs_label)

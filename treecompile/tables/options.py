@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-from ..model.errors import OptionError, suggestion
+from ..model.errors import OptionError, given_options
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,7 @@ class ReadOptions:
                 raise OptionError("`missing` and `columns` each take a list of texts")
 
     def but(self, **changes: Any) -> "ReadOptions":
-        known = [each.name for each in fields(self)]
-        for name in changes.keys() - known:
-            raise OptionError(f"there is no reading option {name!r}: {suggestion(name, known)}")
-        return replace(self, **changes)
+        return replace(self, **given_options([each.name for each in fields(self)], changes))
 
     @cached_property
     def missing_numbers(self) -> tuple[float, ...]:

@@ -57,6 +57,7 @@ class ModelReader:
         self._keeps_empty_rows = len(found) == len(table.names)
         self._read_names = list(dict.fromkeys([*self._names.values(), *self.extra.values()]))
         self._has_unseen: set[str] = set()
+        self._keeps_codes: set[str] = set()
         self._last_batch: Batch | None = None
         self.rows_read = 0
 
@@ -97,6 +98,8 @@ class ModelReader:
         """A feature's code for each distinct text. Tells of a category that the model lacks."""
         feature = self.model.features[index]
         codes = encode_column(feature, texts.cells())
+        if feature.kind is Kind.TEXT:
+            self._refuse_respelled(feature, texts, codes == UNSEEN, start)
         self._report_unseen(feature.name, texts, codes == UNSEEN, start)
         return codes
 
@@ -123,6 +126,22 @@ class ModelReader:
         if marks := set(self.options.missing):
             levels = ["" if level.strip(" ") in marks else level for level in levels]
         return replace(texts, levels=levels)
+
+    def _refuse_respelled(
+        self, feature: Feature, texts: Texts, is_unseen: Bools, start: int
+    ) -> None:
+        """A program that takes codes for numbers saves 007 as 7, or 7 as 7.0."""
+        if not set(feature.lookalikes.values()).isdisjoint(texts.trimmed):
+            self._keeps_codes.add(feature.name)
+        if feature.name in self._keeps_codes or not is_unseen.any():
+            return
+        original = feature.lookalikes | {f"{code}.0": code for code in feature.whole_codes}
+        if (is_lost := is_unseen & [text in original for text in texts.trimmed]).any():
+            row, text = texts.first(is_lost)
+            raise DataError(
+                f"column {feature.name!r} has {text!r} in row {start + row + 1}, but its category "
+                f"is {original[text.strip(' ')]!r}: save the column as text, to keep its spelling"
+            )
 
     def _report_unseen(self, name: str, texts: Texts, is_unseen: Bools, start: int) -> None:
         if is_unseen.any() and name not in self._has_unseen:

@@ -12,6 +12,7 @@ from ..model import Kind, Model
 from ..model.errors import DataError
 from ..model.features import BOOLEAN_VALUES
 from ..model.files import PathLike
+from ..model.names import match_columns
 from ..model.wording import plain_number
 from .cells import Texts, boolean_spelling, refuse_ambiguity, report_formatting
 from .numbers import USUAL_MARKS, read_either_way
@@ -26,6 +27,7 @@ def read_for_model(
     options: ReadOptions | None = None,
     *,
     extra: Sequence[str] = (),
+    needs_extra: bool = True,
     named_after: Callable[[list[str]], Model] | None = None,
 ) -> pd.DataFrame:
     """The model's columns of a table, in the model's order and under its names, then `extra`.
@@ -34,8 +36,8 @@ def read_for_model(
     and with its missing marks, so that whatever scores it must apply the Feature's own rules; an
     empty cell is None. A feature that no split tests may be absent, and is then all missing.
     `extra` columns, such as the label, come as trimmed text with None where they are missing;
-    with any, a last row of totals is left out, as it is in training.
-    Anything but a path, such as a DataFrame, is returned as it is.
+    with any, a last row of totals is left out, as it is in training. Without `needs_extra`, they
+    may be absent. Anything but a path, such as a DataFrame, is returned as it is.
 
     `named_after` is shown the table's column names, and gives the model to read for in place of
     `model`: stdin cannot be opened once for its header and again for its rows.
@@ -44,6 +46,7 @@ def read_for_model(
         return source
     with open_for_model(model, source, options or ReadOptions()) as table:
         model = model if named_after is None else named_after(table.names)
+        extra = extra if needs_extra else list(match_columns(extra, table.names))
         reader = ModelReader(model, table, range(len(model.features)), extra)
         parts = [_as_frame(reader, rows) for rows in reader.batches()]
         if not parts:

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from ..model import Label, Task
-from ..model.errors import OptionError, suggestion
+from ..model.errors import OptionError, given_options, suggestion
 from ..model.wording import flag
 from .criteria import Measure
 
@@ -92,12 +92,8 @@ class Options:
     @classmethod
     def parse(cls, **given: Any) -> "Options":
         """Options from keywords as users give them, where None means the default."""
-        for key in given:
-            if key not in _READERS:
-                raise OptionError(f"unknown option {key!r}: {suggestion(key, _READERS)}")
-        options = cls(
-            **{key: _read(key, value) for key, value in given.items() if value is not None}
-        )
+        values = given_options(_READERS, given)
+        options = cls(**{key: _read(key, value) for key, value in values.items()})
         if fault := options._ignored() or options._conflict():
             raise OptionError(fault)
         return options

@@ -1,6 +1,5 @@
 """Reading a column of any type as the model reads it: a double or exact text, NULL if missing."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +18,6 @@ _NEITHER = "-1"
 # A column of 0, 1 and gaps is often stored as doubles, which engines print in these ways.
 _PRINTED_DOUBLES = ("0.0", "0"), ("1.0", "1"), ("nan", "NULL")
 _FEW_THRESHOLDS = 3
-_is_whole = re.compile(r"0|-?[1-9][0-9]{0,8}").fullmatch  # and so fits an INTEGER
 
 
 def read_cell(feature: Feature, column: str, thresholds: Floats, dialect: Dialect) -> str:
@@ -118,9 +116,7 @@ def _respelling_tests(feature: Feature, column: str, dialect: Dialect) -> list[s
     if padded := [string(code, dialect) for code in feature.lookalikes.values()]:
         is_respelled = among(spelling, padded, dialect, is_in=False)
         tests.append(f"{among(column, padded, dialect)} AND {is_respelled}")
-    if wholes := [
-        string(code, dialect) for code in map(str, feature.categories) if _is_whole(code)
-    ]:
+    if wholes := [string(code, dialect) for code in feature.whole_codes]:
         tests.append(f"{spelling} LIKE '%.%' AND {among(column, wholes, dialect)}")
     return tests
 
