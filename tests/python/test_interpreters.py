@@ -12,6 +12,7 @@ from tests.support.tools import program
 from treecompile.model.probes import probe_rows
 from treecompile.model.regions import Regions
 from treecompile.targets.options import Options
+from treecompile.targets.python import planning
 from treecompile.verification.job import Job
 from treecompile.verification.runners import python as runner
 
@@ -42,6 +43,15 @@ def test_cpython_3_8(name, optimize):
     np.testing.assert_allclose(
         old.outputs, job.model.outputs(job.model.scores(job.rows)), rtol=1e-9
     )
+
+
+def test_masks_that_end_in_branches_on_cpython_3_8(monkeypatch):
+    monkeypatch.setattr(planning, "_CALL_COST", 10**9)
+    monkeypatch.setattr(planning, "_EXITS", (32,))
+    job = make_job(shape("deep_forest"), "speed")
+    assert "_BRANCHES" in job.code
+    [outcome] = runner.run(job, program("python3.8"))
+    np.testing.assert_array_equal(outcome.outputs, job.model.scores(job.rows))
 
 
 def check_on_micropython(job, folder, heap, precompile=False):
