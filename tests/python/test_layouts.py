@@ -104,7 +104,7 @@ def test_numeric_categories_and_infinite_thresholds_in_plain_rows(monkeypatch, o
     thresholds = np.where(forest.threshold > 3, np.inf, forest.threshold)
     model = Model(features, replace(forest, threshold=thresholds), base=(0.0,))
     source = tc.build(model, "python", optimize=optimize)
-    assert "is_plain" in source
+    assert "map(float, row)" in source
     assert_same_bits(model, source)
 
 

@@ -4,6 +4,7 @@ import math
 import types
 from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -11,13 +12,13 @@ import pytest
 
 import treecompile as tc
 from tests.support.models import AWKWARD, stump
-from treecompile.model import Feature, Kind, Source
+from treecompile.model import Draft, Feature, Kind, Source, assemble
 from treecompile.targets.python.spelling import identifiers
 
 LEFT, RIGHT = 1.0, 2.0
 
 
-@pytest.fixture(params=["readable", "size"])
+@pytest.fixture(params=["readable", "speed", "size"])
 def load(request):
     def build_and_import(model):
         module = types.ModuleType("model")
@@ -54,6 +55,7 @@ def test_every_spelling_of_missing(load, cell, missing_left):
         (2.45, np.float32(2.45), RIGHT),  # NumPy would round the threshold up to the cell
         (2.45, np.float16(2.451), RIGHT),
         (0.1, Decimal("0.100000000000000006"), LEFT),
+        (0.3, Fraction(3, 10), LEFT),  # above the threshold, until it is a double
         (2.0**53, 2**53 + 1, LEFT),  # the same double
         (9.5, "10", RIGHT),
         (0.5, True, RIGHT),
@@ -62,7 +64,14 @@ def test_every_spelling_of_missing(load, cell, missing_left):
 )
 def test_any_kind_of_number_is_compared_as_a_double(load, threshold, cell, expected):
     model = stump([Feature("a")], threshold)
-    assert load(model).predict([cell]) == model.predict([[cell]])[0] == expected
+    for count in 1, 2, 64:  # a tree, a few, and enough for masks
+        forest = replace(model, forest=assemble([Draft.of(model.forest)] * count), divisor=count)
+        assert load(forest).predict([cell]) == forest.predict([[cell]])[0] == expected
+
+
+def test_a_mark_that_looks_like_a_number_is_missing(load):
+    model = stump([Feature("a", missing_texts=("-999",))], 0.5, missing_left=False)
+    assert [load(model).predict([cell]) for cell in ("-999", -999)] == [RIGHT, LEFT]
 
 
 def test_text_and_booleans_are_read_as_the_model_reads_them(load):

@@ -32,8 +32,7 @@ class Regions:
         """For a threshold test, the first candidate that goes right."""
         self.candidates, self.starts = self._list_candidates()
         """Encoded values, ascending within each feature; and where each feature's begin."""
-        self.previous = _previous_constraint(forest)
-        """For a split, the nearest node at or above it whose parent tests the same feature."""
+        self.previous = previous_constraints(forest)
         self.low, self.high, self.allows_missing = self._narrow_ranges()
         self.masks = self._narrow_masks()
 
@@ -119,7 +118,8 @@ def _candidates(feature: Feature, thresholds: Floats, single: bool) -> Floats:
     return values[~np.isnan(feature.read(values))]
 
 
-def _previous_constraint(forest: Forest) -> Ints:
+def previous_constraints(forest: Forest) -> Ints:
+    """For each split, the nearest node at or above it whose parent tests the same feature."""
     previous = np.full(forest.n_nodes, NONE)
     splits = climber = forest.splits
     while splits.size:

@@ -1,10 +1,9 @@
 """How the generated module reads a row: the columns that it uses, and what it does to each."""
 
+import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from ...model import NONE, Feature, Kind, Model
+from ...model import Feature, Kind, Model
 from .spelling import identifiers, inline_tuple, literal, wrapped
 
 
@@ -21,7 +20,7 @@ class Reading:
     kinds: set[Kind]
     has_lookalikes: bool
     is_plain: bool
-    """Whether a list of ordinary floats needs no reading. `_read` then returns every feature."""
+    """Whether `float` reads any cell that it takes. `_read` then returns every feature."""
 
     @property
     def indexed(self) -> dict[int, str]:
@@ -48,8 +47,9 @@ def plan_reading(model: Model) -> Reading:
     is_plain = (
         kinds == {Kind.NUMBER}
         and not span_tables
-        and len(model.features) <= 2 * len(used)
-        and _integers_compare_alike(model)
+        and not any(_is_number(mark) for i in used for mark in model.features[i].missing_texts)
+        # One tree converts only the cells on its path, where an ensemble converts them all.
+        and (model.forest.n_trees == 1 or len(model.features) <= 2 * len(used))
     )
     returned = list(range(len(model.features))) if is_plain else used
     expressions = [calls.get(index, "None") for index in returned]
@@ -84,10 +84,8 @@ def _spans(feature: Feature) -> list[str]:
     ]
 
 
-def _integers_compare_alike(model: Model) -> bool:
-    """Python compares an int with a float exactly, where the model first rounds it to a double."""
-    forest = model.forest
-    compared = [forest.threshold[forest.category_set == NONE]]
-    compared += [feature.category_values for feature in model.features]
-    sizes = np.abs(np.concatenate(compared))
-    return not (sizes[np.isfinite(sizes)] >= 2**53).any()
+def _is_number(text: str) -> bool:
+    try:
+        return not math.isnan(float(text))
+    except ValueError:
+        return False

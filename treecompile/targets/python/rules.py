@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from ...model import Forest, Model
-from ...model.arrays import Bools, Ints
+from ...model import NONE, Forest, Model
+from ...model.arrays import Ints
+from ...model.regions import previous_constraints
 from ...model.rules import Condition, Operator, Rules, likelier_is_right
 from .reading import Reading
 from .spelling import INDENT, literal, wrapped
@@ -33,7 +34,13 @@ def single_tree(
     if reasons:
         results = [f"{result}, {number}" for number, result in enumerate(results, 1)]
     writer = _Writer(model, reading, reading.variables, for_speed)
-    return {"lines": writer.bodies(model.forest.roots, results)[0]}
+    (lines,) = writer.bodies(model.forest.roots, results)
+    if not reading.is_plain:
+        return {"lines": lines}
+    # A cell is read just before the first test of it on each path.
+    forest, nodes = model.forest, writer.in_order
+    first_read = np.where(previous_constraints(forest) == NONE, forest.feature, NONE)
+    return {"lines": zip(lines, first_read[nodes].tolist(), strict=True)}
 
 
 def ensemble(model: Model, reading: Reading, for_speed: bool) -> dict[str, object]:
@@ -88,33 +95,26 @@ class _Writer:
         self.is_plain = reading.is_plain
         self.is_terse = for_speed or reading.is_plain
         """Whether a threshold test is one comparison, which NaN fails, with no word of missing."""
-        self.prefer_right: Bools | None = None
+        forest, prefer_right = model.forest, None
         if for_speed:
-            self.prefer_right = likelier_is_right(model.forest)
+            prefer_right = likelier_is_right(forest)
         elif reading.is_plain:
-            self.prefer_right = model.forest.missing_left  # so that no test needs a `not`
+            prefer_right = forest.missing_left  # so that no test needs a `not`
+        self.rules = Rules(forest, prefer_right)
+        self._line, self._level = _place_lines(self.rules)
+        self.in_order = np.argsort(self._line)
+        """The node of each line."""
 
     def bodies(self, roots: Iterable[int], results: Sequence[str]) -> list[Iterable[Line]]:
-        """The lines of the subtree at each root, given each leaf's result. A node is one line."""
-        forest = self.model.forest
-        rules = Rules(forest, self.prefer_right)
-        sizes = 2 * forest.leaf_counts - 1
-        line, level = np.arange(forest.n_nodes), np.zeros(forest.n_nodes, dtype=np.int64)
-        for splits in forest.levels:
-            children = splits + 1, forest.right[splits]
-            nested, rest = np.where(rules.flipped[splits], children[::-1], children)
-            line[nested], line[rest] = line[splits] + 1, line[splits] + 1 + sizes[nested]
-            # Every branch returns, so what would be under `else` follows at the same level.
-            level[nested], level[rest] = level[splits] + 1, level[splits]
-
+        """The lines of the subtree at each root, given each leaf's result."""
+        forest, level = self.model.forest, self._level
         texts = np.empty(forest.n_nodes, dtype=object)
         texts[forest.is_leaf] = results
-        texts[forest.splits] = self._tests(rules)
+        texts[forest.splits] = self._tests(self.rules)
         indents = np.array([INDENT * (each + 1) for each in range(level.max() + 1)], dtype=object)
-        in_order = np.argsort(line)
 
         def body(root: int) -> Iterable[Line]:
-            nodes = in_order[line[root] : line[root] + sizes[root]]
+            nodes = self.in_order[self._line[root] :][: 2 * forest.leaf_counts[root] - 1]
             columns = indents[level[nodes] - level[root]], ~forest.is_leaf[nodes], texts[nodes]
             return zip(*(column.tolist() for column in columns), strict=True)
 
@@ -155,6 +155,20 @@ class _Writer:
         if operator is Operator.NOT_IN:
             return test if condition.or_missing else f"{test} and {is_present}"
         return f"{test} or {is_missing}" if condition.or_missing else test
+
+
+def _place_lines(rules: Rules) -> tuple[Ints, Ints]:
+    """Each node's line, as every node takes one, and how deep that line is nested."""
+    forest = rules.forest
+    sizes = 2 * forest.leaf_counts - 1
+    line, level = np.arange(forest.n_nodes), np.zeros(forest.n_nodes, dtype=np.int64)
+    for splits in forest.levels:
+        children = splits + 1, forest.right[splits]
+        nested, rest = np.where(rules.flipped[splits], children[::-1], children)
+        line[nested], line[rest] = line[splits] + 1, line[splits] + 1 + sizes[nested]
+        # Every branch returns, so what would be under `else` follows at the same level.
+        level[nested], level[rest] = level[splits] + 1, level[splits]
+    return line, level
 
 
 def number_tests(forest: Forest) -> Ints:

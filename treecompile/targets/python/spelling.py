@@ -12,8 +12,8 @@ LINE_LENGTH = 100
 INDENT = "    "
 
 # What a function that holds rules refers to, beside its columns.
-_TAKEN = {"MISSING", "TypeError", "bisect_left", "enumerate", "float", "list", "sum", "type", "zip"}
-_TAKEN |= {"exits", "is_plain", "mask", "row", "scores"}
+_TAKEN = {"MISSING", "TypeError", "ValueError", "bisect_left", "enumerate", "float", "len", "list"}
+_TAKEN |= {"exits", "mask", "predict", "row", "scores", "type", "zip"}
 
 
 def literal(value: Label) -> str:
