@@ -140,7 +140,9 @@ static int model_spells(const char *word, const char *text, size_t length)
     return at == length && word[at] == '\0';
 }
 
-/* NAN if the text is no number. The decimal point is that of the program's locale. */
+#include <errno.h>
+
+/* The decimal point is that of the program's locale. */
 static model_value model_parse_number(const char *text, size_t length)
 {
     char *end;
@@ -149,7 +151,10 @@ static model_value model_parse_number(const char *text, size_t length)
         return (model_value)number;
     if (model_spells("true", text, length))
         return 1;
-    return model_spells("false", text, length) ? 0 : NAN;
+    if (model_spells("false", text, length))
+        return 0;
+    errno = EDOM;
+    return NAN;
 }
 
 model_value model_encode(int feature, const char *text)

@@ -46,7 +46,8 @@ void model_predict_batch(const model_value *rows, size_t n, model_value *out);
 /* The predicted class of the row x. */
 int model_classify(const model_value *x);
 
-/* What to put in x[feature] for a cell of UTF-8 text. NULL is missing; an unseen category is -1. */
+/* What to put in x[feature] for a cell of UTF-8 text. NULL is missing; an unseen category is -1.
+ * Where a number is due, other text such as "27,3" gives NAN and sets errno to EDOM. */
 model_value model_encode(int feature, const char *text);
 
 #ifdef __cplusplus

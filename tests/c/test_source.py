@@ -1,6 +1,7 @@
 """What all the C shares: rules, the header, model_encode, reasons and refusals."""
 
 import ctypes
+import errno
 import subprocess
 from dataclasses import replace
 
@@ -89,6 +90,18 @@ def test_encode_reads_text_as_the_model_does(tmp_path):
         found = [encode(index, None if cell is None else cell.encode()) for cell in cells]
         np.testing.assert_array_equal(found, encode_column(feature, cells))
     assert np.isnan([encode(3, b"12 monkeys"), encode(4, b"1"), encode(-1, b"1")]).all()
+
+
+@pytest.mark.parametrize("optimize", ["readable", "speed"])
+def test_text_that_is_no_number_sets_errno(tmp_path, optimize):
+    model = replace(shape("one_leaf"), features=(Feature("number", missing_texts=("?",)),))
+    path = compile_library(tc.build(model, "c", optimize=optimize), tmp_path, STRICT)
+    encode = ctypes.CDLL(str(path), use_errno=True).model_encode
+    cells = {"27.3": 0, "?": 0, "": 0, "nan": 0, "true": 0, "27,3": errno.EDOM, "$5": errno.EDOM}
+    for cell, expected in cells.items():
+        ctypes.set_errno(0)
+        encode(0, cell.encode())
+        assert ctypes.get_errno() == expected, cell
 
 
 @pytest.mark.parametrize("name", ["classification_tree", "multiclass_boosting"])

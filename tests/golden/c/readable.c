@@ -34,7 +34,8 @@ void model_predict(const model_value *x, model_value *out);
 /* The same for n rows that lie end to end, as their outputs will. The two must not overlap. */
 void model_predict_batch(const model_value *rows, size_t n, model_value *out);
 
-/* What to put in x[feature] for a cell of UTF-8 text. NULL is missing; an unseen category is -1. */
+/* What to put in x[feature] for a cell of UTF-8 text. NULL is missing; an unseen category is -1.
+ * Where a number is due, other text such as "27,3" gives NAN and sets errno to EDOM. */
 model_value model_encode(int feature, const char *text);
 
 #ifdef __cplusplus
@@ -180,7 +181,9 @@ static int model_spells(const char *word, const char *text, size_t length)
     return at == length && word[at] == '\0';
 }
 
-/* NAN if the text is no number. The decimal point is that of the program's locale. */
+#include <errno.h>
+
+/* The decimal point is that of the program's locale. */
 static model_value model_parse_number(const char *text, size_t length)
 {
     char *end;
@@ -189,7 +192,10 @@ static model_value model_parse_number(const char *text, size_t length)
         return (model_value)number;
     if (model_spells("true", text, length))
         return 1;
-    return model_spells("false", text, length) ? 0 : NAN;
+    if (model_spells("false", text, length))
+        return 0;
+    errno = EDOM;
+    return NAN;
 }
 
 model_value model_encode(int feature, const char *text)

@@ -94,7 +94,7 @@ def _path(node, values):
     while node < _N_SPLITS:
         flags, left, right, test = unpack_from("<B2Bd", _SPLITS, node * 11)
         value = values[flags >> 2]
-        if value is MISSING:
+        if value != value:
             goes_left = flags & 1
         elif flags & 2:
             goes_left = value in _SETS[int(test)]
