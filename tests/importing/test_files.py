@@ -92,6 +92,19 @@ def test_import_never_overwrites_its_source(cli, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "command", ["import", "build --target sql", "report", "plot", "predict other.csv"]
+)
+def test_the_table_of_names_is_never_overwritten(cli, tmp_path, command):
+    content = (SAMPLES / "rows.csv").read_bytes()
+    (tmp_path / "rows.csv").write_bytes(content)
+    name, *options = command.split()
+    model = SAMPLES / "lightgbm-4.7-binary.txt"
+    result = cli(name, model, *options, "--names-from", "rows.csv", "-o", "rows.csv")
+    assert result.status == 2 and "would overwrite an input" in result.err
+    assert (tmp_path / "rows.csv").read_bytes() == content
+
+
+@pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"feature_name": ["a"]}, "did you mean 'feature_names'"),

@@ -197,6 +197,17 @@ def test_a_refusal_leaves_the_old_output(predict, tiny_blocks, content, options,
     assert {path.name for path in Path().iterdir()} == {"model.json", "out.csv", "table.csv"}
 
 
+@pytest.mark.slow
+def test_the_file_behind_stdin_is_never_overwritten(save, tmp_path):
+    MODEL.save(tmp_path / "model.json")
+    table = save("size,colour\n1,red\n")
+    command = [sys.executable, "-m", "treecompile", "predict", "model.json", "-", "-o", table]
+    with table.open() as stdin:
+        result = subprocess.run(command, stdin=stdin, capture_output=True, cwd=tmp_path)
+    assert result.returncode == 2 and b"would overwrite an input" in result.stderr
+    assert table.read_text() == "size,colour\n1,red\n"
+
+
 def test_a_full_disk_is_named(predict):
     if not Path("/dev/full").exists():
         pytest.skip("not installable: this system has no /dev/full")

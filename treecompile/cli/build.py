@@ -43,7 +43,7 @@ def command(
     options = Options.parse(target, **keywords)
     header_path = _header_path(output, target)
     for path in output, header_path:
-        refuse_overwriting(path, opened.path, data)
+        refuse_overwriting(path, *opened.inputs, data)
     opened, frame = read_scoring_data(opened, data, reading)
     generated = generate(opened.model, options, header_path.name if header_path else None)
     notes = list(generated.notes)

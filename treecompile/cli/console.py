@@ -53,8 +53,9 @@ def write_result(text: str, path: Path | None = None) -> None:
 
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
     if output is not None and output.is_file():
-        for path in inputs:
-            if path is not None and path.exists() and output.samefile(path):
+        for path in filter(None, inputs):
+            file = Path("/dev/stdin") if str(path) == "-" else path
+            if file.exists() and output.samefile(file):
                 raise OptionError(f"writing {output} would overwrite an input: choose another -o")
 
 

@@ -30,7 +30,7 @@ def command(
     ] = Path("model.json"),
     data: Annotated[
         Path | None,
-        typer.Option(metavar="TABLE", help="As --names-from, read with the table options below."),
+        typer.Option(metavar="TABLE", help="As --names-from. Both take the table options below."),
     ] = None,
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that the model predicts.")
@@ -47,10 +47,9 @@ def command(
     Example:
       treecompile import booster.txt --data loans.csv --label defaulted -o model.json
     """
-    refuse_overwriting(output, source, data)
-    if data is not None:
-        importing = replace(importing, data=tables.read_table(data, reading))
-    model = open_path(source, replace(importing, label=label)).model
+    refuse_overwriting(output, source, data, importing.data)
+    importing = replace(importing, data=data or importing.data, label=label)
+    model = open_path(source, importing, reading).model
     write_result(to_json(model), output)
     classes = counted(len(model.classes), "class", "classes")
     say(

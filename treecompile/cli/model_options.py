@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from .. import tables
 from ..importers import ImportOptions, load_file
 from ..importers.names import renamed
 from ..importers.options import Rounds
@@ -23,6 +24,8 @@ class Opened:
     model: Model
     path: Path
     options: ImportOptions
+    inputs: tuple[Path | None, ...]
+    """The files that it was read from."""
 
     def named_after(self, columns: Iterable[object]) -> "Opened":
         """With its features named as a table names them, where a library changed or lost that."""
@@ -65,8 +68,8 @@ def import_options(
         typer.Option("--trust-pickle", help="Load a pickle or joblib file. That runs its code."),
     ] = False,
 ) -> ImportOptions:
-    return ImportOptions.parse(
-        data=names_from,
+    """For `with_options`. The training table stays a path, until `open_path` reads it."""
+    options = ImportOptions.parse(
         feature_names=_names(feature_names),
         classes=_labels(class_names),
         category_columns=_names(category_columns),
@@ -74,13 +77,18 @@ def import_options(
         rounds=rounds,
         trust_pickle=trust_pickle,
     )
+    return replace(options, data=names_from)
 
 
-def open_path(path: Path, options: ImportOptions) -> Opened:
+def open_path(
+    path: Path, options: ImportOptions, reading: tables.ReadOptions | None = None
+) -> Opened:
+    if (table := options.data) is not None:
+        options = replace(options, data=tables.read_table(table, reading))
     model = load_file(path, options)
     for note in model.source.notes:
         say(f"note: {note}")
-    return Opened(model, path, options)
+    return Opened(model, path, options, (path, table))
 
 
 def _names(text: str | None) -> list[str] | None:

@@ -41,7 +41,7 @@ def command(
       treecompile plot model.json -o tree.svg
       treecompile plot model.json --kind confusion --data penguins.csv -o confusion.png
     """
-    refuse_overwriting(output, opened.path, data)
+    refuse_overwriting(output, *opened.inputs, data)
     opened, rows = read_scoring_data(opened, data, reading, label_if_known(opened.model, label))
     picture = plot(opened.model, output, kind=kind, data=rows, label=label, feature=feature, **view)
     say(f"wrote {output}")

@@ -44,7 +44,7 @@ def command(
     from ..tables.scoring import ModelReader, open_for_model
     from ..tables.writing import ResultWriter
 
-    refuse_overwriting(output, opened.path, data)
+    refuse_overwriting(output, *opened.inputs, data)
     if output is not None and output.suffix.lower() in _OTHER_FORMATS:
         raise OptionError(f"predict writes plain CSV, not {output.suffix}: name a .csv file")
     with open_for_model(opened.model, data, reading) as table, progress() as show:

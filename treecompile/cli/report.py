@@ -48,7 +48,7 @@ def command(
     Example:
       treecompile report model.json --data penguins.csv -o report.html
     """
-    refuse_overwriting(output, opened.path, data)
+    refuse_overwriting(output, *opened.inputs, data)
     column = label_if_known(opened.model, label)
     opened, rows = read_scoring_data(opened, data, reading, column, needs_label=label is not None)
     page = make_page(
