@@ -154,6 +154,42 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_codes(tmp_path, notes):
         read_table(path, sheet="towns")
 
 
+@pytest.fixture
+def book(tmp_path):
+    def save_rows(*rows):
+        workbook = pytest.importorskip("openpyxl").Workbook()
+        for row in rows:
+            workbook.active.append(row)
+        workbook.active["D3"].number_format = "0.0"  # saved with no value, like a formula
+        workbook.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return save_rows
+
+
+def test_a_formula_with_no_saved_result_is_not_taken_for_missing(book):
+    with pytest.raises(DataError, match="cell B3 has a formula with no saved result"):
+        read_table(book(["x", "twice"], [1, 2], [2, "=2*A3"]))
+
+
+@pytest.mark.parametrize(("text", "value"), [("1,5", 1.5), ("1.5", 1.5), ("1,500", 1500)])
+def test_numbers_saved_as_text_leave_a_workbooks_own_numbers_alone(book, text, value):
+    frame = read_table(book(["own", "typed", "both"], [1.234, text, text], [2.345, text, 7.125]))
+    assert cells(frame) == {"own": [1.234, 2.345], "typed": [value] * 2, "both": [value, 7.125]}
+
+
+def test_a_missing_mark_with_a_decimal_comma(read):
+    found = read("x;y\n1,5;a\n-99,9;b\n-99,90;b\n", missing=["-99,9"])["x"]
+    clean = read("x,y\n1.5,a\n-99.9,b\n-99.90,b\n", missing=["-99.9"])["x"]
+    assert found.isna().tolist() == [False, True, True]
+    assert describe_column("x", found) == describe_column("x", clean)
+
+
+def test_a_name_that_many_columns_have_gets_a_short_refusal(read):
+    with pytest.raises(DataError, match=r"columns 1, 2, 3, 4, 5, \.\.\.\)"):
+        read("x," * 99 + "x\n" + "1," * 99 + "1\n")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -208,6 +208,19 @@ def test_the_file_behind_stdin_is_never_overwritten(save, tmp_path):
     assert table.read_text() == "size,colour\n1,red\n"
 
 
+def test_a_missing_mark_with_a_decimal_comma_is_scored_as_missing(predict):
+    result = predict("size;colour\n99,9;red\n2,5;red\n", "--missing", "99,9")
+    assert result.out == "prediction\n-1.5\n0.1\n"
+
+
+@pytest.mark.parametrize(("true", "false"), [("1.0", "0.0"), ("1,0", "0,0")])
+def test_booleans_that_were_saved_as_floats(predict, true, false):
+    model = tc.train({"member": ["no", "yes", None], "y": [1.5, 2.5, 3.5]}, "y", ccp_alpha=0)
+    result = predict(f"member;other\n{true};a\n{false};a\n;a\n", model=model)
+    assert result.out == "prediction\n2.5\n1.5\n3.5\n"
+    assert "as false and true" in result.err
+
+
 def test_a_full_disk_is_named(predict):
     if not Path("/dev/full").exists():
         pytest.skip("not installable: this system has no /dev/full")

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TextIO
 
 from ..model.errors import DataError
-from ..model.wording import counted
+from ..model.wording import counted, plain_number
 from .blocks import Block, Spelling
 from .dialect import Dialect, find_dialect
 from .layout import (
@@ -21,7 +22,7 @@ from .layout import (
     is_header,
     usual_width,
 )
-from .numbers import DECIMAL_COMMA_NOTE, shown_decimal_marks, shown_missing_marks
+from .numbers import DECIMAL_COMMA_NOTE, read_numbers, shown_decimal_marks, shown_missing_marks
 from .options import ReadOptions
 from .table import Table
 
@@ -51,8 +52,10 @@ def open_delimited(text: TextIO, options: ReadOptions) -> Table:
     columns = columns_of(body)
     doubted = ".," if dialect.delimiter == ";" else ""
     decimal_marks = frozenset(options.decimal or shown_decimal_marks(columns) or doubted)
-    if decimal_marks == {","} and not options.decimal:
-        options.notify(DECIMAL_COMMA_NOTE)
+    if decimal_marks == {","}:
+        options = _with_marks_as_numbers(options)
+        if not options.decimal:
+            options.notify(DECIMAL_COMMA_NOTE)
     spelling = Spelling(names, decimal_marks, shown_missing_marks(columns))
     padded = frozenset(
         name
@@ -72,6 +75,13 @@ def _read_head(lines: list[str], options: ReadOptions) -> tuple[Dialect, list[Re
     except csv.Error as error:
         raise DataError(f"this is not a table: {error}") from error
     return dialect, [record for record, _ in found], [0, *(end for _, end in found)]
+
+
+def _with_marks_as_numbers(options: ReadOptions) -> ReadOptions:
+    """Among decimal commas, a missing mark such as -99,9 stands for the number -99.9."""
+    values = read_numbers([mark for mark in options.missing if "," in mark], ",").values.tolist()
+    numbers = map(plain_number, filter(math.isfinite, values))
+    return replace(options, missing=(*options.missing, *numbers))
 
 
 def _header(first: Record, body: list[Record], has_header: bool, options: ReadOptions) -> Record:

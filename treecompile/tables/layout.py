@@ -153,9 +153,10 @@ def column_names(header: Record, options: ReadOptions) -> list[str]:
         raise DataError("a column's name is not valid text")
     for name, count in Counter(names).most_common(1):
         if count > 1:
-            places = ", ".join(str(at + 1) for at, each in enumerate(names) if each == name)
+            places = [str(at + 1) for at, each in enumerate(names) if each == name]
+            listed = ", ".join(places[:5]) + ", ..." * (count > 5)
             raise DataError(
-                f"the column name {name!r} is a duplicate (columns {places}): "
+                f"the column name {name!r} is a duplicate (columns {listed}): "
                 "rename one, or name them all with --columns"
             )
     return names

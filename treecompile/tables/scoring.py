@@ -123,6 +123,10 @@ class ModelReader:
                     "trimmed the spaces around cells; the model was trained without any, "
                     "so its generated code does not"
                 )
+        if feature.kind is Kind.BOOLEAN:
+            levels = [_SAVED_FLAGS.get(level.strip(" "), level) for level in levels]
+            if levels != texts.levels:
+                self.options.notify(f"read 0.0 and 1.0 in {name!r} as false and true")
         if marks := set(self.options.missing):
             levels = ["" if level.strip(" ") in marks else level for level in levels]
         return replace(texts, levels=levels)
@@ -168,6 +172,8 @@ class ModelReader:
 
 
 _FLAGS = {"false": "0", "true": "1"}
+# How pandas saves a column of 0 and 1 in which a cell is missing.
+_SAVED_FLAGS = {"0.0": "0", "1.0": "1", "0,0": "0", "1,0": "1"}
 
 
 def _find_features(model: Model, names: list[str]) -> dict[int, str]:

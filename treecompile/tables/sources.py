@@ -21,7 +21,7 @@ from .delimited import open_delimited
 from .options import ReadOptions
 from .parquet import open_parquet
 from .table import Batch, Table
-from .workbook import sheet_as_text
+from .workbook import open_workbook
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -62,7 +62,7 @@ def _recognise(file: io.BufferedReader, options: ReadOptions, stack: ExitStack) 
         whole = file if content is file and file.seekable() else io.BytesIO(content.read())
         if start.startswith(_PARQUET):
             return open_parquet(whole, options)
-        return open_delimited(sheet_as_text(whole, options), replace(options, delimiter=","))
+        return open_workbook(whole, options)
     text = io.TextIOWrapper(content, encoding=options.encoding, newline="")
     stack.callback(text.detach)  # or it would close stdin
     size = os.fstat(file.fileno()).st_size if file.seekable() else 0

@@ -6,34 +6,52 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, zip_longest
 from typing import IO, Any
 
 from ..model.errors import DataError, TreecompileError, import_extra, suggestion
 from ..model.wording import plain_number
+from .delimited import open_delimited
+from .numbers import DECIMAL_COMMA_NOTE, shown_decimal_marks
 from .options import ReadOptions
+from .table import Table
+
+Row = list[str | float | None]
+"""None is a cell that was saved with no value: one that has only a style, or only a formula."""
 
 
-def sheet_as_text(file: IO[bytes], options: ReadOptions) -> io.StringIO:
+def open_workbook(file: IO[bytes], options: ReadOptions) -> Table:
+    rows = _read_sheet(file, options)
+    decimal = options.decimal or _decimal_mark(rows)
+    if decimal == "," and not options.decimal:
+        options.notify(DECIMAL_COMMA_NOTE)
+    records = [_spell(row, decimal or ".") for row in rows]
+    width = max(map(len, records), default=0)
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(record + [""] * (width - len(record)) for record in records)
+    text.seek(0)
+    return open_delimited(text, replace(options, delimiter=",", decimal=decimal))
+
+
+def _read_sheet(file: IO[bytes], options: ReadOptions) -> list[Row]:
     openpyxl = import_extra("openpyxl", "xlsx", "reading a workbook")
     try:
         # The warnings are about styles and other parts that hold no data.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as workbook,
-        ):
-            rows = list(_rows(_choose_sheet(workbook, options), options.decimal or "."))
+        with warnings.catch_warnings(action="ignore"):
+            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as results:
+                sheet = _choose_sheet(results, options)
+                rows = list(_rows(sheet))
+            if any(None in row for row in rows):
+                with closing(openpyxl.load_workbook(file, read_only=True)) as formulas:
+                    _refuse_uncomputed(formulas[sheet.title], rows)
     except TreecompileError:
         raise
     except Exception as error:  # openpyxl lets the zip and XML readers' own errors through
         raise DataError(
             f"this zip archive is not a readable xlsx workbook (unzip a table first): {error}"
         ) from error
-    width = max(map(len, rows), default=0)
-    text = io.StringIO(newline="")
-    csv.writer(text).writerows(row + [""] * (width - len(row)) for row in rows)
-    text.seek(0)
-    return text
+    return rows
 
 
 def _choose_sheet(workbook: Any, options: ReadOptions) -> Any:
@@ -51,22 +69,53 @@ def _choose_sheet(workbook: Any, options: ReadOptions) -> Any:
 
 def _holds_table(sheet: Any) -> bool:
     """Whether it has more than the lines of text on a cover sheet."""
-    return sum(sum(map(bool, row)) > 1 for row in islice(_rows(sheet, "."), 30)) > 1
+    filled = (sum(cell not in ("", None) for cell in row) for row in islice(_rows(sheet), 30))
+    return sum(count > 1 for count in filled) > 1
 
 
-def _rows(sheet: Any, decimal: str) -> Iterator[list[str]]:
+def _cells(sheet: Any) -> Any:
     sheet.reset_dimensions()  # some programs save a size that would cut the table short
-    for cells in sheet.iter_rows():
-        row = [_spell(cell, decimal) for cell in cells]
-        while row and not row[-1]:
-            row.pop()
-        yield row
+    return sheet.iter_rows()
 
 
-def _spell(cell: Any, decimal: str) -> str:
+def _rows(sheet: Any) -> Iterator[Row]:
+    return (list(map(_value, cells)) for cells in _cells(sheet))
+
+
+def _value(cell: Any) -> str | float | None:
     value = cell.value
-    if isinstance(value, float):
-        return plain_number(value).replace(".", decimal)
+    if value is None:
+        is_saved = hasattr(cell, "row")  # and not made up by openpyxl, to fill a gap
+        return None if is_saved and cell.data_type == "n" else ""
     if type(value) is int and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))  # a code, shown as 007
-    return "" if value is None else str(value)
+    return value if isinstance(value, float) else str(value)
+
+
+def _refuse_uncomputed(formulas: Any, rows: list[Row]) -> None:
+    """A program that is no spreadsheet saves formulas without their results."""
+    for cells, row in zip(_cells(formulas), rows, strict=True):
+        for cell, value in zip(cells, row, strict=True):
+            if value is None and cell.data_type == "f":
+                raise DataError(
+                    f"cell {cell.coordinate} has a formula with no saved result: "
+                    "open the workbook in a spreadsheet, and save it again"
+                )
+
+
+def _decimal_mark(rows: list[Row]) -> str | None:
+    """The mark to spell fractions with, if there are any: that of the numbers saved as text."""
+    if not any(isinstance(cell, float) for row in rows for cell in row):
+        return None
+    texts = ([cell for cell in cells if isinstance(cell, str)] for cells in zip_longest(*rows))
+    return "," if shown_decimal_marks(texts) == {","} else "."
+
+
+def _spell(row: Row, decimal: str) -> list[str]:
+    record = [
+        plain_number(cell).replace(".", decimal) if isinstance(cell, float) else cell or ""
+        for cell in row
+    ]
+    while record and not record[-1]:
+        record.pop()
+    return record
