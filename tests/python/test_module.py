@@ -12,6 +12,7 @@ import pytest
 
 import treecompile as tc
 from tests.support.models import AWKWARD, stump
+from tests.support.sql import stairs
 from treecompile.model import Draft, Feature, Kind, Source, assemble
 from treecompile.targets.python.spelling import identifiers
 
@@ -72,6 +73,22 @@ def test_any_kind_of_number_is_compared_as_a_double(load, threshold, cell, expec
 def test_a_mark_that_looks_like_a_number_is_missing(load):
     model = stump([Feature("a", missing_texts=("-999",))], 0.5, missing_left=False)
     assert [load(model).predict([cell]) for cell in ("-999", -999)] == [RIGHT, LEFT]
+
+
+@pytest.mark.parametrize(
+    ("category", "cell"),
+    [
+        ("1234567", np.float32(1234567)),
+        ("10000000000", np.float32(1e10)),
+        ("12345678901234567", np.int64(12345678901234567)),
+        ("12345678901234567890", Decimal("12345678901234567890")),
+        ("7", Decimal("7.0")),
+        ("7.0", "7.0"),
+    ],
+)
+def test_a_code_in_any_kind_of_number_finds_its_category(load, category, cell):
+    model = stairs(Feature("x", Kind.TEXT, ("other", category)), [[0], [1]])
+    assert load(model).predict([cell]) == model.predict([[cell]])[0] == 1
 
 
 def test_text_and_booleans_are_read_as_the_model_reads_them(load):

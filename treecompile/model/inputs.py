@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from .arrays import Floats, Ints
 from .errors import DataError, suggestion
 from .features import BOOLEAN_VALUES, UNSEEN, Feature, Kind
 from .names import restore_names
-from .wording import plain_number
 
 Data = Any
 """A DataFrame or a mapping of columns, by name; or a 2-D array or list of rows, by position."""
@@ -85,10 +83,9 @@ def decode_column(feature: Feature, encoded: Floats) -> NDArray[Any]:
 
 def cell_text(cell: object) -> str:
     """The text by which a cell of any type is matched with categories."""
-    if isinstance(cell, Real) and not isinstance(cell, bool | int):
-        # pandas turns whole numbers into floats as soon as one of them is missing.
-        return plain_number(float(cell))
-    return str(cell)
+    text = str(float(cell) if isinstance(cell, np.floating) else cell)
+    # pandas turns whole numbers into floats as soon as one of them is missing.
+    return text if isinstance(cell, str) else text.removesuffix(".0")
 
 
 def _encode_cell(feature: Feature, codes: Mapping[Any, int], cell: object) -> float | None:

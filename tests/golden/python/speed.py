@@ -207,7 +207,8 @@ def _text(cell, missing=("",), trim=False):
     if not isinstance(cell, str):
         if cell is None or str(cell) == "<NA>" or cell != cell:
             return MISSING
-        cell = str(cell)
+        # NumPy prints a float32 with too few digits, or with an exponent.
+        cell = str(float(cell) if "float" in type(cell).__name__ else cell)
         if cell.endswith(".0"):  # a whole number that was held as a float
             cell = cell[:-2]
     text = cell.strip(" ") if trim else cell
