@@ -217,12 +217,14 @@ def test_a_code_that_lost_its_zeros_to_a_numeric_column_is_an_error(site, layout
 
 
 @on(*EVERY)
-def test_a_code_in_a_column_of_doubles_is_itself_or_an_error_but_never_unseen(site):
-    model = stairs(Feature("x", Kind.TEXT, ("12", "-3", "x")), [[0], [1], [2]])
-    assert score_texts(site, model, ["12", "-3", "12.0", "x"]) == [0, 1, 3, 2]
-    cells, double = ["12e0", "-3e0", "12.5e0"], type_for(site, "DOUBLE")
+@pytest.mark.parametrize("code", ["12", "-3", "12345678901"])
+def test_a_code_in_a_column_of_doubles_is_itself_or_an_error_but_never_unseen(site, code):
+    model = stairs(Feature("x", Kind.TEXT, (code, "x")), [[0], [1]])
+    assert score_texts(site, model, [code, f"{code}.0", "x"]) == [0, 2, 1]
+    assert site.score(model, type_for(site, "BIGINT"), [code, 5]) == [0, 2]
+    cells, double = [f"{code}e0", "12.5e0"], type_for(site, "DOUBLE")
     if site.engine in ("postgres", "mysql", "clickhouse"):  # which print no ".0"
-        assert site.score(model, double, cells) == [0, 1, 3]
+        assert site.score(model, double, cells) == [0, 2]
     else:
         with pytest.raises(tc.ExecutionError, match="x must be text, but holds the number"):
             site.score(model, double, cells)

@@ -25,7 +25,7 @@ TRUE_WORDS = ("true", "t", "yes", "y", "1")
 BOOLEAN_VALUES = dict.fromkeys(FALSE_WORDS, 0.0) | dict.fromkeys(TRUE_WORDS, 1.0)
 
 _ZERO_PADDED = re.compile(r"0[0-9]+|-?[0-9]+\.[0-9]*0")
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,8}")  # short enough for any database's INTEGER
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")  # short enough for any database's BIGINT
 
 
 class Kind(StrEnum):
