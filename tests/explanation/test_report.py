@@ -116,3 +116,10 @@ def test_a_table_without_the_label_is_verified_but_not_scored(penguins, monkeypa
     assert "344 from the data" in result.out
     assert result.out == tc.report(tc.load("model.json"), data="new.csv", target="sql")
     assert "no column 'species'" in penguins(*given, "--label", "species").err
+
+
+def test_a_table_given_in_place_of_the_path_is_not_overwritten(penguins):
+    content = Path("penguins.csv").read_bytes()
+    with pytest.raises(tc.OptionError, match="would overwrite penguins"):
+        tc.report(tc.load("model.json"), "penguins.csv")
+    assert Path("penguins.csv").read_bytes() == content

@@ -63,6 +63,9 @@ def report(
     `data`, a table or file, adds metrics and is verified too. `target` chooses the code to build
     and verify, `against` is as for `verify`, and other keywords are `build`'s.
     """
+    # The second argument of `evaluate` and `explain` is the table, so one may be given here too.
+    if path is not None and Path(path).is_file() and "htm" not in Path(path).suffix.lower():
+        raise OptionError(f"the report would overwrite {path}: save it as .html; a table is data=")
     page = make_page(
         model,
         data=data,
