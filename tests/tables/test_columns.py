@@ -229,3 +229,14 @@ def test_a_name_in_another_case_is_found_only_if_it_is_the_only_one():
     assert find_column("x", ["X", "x"]) == "x"
     with pytest.raises(DataError, match="no column 'ab'"):
         find_column("ab", ["AB", "Ab"])
+
+
+def test_one_padded_number_does_not_make_codes_of_a_column_unannounced(read, notes):
+    read("age,zip\n7,02134\n05,10001\n31,94110\n")
+    assert len(notes) == 1 and "took 'age' for codes, since '05'" in notes[0]
+
+
+def test_an_ambiguous_label_names_the_option_under_regression_too(read):
+    frame = read('x,y\n1,"1,500"\n2,"2,500"\n')
+    with pytest.raises(DataError, match="--decimal"):
+        train(frame, "y", task="regression")

@@ -322,3 +322,13 @@ def test_tables_as_published(corpus):
     heart = read_table(corpus / "tables/heart.csv")
     bare = read_table(corpus / "tables/processed.cleveland.data", columns=list(heart))
     assert cells(bare) == cells(heart)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"header": 0}, {"sheet": 0}, {"skip_rows": "1"}, {"columns": pd.Index(["a", "b"])}],
+    ids=lambda keywords: next(iter(keywords)),
+)
+def test_a_keyword_of_the_wrong_type_is_named(read, keywords):
+    with pytest.raises(OptionError, match=f"`{next(iter(keywords))}`"):
+        read("x,y\n1,2\n", **keywords)

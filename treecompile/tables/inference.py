@@ -17,7 +17,13 @@ from ..model.threads import thread_pool
 from .cells import Texts, boolean_spelling, distinct_words, report_formatting
 from .layout import unnamed
 from .numbers import USUAL_MARKS, Numbers, mixed_units, read_either_way
-from .oddities import TOTALS_NOTE, ends_in_totals, refuse_repeated_header, report_lookalikes
+from .oddities import (
+    TOTALS_NOTE,
+    ends_in_totals,
+    refuse_repeated_header,
+    report_lookalikes,
+    report_stray_zeros,
+)
 from .options import ReadOptions
 from .provenance import Cleaning, record
 from .recognition import are_codes
@@ -176,6 +182,7 @@ def _clean_words(
     if spelling := boolean_spelling(words):
         levels = [text and spelling[text.lower() in TRUE_WORDS] for text in levels]
     else:
+        report_stray_zeros(name, words, table.options)
         report_lookalikes(name, words, len(texts.codes), table.options)
     if levels != texts.levels or cells.dtype == object or "" in levels:
         cells = pd.Series(pd.Series([text or None for text in levels]).array.take(texts.codes))

@@ -41,6 +41,19 @@ def refuse_repeated_header(columns: Mapping[str, Texts]) -> None:
             raise DataError(f"row {rows.argmax() + 1} repeats the header: remove it")
 
 
+def report_stray_zeros(name: str, words: list[str], options: ReadOptions) -> None:
+    """Codes are padded to one width. Beside 7, an 05 may be only a way to write a number."""
+    if words and all(map(str.isdecimal, words)):
+        shortest = min(map(len, words))
+        for word in words:
+            if word.startswith("0") and len(word) > shortest:
+                options.notify(
+                    f"took {name!r} for codes, since {word!r} starts with a zero; "
+                    "if it holds amounts, take such zeros out"
+                )
+                return
+
+
 def report_lookalikes(name: str, words: list[str], rows: int, options: ReadOptions) -> None:
     """Categories match exactly, as in generated code, so near twins are told of, not merged."""
     if len(words) > min(_MOST_CATEGORIES_COMPARED, rows // 2):

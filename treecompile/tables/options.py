@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 from ..model.errors import OptionError, given_options
@@ -35,6 +36,7 @@ class ReadOptions:
     """Is told, in a line, of each choice that the reader made and the user should hear of."""
 
     def __post_init__(self) -> None:
+        self._check_types()
         try:
             "".encode(self.encoding)
         except (LookupError, ValueError) as error:
@@ -45,8 +47,20 @@ class ReadOptions:
             raise OptionError(f"--decimal must be '.' or ',', not {self.decimal!r}")
         if self.skip_rows is not None and self.skip_rows < 0:
             raise OptionError("--skip-rows cannot be negative")
+
+    def _check_types(self) -> None:
+        """To pandas, header=0 means that there is a header, so it must not pass for False."""
+        if not isinstance(self.header, bool):
+            raise OptionError(f"`header` takes True or False, not {self.header!r}")
+        if not isinstance(self.skip_rows, Integral | None):
+            raise OptionError(f"`skip_rows` takes a whole number, not {self.skip_rows!r}")
+        for name in "encoding", "delimiter", "sheet":
+            if not isinstance(value := getattr(self, name), str | None):
+                raise OptionError(f"`{name}` takes text, not {value!r}")
         for texts in (self.missing, self.columns):
-            if isinstance(texts, str) or not all(isinstance(text, str) for text in texts):
+            if not isinstance(texts, list | tuple | set) or not all(
+                isinstance(x, str) for x in texts
+            ):
                 raise OptionError("`missing` and `columns` each take a list of texts")
 
     def but(self, **changes: Any) -> "ReadOptions":

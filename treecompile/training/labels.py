@@ -30,7 +30,7 @@ def read_labels(
     task, cause = options.implied_task or (None, "")
     if name in options.categorical or cells.dtype == "category":
         task = task or Task.CLASSIFICATION
-    elif options.task is None:
+    elif options.task is not Task.CLASSIFICATION:
         refuse_stray_text(name, cells)
         cells = _narrowed(name, cells) if cells.dtype == object else cells
     if task is Task.REGRESSION or (task is None and _are_amounts(cells)):
