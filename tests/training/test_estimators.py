@@ -50,6 +50,11 @@ def test_text_and_missing_cells_in_cross_validation_and_a_grid(penguins):
     assert tc.verify(best.model_, "python", data=X).ok
 
 
+def test_a_fitted_estimator_converts_to_its_own_model(penguins):
+    fitted = TreeClassifier(max_depth=2).fit(*penguins)
+    assert tc.convert(fitted) is fitted.model_
+
+
 def test_a_regressor_in_a_pipeline():
     X = np.random.default_rng(0).normal(size=(200, 3))
     pipeline = make_pipeline(StandardScaler(), TreeRegressor()).fit(X, 3 * X[:, 1])

@@ -40,6 +40,8 @@ def load_file(path: PathLike, options: ImportOptions) -> Model:
 
 
 def convert_object(fitted: object, options: ImportOptions) -> Model:
+    if isinstance(own := getattr(fitted, "model_", None), Model):  # TreeClassifier, TreeRegressor
+        fitted = own
     return with_names(_convert(fitted, options), options)
 
 
