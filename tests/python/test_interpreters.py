@@ -27,6 +27,15 @@ for line in sys.stdin:
 """
 
 
+@pytest.fixture(scope="module")
+def python_3_8():
+    path = program("python3.8")
+    # pyenv keeps a stand-in on PATH for each version that is installed, even if not in use.
+    if subprocess.run([path, "--version"], capture_output=True).returncode:
+        pytest.skip("needs a python3.8 that runs")
+    return path
+
+
 def make_job(model, optimize, rows=150):
     probes = probe_rows(Regions(model.forest, model.features), rows)
     code = tc.build(model, "python", optimize=optimize)
@@ -35,9 +44,9 @@ def make_job(model, optimize, rows=150):
 
 @pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
 @pytest.mark.parametrize("name", ["1000_deep", "2000_trees", "multiclass_boosting", "expectiles"])
-def test_cpython_3_8(name, optimize):
+def test_cpython_3_8(python_3_8, name, optimize):
     job = make_job(shape(name), optimize, rows=40)
-    [old], [new] = runner.run(job, program("python3.8")), runner.run(job)
+    [old], [new] = runner.run(job, python_3_8), runner.run(job)
     assert old.name.startswith("Python 3.8")
     np.testing.assert_allclose(old.outputs, new.outputs, rtol=1e-14)
     np.testing.assert_allclose(
@@ -45,12 +54,12 @@ def test_cpython_3_8(name, optimize):
     )
 
 
-def test_masks_that_end_in_branches_on_cpython_3_8(monkeypatch):
+def test_masks_that_end_in_branches_on_cpython_3_8(python_3_8, monkeypatch):
     monkeypatch.setattr(planning, "_CALL_COST", 10**9)
     monkeypatch.setattr(planning, "_EXITS", (32,))
     job = make_job(shape("deep_forest"), "speed")
     assert "_BRANCHES" in job.code
-    [outcome] = runner.run(job, program("python3.8"))
+    [outcome] = runner.run(job, python_3_8)
     np.testing.assert_array_equal(outcome.outputs, job.model.scores(job.rows))
 
 
