@@ -240,3 +240,12 @@ def test_an_ambiguous_label_names_the_option_under_regression_too(read):
     frame = read('x,y\n1,"1,500"\n2,"2,500"\n')
     with pytest.raises(DataError, match="--decimal"):
         train(frame, "y", task="regression")
+
+
+def test_none_among_numbers_is_told_of_and_survives_as_a_category(read, notes):
+    content = "children,y\nNone,a\n1,b\n2,b\n,c\n"
+    assert read(content)["children"].isna().sum() == 2
+    assert notes == ["took 'None' among numbers as missing; --categorical keeps it"]
+    kept = read(content, categorical=["children"])["children"]
+    assert describe_column("children", kept, categorical=True).categories == ("1", "2", "None")
+    assert read(content, categorical=["children"], missing=["None"])["children"].isna().sum() == 2

@@ -66,8 +66,11 @@ def read_table(
     }
     if len(texts) == len(saved):
         refuse_repeated_header(texts)
-    cleaned = {name: _clean_numbers(name, saved[name], texts.get(name), table) for name in saved}
-    cleaned |= {name: None for name in named & texts.keys() if _loses_codes(texts[name])}
+    codes = {name for name in named & texts.keys() if _loses_codes(texts[name], table.options)}
+    cleaned = {
+        name: None if name in codes else _clean_numbers(name, cells, texts.get(name), table)
+        for name, cells in saved.items()
+    }
     marks_in_numbers = {mark for each in cleaned.values() if each for mark in each[1].missing_texts}
     columns, cleanings = {}, {}
     for place, name in enumerate(saved):
@@ -141,6 +144,8 @@ def _clean_numbers(
         marks = set(numbers.marks)
     else:
         return None
+    for mark in _nones(marks, table.options):
+        table.options.notify(f"took {mark!r} among numbers as missing; --categorical keeps it")
     if missing_numbers := table.options.missing_numbers:
         cells = cells.mask(cells.isin(missing_numbers))
     return cells, Cleaning(False, tuple(sorted(marks)), missing_numbers)
@@ -160,9 +165,16 @@ def _as_numbers(name: str, texts: Texts, table: Table) -> Numbers | None:
     return numbers
 
 
-def _loses_codes(texts: Texts) -> bool:
-    """Whether two of them would be one number, and not merely as 1 and 1.0 are."""
+def _nones(words: Collection[str], options: ReadOptions) -> list[str]:
+    """Beside 1 and 2, "None" may be an answer, unless the user has said that it is not."""
+    return sorted(word for word in words if word.lower() == "none" and word not in options.missing)
+
+
+def _loses_codes(texts: Texts, options: ReadOptions) -> bool:
+    """Whether as numbers one would be missing, or two the same, and not merely as 1 and 1.0 are."""
     words = distinct_words(texts.trimmed)
+    if _nones(words, options):
+        return True
     values = read_either_way(words, "").values.tolist()
     pairs = {(x, word.removesuffix(".0")) for x, word in zip(values, words, strict=True) if x == x}
     return len(dict(pairs)) < len(pairs)
