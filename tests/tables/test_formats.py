@@ -202,6 +202,8 @@ def test_a_name_that_many_columns_have_gets_a_short_refusal(read):
         ('a,b\nx,1\n"y,2\nz,3\n"w",4\n', "line 3 has a quoted cell"),
         ("1.5,2,x\n2.5,3,x\n", "--no-header"),
         ("a,b\n1,\0\n", "NUL"),
+        ("a,\tb\n1,\tx\n2,\ty\n", r"separated by ',\\t'"),
+        ("a\t;b\n1\t;x\n2\t;y\n", r"separated by '\\t;'"),
         (SAVED["gzip"][:-12], "cut short"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "save it as xlsx"),
     ],

@@ -182,6 +182,12 @@ def test_no_text_is_a_formula_and_numbers_stay_numbers(predict):
         ("size,color\n1,red\n", [], "no column 'colour', which the model needs: did you mean"),
         ("size,colour\n" + "1,red\n" * 30 + "big,red\n", [], "row 31 has 'big'"),
         ('size,colour\n"1,234",red\n', [], "--decimal"),
+        ("size\tcolour\n" + "1.500\tred\n" * 30 + "2,5\tred\n", [], "pass --decimal"),
+        (
+            "size\tcolour\n" + "1\tred\n" * 9 + "2,5\tred\n" * 9 + "1.500\tred\n" * 9,
+            [],
+            "--decimal",
+        ),
         ("size,colour\n1,red\n", ["--keep", "id"], "no column 'id'"),
         ("size,colour,prediction\n1,red,2\n", ["--keep", "prediction"], "name of an output"),
         (gzip.compress(b"size,colour\n" + b"1,red\n" * 50)[:-8] + bytes(8), [], "damaged"),

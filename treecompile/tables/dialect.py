@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..model.errors import DataError
 from .layout import usual_width
 from .numbers import read_numbers
 
@@ -39,8 +40,19 @@ def find_dialect(lines: Sequence[str], delimiter: str | None) -> Dialect:
         if width > 1 or len(next(filter(any, dialect.reader(lines)), ())) > 1:
             agreeing[dialect] = count if width > 1 else 0
     if agreeing:
-        return max(agreeing, key=agreeing.__getitem__)
+        best = max(agreeing, key=agreeing.__getitem__)
+        _refuse_pairs(lines, best.delimiter)
+        return best
     return _dialect_with(lines, " ") if _are_apart_by_spaces(lines) else Dialect(",")
+
+
+def _refuse_pairs(lines: Sequence[str], delimiter: str) -> None:
+    """Split at one of the two, every cell would keep the other."""
+    text = "".join(lines)
+    for other in _DELIMITERS.replace(delimiter, ""):
+        for pair in other + delimiter, delimiter + other:
+            if text.count(pair) == text.count(delimiter) > 1:
+                raise DataError(f"cells are separated by {pair!r}: save the table with one of them")
 
 
 def _are_apart_by_spaces(lines: Sequence[str]) -> bool:

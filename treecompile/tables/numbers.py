@@ -42,6 +42,7 @@ class Numbers:
     values: Floats
     """NaN for a text that is empty, a mark or a word."""
     is_word: Bools
+    decimal: str
     marks: tuple[str, ...] = ()
     """The texts that were taken as missing."""
     example: int | None = None
@@ -69,7 +70,7 @@ def read_numbers(texts: list[str], decimal: str = ".", missing: Collection[str] 
             is_word[place] = True
     if example is not None and math.isnan(values[example]):
         example = None
-    return Numbers(values, is_word, tuple(sorted(marks - {""})), example)
+    return Numbers(values, is_word, decimal, tuple(sorted(marks - {""})), example)
 
 
 def read_either_way(
