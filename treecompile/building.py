@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from .model import Model
-from .model.errors import OptionError
+from .model import Model, require_model
 from .optimize import simplify
 from .targets.options import Generated, Options, Target
 
@@ -34,10 +33,6 @@ def generate(model: Model, options: Options, header_name: str | None = None) -> 
 
 def prepare(model: Model, options: Options) -> Model:
     """The model that the target is given."""
-    if not isinstance(model, Model):
-        raise OptionError(
-            f"expected a treecompile Model, not {type(model).__name__}: "
-            "get one from tc.load, tc.convert or tc.train"
-        )
+    require_model(model)
     # Reasons speak of the model's own rules and paths, so those must stay as they are.
     return model if options.reasons else simplify(model)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import tables
-from ..model import NONE, UNSEEN, Feature, Kind, Label, Model
+from ..model import NONE, UNSEEN, Feature, Kind, Label, Model, require_model
 from ..model.arrays import Floats, Ints
 from ..model.clauses import Clause, Phrasing, category_name
 from ..model.errors import OptionError
@@ -66,6 +66,7 @@ def explain(
 
     An ensemble's path is shown in `tree`: by default, the one that moves this row's scores most.
     """
+    require_model(model)
     forest = model.forest
     encoded = _encoded_row(model, data, row)
     leaves = find_leaves(forest, model.features, encoded)[0]

@@ -3,7 +3,7 @@
 import math
 from json import dumps
 
-from ..model import Model
+from ..model import Model, require_model
 from ..model.clauses import Phrasing
 from ..model.wording import aligned, counted, printable
 from .importances import importance_basis
@@ -31,6 +31,7 @@ def show(
 
     A big model is cut, and the text says so, unless `full` or `max_depth` says how much to show.
     """
+    require_model(model)
     index = tree_index(model, tree)
     is_limited = not full and max_depth is None
     if json:

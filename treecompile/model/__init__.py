@@ -4,7 +4,7 @@ from .draft import Draft, assemble
 from .features import UNSEEN, Feature, Kind, Span
 from .forest import NONE, Forest, Stats
 from .links import Link
-from .model import Label, Model, Source, Task
+from .model import Label, Model, Source, Task, require_model
 
 __all__ = [
     "NONE",
@@ -21,4 +21,5 @@ __all__ = [
     "Stats",
     "Task",
     "assemble",
+    "require_model",
 ]

@@ -221,6 +221,15 @@ _CLASS_LINKS = (Link.IDENTITY, Link.SIGMOID, Link.SOFTMAX, Link.STEP)
 _VECTOR_LINKS = (Link.SOFTMAX, Link.SORTED, Link.EXPECTILES, Link.MEAN_VARIANCE)
 
 
+def require_model(model: object) -> None:
+    """For the public functions, which are easily given a path or a fitted estimator instead."""
+    if not isinstance(model, Model):
+        raise OptionError(
+            f"expected a treecompile Model, not {type(model).__name__}: "
+            "get one from tc.load, tc.convert or tc.train"
+        )
+
+
 def _is_label(label: object) -> bool:
     if isinstance(label, float):
         return math.isfinite(label)

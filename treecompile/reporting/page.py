@@ -15,7 +15,7 @@ from ..explanation.summary import overview, ranked_inputs, title
 from ..explanation.typesetting import class_name, number, percent
 from ..explanation.verdicts import tree_index
 from ..metrics import Evaluation
-from ..model import Model
+from ..model import Model, require_model
 from ..model.clauses import Phrasing
 from ..model.errors import OptionError, ToolError, UnsupportedError
 from ..model.files import PathLike, write_file
@@ -63,6 +63,7 @@ def report(
     `data`, a table or file, adds metrics and is verified too. `target` chooses the code to build
     and verify, `against` is as for `verify`, and other keywords are `build`'s.
     """
+    require_model(model)
     # The second argument of `evaluate` and `explain` is the table, so one may be given here too.
     if path is not None and Path(path).is_file() and "htm" not in Path(path).suffix.lower():
         raise OptionError(f"the report would overwrite {path}: save it as .html; a table is data=")

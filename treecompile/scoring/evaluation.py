@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import tables
 from ..metrics import Evaluation, class_indices, score_predictions
-from ..model import Feature, Label, Link, Model
+from ..model import Feature, Label, Link, Model, require_model
 from ..model.arrays import Floats, Ints
 from ..model.errors import DataError, OptionError, UnsupportedError, suggestion
 from ..model.inputs import cell_text, encode, encode_column
@@ -25,6 +25,7 @@ def evaluate(model: Model, data: Any, label: Any = None) -> Evaluation:
     model was trained for. Rows without a label are counted and left out. A label that is none of
     the model's classes is a further class, which the model always gets wrong.
     """
+    require_model(model)
     if not model.classes and model.n_scores > 1 and model.link is not Link.MEAN_VARIANCE:
         raise UnsupportedError(f"evaluate scores one output, and this model has {model.n_scores}")
     label = label_of(model, label)

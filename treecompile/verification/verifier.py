@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import tables
 from ..building import generate
-from ..model import Model
+from ..model import Model, require_model
 from ..model.errors import ExecutionError, OptionError
 from ..model.files import PathLike, read_file
 from ..model.inputs import Data
@@ -35,6 +35,7 @@ def verify(
     `against` is the fitted object or the file that the model came from, to compare with its
     library too. `code` is a file to check in place of a fresh build. Other keywords are `build`'s.
     """
+    require_model(model)
     parsed = Options.parse(target, **options)
     rows = None if data is None else tables.read_for_model(model, data)
     verifier = Verifier(model, find_reference(against, model, None), rows, probes)

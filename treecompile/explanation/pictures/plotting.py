@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ... import training
 from ...metrics import ClassScores
-from ...model import Model
+from ...model import Model, require_model
 from ...model.clauses import Phrasing
 from ...model.errors import OptionError, one_of
 from ...model.files import PathLike, write_file
@@ -85,6 +85,7 @@ def plot(
 
     "confusion" and "steps" need `data`, a table or file with the `label` column.
     """
+    require_model(model)
     match one_of(PictureKind, kind, "kind"):
         case PictureKind.TREE:
             limit = _MAX_ENDS if max_depth is None else _MAX_ENDS_TO_A_DEPTH
