@@ -1,6 +1,7 @@
 """Tables as they are: each type of column, each way of holding a gap, each collation."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -25,6 +26,10 @@ def type_for(site, kind):
     return f"Nullable({name})" if site.engine == "clickhouse" else name
 
 
+def with_marks(model):
+    return replace(model, features=(Feature("x", missing_texts=("?",)),))
+
+
 def score_texts(site, model, texts, column_type="TEXT", **options):
     dialect = DIALECTS[site.engine]
     cells = ["NULL" if text is None else finish(string(text, dialect)) for text in texts]
@@ -38,12 +43,33 @@ def score_texts(site, model, texts, column_type="TEXT", **options):
         ("INTEGER", [0, 9, 10, "NULL"], [0, 2, 3, MISSING]),
         ("BIGINT", [2**53 + 1, 2**53 + 2, -(2**62) - 1], [3, 4, 0]),  # rounded, as a double is
         ("DECIMAL(20, 10)", ["0.3", "0.3000000001", "0", "NULL"], [1, 2, 0, MISSING]),
+        ("DECIMAL(2, 2)", ["0.3", "0.31", "0", "NULL"], [1, 2, 0, MISSING]),
         ("DOUBLE", ["0.3e0", "0.30000000000000004e0", "0", "NULL"], [1, 2, 0, MISSING]),
     ],
 )
 def test_numeric_columns(site, kind, cells, expected):
     model = numeric_stairs(0.0, 0.3, 9.5, 2.0**53)
-    assert site.score(model, type_for(site, kind), cells) == expected
+    for each in model, with_marks(model):
+        assert site.score(each, type_for(site, kind), cells) == expected
+
+
+@on("standard/postgres", "postgres")
+def test_postgres_plans_no_work_on_text_for_a_column_of_numbers(site):
+    """Its JIT would spend seconds compiling tests that no row reaches."""
+    model = numeric_stairs(0.3, 9.5)
+    with site.session() as run:
+        site.fill(run, "FLOAT8", ["1"])
+        for each in model, with_marks(model):
+            plan = str(run(f"EXPLAIN VERBOSE {site.build(each)}")).lower()
+            assert "nullif" in plan and "trim" not in plan
+
+
+@on("standard/postgres")
+def test_postgres_reads_a_text_once_however_many_rules_test_it(site):
+    model = stairs(Feature("x", Kind.TEXT, ("a", "b", "c")), [[0], [1], [2]])
+    with site.session() as run:
+        site.fill(run, "TEXT", ["'a'"])
+        assert str(run(f"EXPLAIN {site.build(model)}")).count("SubPlan") == 1
 
 
 @on(*[name for name in EVERY if "sqlite" not in name])
@@ -72,11 +98,8 @@ def test_nan_is_missing_and_infinities_are_not(site):
 @pytest.mark.parametrize("threshold", [float(through_float32(0.5)), float(np.float32(1e-35))])
 def test_a_boolean_column_for_a_numeric_feature(site, threshold):
     cells = ["false", "true", "NULL"]
-    assert site.score(numeric_stairs(threshold), type_for(site, "BOOLEAN"), cells) == [
-        0,
-        1,
-        MISSING,
-    ]
+    for model in numeric_stairs(threshold), with_marks(numeric_stairs(threshold)):
+        assert site.score(model, type_for(site, "BOOLEAN"), cells) == [0, 1, MISSING]
 
 
 @on("standard/postgres")

@@ -40,7 +40,10 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
     if feature.missing_texts:
         dialect = replace(dialect, **dialect.if_marked)
     text = dialect.trim.format(dialect.text.format(x=column))
+    may_be_boolean = _may_be_boolean(feature, thresholds)
     text_test = dialect.is_text_not_number or dialect.is_text
+    if may_be_boolean and dialect.casts_booleans:
+        text_test = dialect.is_text  # the cheaper test is an error on DuckDB's booleans
     is_text = f"{text_test.format(x=column)} AND " if text_test else ""
     is_number = dialect.is_number
     branches = []
@@ -49,7 +52,7 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
         branches.append((is_text + among(text, marks, dialect), "NULL"))
 
     words = []
-    if _may_be_boolean(feature, thresholds):
+    if may_be_boolean:
         if dialect.casts_booleans:
             words = [(f"{is_text}LOWER({text}) = '{w}'", n) for w, n in _BOOLEAN_NUMBERS]
         elif len(thresholds) <= _FEW_THRESHOLDS and _survives_printing(thresholds):
@@ -57,17 +60,18 @@ def _read_number(feature: Feature, column: str, thresholds: Floats, dialect: Dia
             spelled = [(f"'{word}'", f"'{digit}'") for word, digit in _BOOLEAN_NUMBERS]
             column = case(spelled, text, of=f"LOWER({text})")
     number = dialect.number.format(x=column)
+    odd = []
     if dialect.odd_number:
         test, value = (pattern.format(x=column) for pattern in dialect.odd_number)
-        words.append((test, value))
+        odd.append((test, value))
     if is_number is None:
-        return case([*branches, *words], number)
+        return case([*branches, *words, *odd], number)
     as_number = (is_number.format(x=column), number)
     # The engine may raise an error on a mark or on `true`, so with marks those come first.
     branches += [*words, as_number] if feature.missing_texts else [as_number, *words]
     complaint = _complaint(f"{feature.name} is numeric, but holds ", column, dialect)
     is_stray = f"LOWER({text}) NOT IN ('', 'nan')"
-    return case([*branches, (is_stray, dialect.refusal.format(complaint))])
+    return case([*branches, *odd, (is_stray, dialect.refusal.format(complaint))])
 
 
 def _complaint(message: str, cell: str, dialect: Dialect) -> str:

@@ -57,7 +57,7 @@ _POSTGRES = Dialect(
     number="NULLIF(CAST({x} AS FLOAT8), 'NaN')",
     is_text="pg_typeof({x}) IN ('text', 'varchar', 'bpchar')",
     # Only text keeps the space. Unlike pg_typeof, this is settled once, when the query is planned.
-    is_text_not_number="LENGTH(CAST(COALESCE(CASE WHEN FALSE THEN {x} END, ' 1') AS TEXT)) = 2",
+    is_text_not_number="LENGTH(CAST(COALESCE(CASE WHEN FALSE THEN {x} END, ' 0') AS TEXT)) = 2",
     casts_booleans=False,
     text="CAST({x} AS TEXT)",
     exact='({} COLLATE "C")',
@@ -79,6 +79,8 @@ _POSTGRES = Dialect(
 # SQLite reads the word as 0, and overflows without complaint.
 _PORTABLE_INFINITY = "(CAST('Infinity' AS FLOAT8) + 1e308) * 10"
 _IS_INFINITY = "LOWER(TRIM({x} || '', ' +-')) IN ('inf', 'infinity')"
+# The others settle this in planning and drop SQLite's guards, which would set off PostgreSQL's JIT.
+_IS_NOT_SQLITE = "'1' = 1"
 
 _STANDARD = Dialect(
     "standard",
@@ -92,7 +94,7 @@ _STANDARD = Dialect(
     infinity=_PORTABLE_INFINITY,
     number=_POSTGRES.number,
     # SQLite casts a blank or a word to 0 and `12 kg` to 12, but does not take them as equal.
-    is_number="{x} = CAST({x} AS FLOAT8)",
+    is_number=_IS_NOT_SQLITE + " OR {x} = CAST({x} AS FLOAT8)",
     # Only SQLite gets this far: with an integer that no double equals, or with `inf` as text.
     odd_number=(
         "{x} = CAST({x} AS NUMERIC)\n    OR " + _IS_INFINITY,
@@ -102,8 +104,10 @@ _STANDARD = Dialect(
     refusal="CAST(JSON('0') ->> ({}) AS FLOAT8)",
     # PostgreSQL will not compare a text column with a number, so the spelling is tested.
     if_marked={
+        "is_text_not_number": _POSTGRES.is_text_not_number,
         "is_number": (
-            "(CAST({x} AS FLOAT8) <> 0 OR LTRIM({x} || '', ' +-.') LIKE '0%')\n"
+            _IS_NOT_SQLITE
+            + "\n  OR (CAST({x} AS FLOAT8) <> 0 OR LTRIM({x} || '', ' +-.') LIKE '0%')\n"
             "  AND LOWER({x} || ' ') NOT LIKE '%e %' AND {x} || '' NOT LIKE '%.%.%'\n"
             "  AND TRIM(LTRIM(LOWER(TRIM({x} || '')), '+-'), '.0123456789') "
             "IN ('', 'e', 'e+', 'e-')"

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...model import Model
+from ...model import Kind, Model
 from ...model.errors import OptionError, UnsupportedError
 from ..options import Form, Options
 from .dialect import Dialect
@@ -36,7 +36,8 @@ def query_context(
 
     names = columns.kept + columns.outputs
     steps = Steps(dialect, Names(dialect, names if dialect.aliases_shadow else ()), inline=False)
-    steps.begin("inputs", is_costly=not readable or len(model.forest.splits) > _FEW_TESTS)
+    is_large = len(model.forest.splits) > _FEW_TESTS
+    steps.begin("inputs", is_costly=not readable or is_large or _has_subqueries(model, dialect))
     kept = [steps.define(name, _cell(name, dialect), is_users_name=True) for name in columns.kept]
     inputs = Inputs(model, feature_columns(model, dialect, f"{_ALIAS}."), steps, readable)
     outputs = spell_outputs(model, inputs, steps, options.reasons)
@@ -64,8 +65,14 @@ def query_context(
         "view": quote(options.name, dialect) if is_view else None,
         "steps": selects,
         "last": Select("", lines, source, is_fenced=False),
-        "is_large": len(model.forest.splits) > _FEW_TESTS,
+        "is_large": is_large,
     }
+
+
+def _has_subqueries(model: Model, dialect: Dialect) -> bool:
+    """Whether reading a cell takes one, which PostgreSQL would plan and compile at each use."""
+    kinds = {model.features[index].kind for index in model.forest.used_features}
+    return "SELECT" in dialect.exact and bool(kinds - {Kind.NUMBER})
 
 
 def _cell(name: str, dialect: Dialect) -> str:
