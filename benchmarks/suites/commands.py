@@ -1,5 +1,6 @@
 """Every command as a user runs it, start-up included, on a small job and a large one."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -41,7 +42,8 @@ def _large_job(folder: Path) -> dict[str, object]:
 
 def _time(command: str, job: dict[str, object], folder: Path) -> str:
     line = [sys.executable, "-m", "treecompile", *(word.format(**job) for word in command.split())]
-    call = partial(subprocess.run, line, cwd=folder, check=True, capture_output=True)
+    env = os.environ | {"XDG_CACHE_HOME": str(folder)}  # or an earlier run's C would be found
+    call = partial(subprocess.run, line, cwd=folder, env=env, check=True, capture_output=True)
     return duration(race({command: call}, rounds=3, seconds=1.0)[command])
 
 
