@@ -144,6 +144,7 @@ TEXTS = [
     None,
 ]
 WORDS = ["YES", " y ", "True", "t", "1", "No", "FALSE", "0", "maybe", "yés", "", " ", "?", None]
+WORDS += ["1.0", "0.0", "1.00"]
 NUMBERS = ["10", "9.5", " 9 ", "0", "0.0", "-0.5", "1e1", ".5", "", "  ", "?", " NA ", None]
 
 
@@ -187,9 +188,9 @@ def test_numbers_in_the_other_text_types(site, kind):
 
 
 @on(*ENGINES)
-def test_a_boolean_feature_takes_no_text_for_a_double(site):
+def test_a_boolean_feature_takes_the_text_nan_for_neither(site):
     model = stairs(Feature("x", Kind.BOOLEAN, ("no", "yes")), [[0], [1]])
-    texts = ["1.0", "0.0", "nan", "1"]
+    texts = ["nan", "1"]
     assert score_texts(site, model, texts) == model.predict({"x": texts}).tolist()
 
 

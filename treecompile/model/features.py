@@ -20,8 +20,9 @@ Span = tuple[float, float]
 UNSEEN = -1
 """The code of a value that is present, but is none of its feature's categories."""
 
-FALSE_WORDS = ("false", "f", "no", "n", "0")
-TRUE_WORDS = ("true", "t", "yes", "y", "1")
+# A column of 0, 1 and gaps is often held as doubles, and so saved or printed as 0.0 and 1.0.
+FALSE_WORDS = ("false", "f", "no", "n", "0", "0.0")
+TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0")
 BOOLEAN_VALUES = dict.fromkeys(FALSE_WORDS, 0.0) | dict.fromkeys(TRUE_WORDS, 1.0)
 
 _ZERO_PADDED = re.compile(r"0[0-9]+|-?[0-9]+\.[0-9]*0")

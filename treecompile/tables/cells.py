@@ -91,8 +91,8 @@ def boolean_spelling(words: list[str]) -> tuple[str, str] | None:
     # Beside "y" and "n", an "f" is more likely a third category than another way to say no.
     if spelled.keys() & {"f", "t"} and spelled.keys() & {"n", "y"}:
         return None
-    for false, true in zip(FALSE_WORDS[:-1], TRUE_WORDS[:-1], strict=True):
-        if false in spelled and true in spelled:
+    for false, true in zip(FALSE_WORDS, TRUE_WORDS, strict=True):
+        if false.isalpha() and false in spelled and true in spelled:
             return spelled[false], spelled[true]
     return None
 

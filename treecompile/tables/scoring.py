@@ -126,9 +126,9 @@ class ModelReader:
                     "so its generated code does not"
                 )
         if feature.kind is Kind.BOOLEAN:
-            levels = [_SAVED_FLAGS.get(level.strip(" "), level) for level in levels]
+            levels = [_COMMA_FLAGS.get(level.strip(" "), level) for level in levels]
             if levels != texts.levels:
-                self.options.notify(f"read 0.0 and 1.0 in {name!r} as false and true")
+                self.options.notify(f"read 0,0 and 1,0 in {name!r} as false and true")
         if marks := set(self.options.missing):
             levels = ["" if level.strip(" ") in marks else level for level in levels]
         return replace(texts, levels=levels)
@@ -187,8 +187,7 @@ class ModelReader:
 
 
 _FLAGS = {"false": "0", "true": "1"}
-# How pandas saves a column of 0 and 1 in which a cell is missing.
-_SAVED_FLAGS = {"0.0": "0", "1.0": "1", "0,0": "0", "1,0": "1"}
+_COMMA_FLAGS = {"0,0": "0", "1,0": "1"}
 
 
 def _find_features(model: Model, names: list[str]) -> dict[int, str]:

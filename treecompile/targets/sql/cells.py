@@ -15,8 +15,6 @@ BOOLEAN_CODES = ("0", "1")
 
 _BOOLEAN_NUMBERS = ("true", "1"), ("false", "0")
 _NEITHER = "-1"
-# A column of 0, 1 and gaps is often stored as doubles, which engines print in these ways.
-_PRINTED_DOUBLES = ("0.0", "0"), ("1.0", "1"), ("nan", "NULL")
 _FEW_THRESHOLDS = 3
 
 
@@ -135,8 +133,7 @@ def _read_boolean(feature: Feature, column: str, dialect: Dialect) -> str:
         branches.append((among(word, [exact_string(w, dialect) for w in words], dialect), code))
     if dialect.is_text:
         branches.append((dialect.is_text.format(x=column), _NEITHER))
-    printed = [(exact_string(double, dialect), code) for double, code in _PRINTED_DOUBLES]
-    return case(branches, case(printed, _NEITHER, of=word))
+    return case([*branches, (f"{word} = {exact_string('nan', dialect)}", "NULL")], _NEITHER)
 
 
 def _marks(feature: Feature) -> list[str]:
