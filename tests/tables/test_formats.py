@@ -185,6 +185,13 @@ def test_a_missing_mark_with_a_decimal_comma(read):
     assert describe_column("x", found) == describe_column("x", clean)
 
 
+def test_a_late_decimal_comma_puts_the_points_of_other_columns_in_doubt(read, tiny_blocks):
+    content = "price\tsize\n" + "1.500\t2\n" * 30 + "1.500\t2,5\n"
+    with pytest.raises(DataError, match="pass --decimal"):
+        read(content)
+    assert read(content, decimal=",").iloc[-1].tolist() == [1500, 2.5]
+
+
 def test_a_name_that_many_columns_have_gets_a_short_refusal(read):
     with pytest.raises(DataError, match=r"columns 1, 2, 3, 4, 5, \.\.\.\)"):
         read("x," * 99 + "x\n" + "1," * 99 + "1\n")

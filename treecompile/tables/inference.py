@@ -138,6 +138,8 @@ def _clean_numbers(
     if texts is None:
         if cells.dtype.kind not in "fiu":  # Parquet's booleans and dates
             return cells, Cleaning()
+        if cells.dtype.kind == "f":
+            table.hold_to_one_decimal_mark(name, cells.to_numpy(), ".")
         marks = {mark.strip(" ") for mark in table.missing_marks if cells.hasnans}
     elif (numbers := _as_numbers(name, texts, table)) is not None:
         cells = pd.Series(_narrowed(numbers.values)[texts.codes], copy=False)
@@ -162,6 +164,7 @@ def _as_numbers(name: str, texts: Texts, table: Table) -> Numbers | None:
     if mixed_units(texts.levels, numbers):
         return None
     report_formatting(name, texts, numbers, options)
+    table.hold_to_one_decimal_mark(name, numbers.values, numbers.decimal)
     return numbers
 
 

@@ -58,7 +58,6 @@ class ModelReader:
         self._read_names = list(dict.fromkeys([*self._names.values(), *self.extra.values()]))
         self._has_unseen: set[str] = set()
         self._keeps_codes: set[str] = set()
-        self._decimal: str | None = None
         self._last_batch: Batch | None = None
         self.rows_read = 0
 
@@ -109,7 +108,7 @@ class ModelReader:
             return self._read_texts(feature, name, Texts.of(name, cells))
         if cells.dtype.kind in "fiub":
             values = cells.to_numpy(dtype=np.float64)
-            self._hold_to_one_decimal_mark(name, values, ".")
+            self.table.hold_to_one_decimal_mark(name, values, ".")
         else:
             values = self._read_numbers(feature, name, Texts.of(name, cells))
         marks = self.options.missing_numbers
@@ -170,20 +169,8 @@ class ModelReader:
             )
         refuse_ambiguity(name, texts, numbers, self.rows_read)
         report_formatting(name, texts, numbers, self.options)
-        self._hold_to_one_decimal_mark(name, numbers.values, numbers.decimal)
+        self.table.hold_to_one_decimal_mark(name, numbers.values, numbers.decimal)
         return numbers.values[texts.codes]
-
-    def _hold_to_one_decimal_mark(self, name: str, values: Floats, mark: str) -> None:
-        """Where the first lines show no mark, a late 2,5 means that 1.500 was misread."""
-        if self.table.decimal_marks or mark == self._decimal:
-            return
-        if (values > np.floor(values)).any():
-            if self._decimal:
-                raise DataError(
-                    f"column {name!r} has {mark!r} for a decimal mark, but other numbers were read "
-                    f"with {self._decimal!r}: pass --decimal"
-                )
-            self._decimal = mark
 
 
 _FLAGS = {"false": "0", "true": "1"}

@@ -1,11 +1,14 @@
 """An open table of any format: its column names, and its rows a batch at a time."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
+from ..model.arrays import Floats
+from ..model.errors import DataError
 from .options import ReadOptions
 
 
@@ -34,3 +37,15 @@ class Table:
     """Marks such as NA that may stand behind a NaN in a column that a batch gives as numbers."""
     share_read: Callable[[], float | None] = lambda: None
     """How much of the file has been read, if that can be known."""
+    _marks_used: set[str] = field(default_factory=set)
+
+    def hold_to_one_decimal_mark(self, name: str, values: Floats, mark: str) -> None:
+        """Where the first rows show no mark, a late 2,5 means that 1.500 was misread."""
+        if self.decimal_marks or mark in self._marks_used or not (values > np.floor(values)).any():
+            return
+        if self._marks_used:
+            raise DataError(
+                f"column {name!r} has {mark!r} for a decimal mark, but other numbers seem to have "
+                "another: pass --decimal"
+            )
+        self._marks_used.add(mark)
