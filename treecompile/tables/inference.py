@@ -16,7 +16,7 @@ from ..model.names import match_columns
 from ..model.threads import thread_pool
 from .cells import Texts, boolean_spelling, distinct_words, report_formatting
 from .layout import unnamed
-from .numbers import USUAL_MARKS, Numbers, mixed_units, read_either_way
+from .numbers import USUAL_MARKS, Numbers, has_fractions, mixed_units, read_either_way
 from .oddities import (
     TOTALS_NOTE,
     ends_in_totals,
@@ -127,8 +127,7 @@ class _Part(NamedTuple):
 def _are_whole(cells: pd.Series) -> bool:
     if cells.dtype.kind != "f":
         return cells.dtype.kind in "iu"
-    values = cells.to_numpy()
-    return not (values > np.floor(values)).any()
+    return not has_fractions(cells.to_numpy())
 
 
 def _clean_numbers(

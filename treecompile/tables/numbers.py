@@ -91,6 +91,11 @@ def read_either_way(
     return replace(best, example=int(differs[0]), is_ambiguous=True)
 
 
+def has_fractions(values: Floats) -> bool:
+    """NaN is no fraction."""
+    return bool((values > np.floor(values)).any())
+
+
 def mixed_units(texts: list[str], numbers: Numbers) -> list[str]:
     """Two texts that are not on one scale, such as $5 and €5, or 5% and 5; or else none."""
     if numbers.example is None:

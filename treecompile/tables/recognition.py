@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from ..model.arrays import Floats
+from .numbers import has_fractions
 
 _ID_NAME = re.compile(
     r"(.* )?(id|uuid|guid)|id( \d+| n[or]| num(ber)?)?|unnamed( \d+)?|row ?(names?|id)|.+ key"
@@ -68,7 +69,7 @@ def are_row_numbers(name: str, values: Floats) -> bool:
 
 
 def _are_distinct_and_whole(values: Floats) -> bool:
-    return not (values > np.floor(values)).any() and len(np.unique(values)) >= 0.95 * len(values)
+    return not has_fractions(values) and len(np.unique(values)) >= 0.95 * len(values)
 
 
 def are_day_numbers(name: str, values: Floats) -> bool:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-import numpy as np
 import pandas as pd
 
 from ..model.arrays import Floats
 from ..model.errors import DataError
+from .numbers import has_fractions
 from .options import ReadOptions
 
 
@@ -41,7 +41,7 @@ class Table:
 
     def hold_to_one_decimal_mark(self, name: str, values: Floats, mark: str) -> None:
         """Where the first rows show no mark, a late 2,5 means that 1.500 was misread."""
-        if self.decimal_marks or mark in self._marks_used or not (values > np.floor(values)).any():
+        if self.decimal_marks or mark in self._marks_used or not has_fractions(values):
             return
         if self._marks_used:
             raise DataError(
