@@ -101,3 +101,17 @@ def load_or_refusal(path):
         again = from_json(json.loads(to_json(model)))
         assert np.array_equal(model.scores(rows), again.scores(rows), equal_nan=True)
     return model
+
+
+def damage_an_entry(rng, document, replacements):
+    """Delete one entry at any depth of a JSON document, or give it one of the replacements."""
+    holders = [document]
+    for holder in holders:
+        members = holder.values() if isinstance(holder, dict) else holder
+        holders += [each for each in members if each and isinstance(each, dict | list)]
+    holder = rng.choice(holders)
+    key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+    if rng.random() < 0.2:
+        del holder[key]
+    else:
+        holder[key] = rng.choice(replacements)

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from tests.importing.checks import SAMPLES, load_or_refusal
+from tests.importing.checks import SAMPLES, damage_an_entry, load_or_refusal
 from tests.support.models import shape
 from treecompile.model.json_writer import to_json
 
@@ -84,16 +84,8 @@ def test_changed_bytes(name, attempt):
 def test_mistyped_or_absent_entries(name, attempt):
     rng, refused = random.Random(2), 0
     for _ in range(2 * TRIALS):
-        holders = [document := json.loads(sample(name))]
-        for holder in holders:
-            members = holder.values() if isinstance(holder, dict) else holder
-            holders += [each for each in members if each and isinstance(each, dict | list)]
-        holder = rng.choice(holders)
-        key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-        if rng.random() < 0.2:
-            del holder[key]
-        else:
-            holder[key] = rng.choice(STRANGE)
+        document = json.loads(sample(name))
+        damage_an_entry(rng, document, STRANGE)
         refused += isinstance(attempt(json.dumps(document).encode()), str)
     assert refused > TRIALS / 2
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import treecompile as tc
-from tests.importing.checks import load_or_refusal
+from tests.importing.checks import damage_an_entry, load_or_refusal
 from tests.sklearn_import.cases import CASES, fitted_case
 from treecompile.importers.sklearn import open_sklearn
 from treecompile.model.json_writer import to_json
@@ -201,16 +201,7 @@ def test_indices_in_a_skops_file_are_checked(name, change, message, path):
 
 
 def mistype_an_entry(rng, schema, _):
-    holders = [schema]
-    for holder in holders:
-        entries = holder.values() if isinstance(holder, dict) else holder
-        holders += [each for each in entries if each and isinstance(each, dict | list)]
-    holder = rng.choice(holders)
-    key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-    if rng.random() < 0.2:
-        del holder[key]
-    else:
-        holder[key] = rng.choice([None, -1, 0.5, "", "x", "-1", "0", "null", '"x"', [], {}])
+    damage_an_entry(rng, schema, [None, -1, 0.5, "", "x", "-1", "0", "null", '"x"', [], {}])
 
 
 def change_an_array(rng, _, members):
