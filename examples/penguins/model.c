@@ -3,6 +3,7 @@
  */
 #include "model.h"
 
+#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
@@ -139,8 +140,6 @@ static int model_spells(const char *word, const char *text, size_t length)
         at++;
     return at == length && word[at] == '\0';
 }
-
-#include <errno.h>
 
 /* The decimal point is that of the program's locale. */
 static model_value model_parse_number(const char *text, size_t length)

@@ -44,6 +44,7 @@ model_value model_encode(int feature, const char *text);
 
 #endif
 
+#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
@@ -1206,8 +1207,6 @@ static int model_spells(const char *word, const char *text, size_t length)
         at++;
     return at == length && word[at] == '\0';
 }
-
-#include <errno.h>
 
 /* The decimal point is that of the program's locale. */
 static model_value model_parse_number(const char *text, size_t length)

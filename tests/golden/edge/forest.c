@@ -54,6 +54,7 @@ int model_self_test(void);
 
 #endif
 
+#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
