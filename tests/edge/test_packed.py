@@ -30,7 +30,9 @@ from treecompile.model import ColumnType, Head, Link
 from treecompile.model.inputs import encode_column
 from treecompile.support.doubles import to_float32
 from treecompile.targets import generate, parse_options
+from treecompile.targets.c import COptions
 from treecompile.targets.c.compiler import compile_library
+from treecompile.targets.c.packed.flash import packed_flash
 
 QUICK = ["classification_tree", "forest", "multiclass_boosting"]
 EVERY_SHAPE = [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in SHAPES]
@@ -167,6 +169,26 @@ def test_max_flash_refuses_and_its_remedy_fits():
         build(stump([make_feature("a")], 0.5), max_flash=900)
     with pytest.raises(tc.OptionError, match="1 or more"):
         build(model, max_flash=0)
+
+
+def test_the_estimate_is_the_least_budget_that_builds():
+    model = random_model(0, trees=5, leaves=9)
+    build(model, max_flash=packed_flash(model))
+    with pytest.raises(tc.UnsupportedError, match="max_flash"):
+        build(model, max_flash=packed_flash(model) - 1)
+
+
+@pytest.mark.parametrize(
+    ("given", "size"), [(700, 700), ("700", 700), ("8K", 8192), ("8 kB", 8192), ("1.5MiB", 3 << 19)]
+)
+def test_a_budget_may_have_a_unit(given, size):
+    assert COptions.parse(optimize="size", max_flash=given).max_flash == size
+
+
+@pytest.mark.parametrize("given", ["8G", "K", "-1K", "", True, 0.5])
+def test_a_budget_that_is_no_size_is_refused(given):
+    with pytest.raises(tc.OptionError, match="such as 8192, 8K or 1M"):
+        COptions.parse(optimize="size", max_flash=given)
 
 
 def test_what_can_differ_is_said_only_of_a_source_that_compares_doubles():

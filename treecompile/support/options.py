@@ -1,5 +1,6 @@
 """Declaring an option once. The command, the API and the estimators all derive from that."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -177,6 +178,16 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(str, [value] if is_one else value)))
 
 
+def _bytes(value: Any) -> int:
+    """Read a size such as 8192, "8K" or "1.5 MB". As on a chip's data sheet, K is 1,024."""
+    size = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(?:([KM])I?)?B?", str(value).upper())
+    count = int(float(size[1]) * {None: 1, "K": 2**10, "M": 2**20}[size[2]]) if size else 0
+    if count < 1:
+        raise ValueError("a number of bytes, 1 or more, such as 8192, 8K or 1M")
+    return count
+
+
+BYTES = OptionType(_bytes, metavar="BYTES")
 SWITCH = OptionType(accepting("True or False", lambda value: isinstance(value, bool), bool), bool)
 PROBABILITY = number("a probability, from 0 to 1", lambda value: 0 <= value <= 1, "P")
 THRESHOLD_HELP = "Of two classes, predict the second where its probability is at least P."

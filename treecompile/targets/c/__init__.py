@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from ...lowering.layout import Layout
 from ...support.errors import OptionError, UnsupportedError
-from ...support.options import SWITCH, OptionType, accepting, choice, named, option, text, whole
+from ...support.options import BYTES, SWITCH, OptionType, accepting, choice, named, option, text
 from ..target import BuildOptions, Target
 
 _LEAF_BITS = OptionType(accepting("8 or 16", lambda bits: bits in (8, 16), int), int, "8|16")
@@ -24,9 +24,7 @@ class COptions(BuildOptions):
         None, choice(Precision), "C: the type of inputs. By default single for size, else double."
     )
     leaf_bits: int | None = option(None, _LEAF_BITS, "C, size: round the leaves. This is lossy.")
-    max_flash: int | None = option(
-        None, whole(1, metavar="BYTES"), "C, size: refuse a model that needs more flash."
-    )
+    max_flash: int | None = option(None, BYTES, "C, size: refuse a model that needs more flash.")
     self_test: bool = option(False, SWITCH, "C, size: add a function that checks a few rows.")
     device: str | None = option(
         None, text("NAME"), "C: emulate cortex-m0, cortex-m4 or avr.", for_running=True

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from ....lowering.program import Program
+from ....lowering.layout import Layout
+from ....lowering.program import Program, lower
+from ....model import Model
 from ....model.expressions import parts
 from ....support.errors import UnsupportedError
 from ....support.options import named
@@ -21,6 +23,13 @@ _PREDICT = {"floats": 1200, "fixed_point": 1500, "shares": 2000, "doubles": 3000
 _DIVISION, _LINK = 1000, 3100  # in single precision
 _DOUBLE_FACTOR = 3
 _OPERATION = 24  # for each term of a head that has members or adjustments
+
+
+def packed_flash(model: Model) -> int:
+    """Return the least `max_flash` at which `build` accepts the model in the size layout."""
+    program = lower(model, Layout.SIZE)
+    plan = pack(program, COptions(optimize=Layout.SIZE))
+    return sum(_flash_needed(plan)) + sum(flash_bytes(program.derivation))
 
 
 def check_flash(plan: PackedModel, program: Program, options: COptions) -> None:
