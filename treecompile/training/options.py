@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 from ..model import Label, Task
 from ..support.errors import OptionError, suggestion
@@ -16,6 +16,7 @@ class Algorithm(StrEnum):
     ID3 = "id3"
     C45 = "c45"
     FOREST = "forest"
+    BOOSTED = "boosted"
 
 
 class Impurity(StrEnum):
@@ -35,6 +36,8 @@ DEFAULT_TREES = 100
 DEFAULT_TRIALS = 20
 
 _BINARY = (Algorithm.CART, Algorithm.FOREST)
+_BOOSTED = Algorithm.BOOSTED
+_ANY_TASK = (*_BINARY, _BOOSTED)
 _AMOUNT = number("a number, 0 or more", lambda value: 0 <= value < math.inf)
 
 
@@ -100,6 +103,7 @@ def _parse_class_weights(entries: list[str]) -> object:
 _ALPHA = OptionType(_check_alpha, str, "X|cv", _parse_number)
 _CLASS_WEIGHT = OptionType(_check_class_weight, list[str], "CLASS=W", _parse_class_weights)
 _CONFIDENCE = number("above 0 and at most 0.5", lambda value: 0 < value <= 0.5)
+_RATE = number("above 0 and at most 1", lambda value: 0 < value <= 1)
 _SHARE = number("a share between 0 and 1", lambda value: 0 < value < 1, "SHARE")
 
 
@@ -118,7 +122,7 @@ class Options(OptionSet):
     """Make these with `Options.parse`. None means that an option was not given."""
 
     algorithm: Algorithm = option(
-        Algorithm.CART, _name(Algorithm), "cart, id3, c45 or forest.", for_estimators=True
+        Algorithm.CART, _name(Algorithm), "cart, id3, c45, forest or boosted.", for_estimators=True
     )
     task: Task | None = option(
         None, _name(Task), "classification or regression. [default: by the label]"
@@ -136,14 +140,16 @@ class Options(OptionSet):
     )
 
     max_depth: int | None = _size_limit(
-        whole(0), "The most tests on the way to a leaf.", Algorithm.ID3, Algorithm.C45
+        whole(0), "The most tests on the way to a leaf.", Algorithm.ID3, Algorithm.C45, _BOOSTED
     )
-    max_leaf_nodes: int | None = _size_limit(whole(1), "The most leaves, best split first.")
+    max_leaf_nodes: int | None = _size_limit(
+        whole(1), "The most leaves in a tree, best split first.", _BOOSTED
+    )
     min_samples_split: int | None = _size_limit(
         whole(2), "The fewest rows in a node that is split.", Algorithm.ID3
     )
     min_samples_leaf: int | None = _size_limit(
-        whole(1), "The fewest rows in a leaf.", Algorithm.C45
+        whole(1), "The fewest rows in a leaf.", Algorithm.C45, _BOOSTED
     )
     min_impurity_decrease: float | None = _size_limit(
         _AMOUNT, "The least that a split must lower the tree's impurity.", Algorithm.ID3
@@ -161,12 +167,33 @@ class Options(OptionSet):
         tunable=True,
     )
 
-    max_bins: int | None = _parameter(whole(2), "Split numbers only at N quantiles.", *_BINARY)
+    max_bins: int | None = _parameter(whole(2), "Split numbers only at N quantiles.", *_ANY_TASK)
     categorical_splits: str | None = _parameter(
-        _name(["subset", "one-hot"]), "subset (default) or one-hot.", *_BINARY
+        _name(["subset", "one-hot"]), "subset (default) or one-hot.", *_ANY_TASK
     )
     trees: int | None = _parameter(
-        whole(1, 100_000), f"Forest: how many trees. [default: {DEFAULT_TREES}]", Algorithm.FOREST
+        whole(1, 100_000),
+        f"How many trees. [default: {DEFAULT_TREES} in a forest, and as many as help if boosted]",
+        Algorithm.FOREST,
+        _BOOSTED,
+    )
+    learning_rate: float | None = _parameter(
+        _RATE,
+        "Boosted: how much of each tree is added. [default: by the table]",
+        _BOOSTED,
+        tunable=True,
+    )
+    total_leaves: int | None = _parameter(
+        whole(1),
+        "Find the best boosted model with at most N leaves in all.",
+        _BOOSTED,
+        is_budget=True,
+    )
+    max_flash: int | None = _parameter(
+        whole(1, metavar="BYTES"),
+        "Find the best boosted model whose C fits in this much flash.",
+        _BOOSTED,
+        is_budget=True,
     )
     max_features: int | None = _parameter(
         whole(1), "Forest: features to try at a split.", Algorithm.FOREST, tunable=True
@@ -191,11 +218,20 @@ class Options(OptionSet):
     test_size: float | None = option(
         None, _SHARE, "Hold this share of the rows out, and report on them."
     )
-    seed: int = option(0, whole(0), "For folds, test rows and forests.", for_estimators=True)
+    seed: int = option(0, whole(0), "For folds, test rows and ensembles.", for_estimators=True)
+
+    @classmethod
+    def parse(cls, **given: Any) -> Self:
+        """A budget selects boosting, unless an algorithm is given."""
+        if any(given.get(key) for key in cls.declared_with("is_budget")):
+            given["algorithm"] = given.get("algorithm") or _BOOSTED
+        return super().parse(**given)
 
     @property
     def n_trees(self) -> int:
-        return self.trees or (DEFAULT_TREES if self.algorithm is Algorithm.FOREST else 1)
+        return self.trees or (
+            DEFAULT_TREES if self.algorithm in (Algorithm.FOREST, _BOOSTED) else 1
+        )
 
     @property
     def cross_validates_alpha(self) -> bool:
@@ -212,7 +248,7 @@ class Options(OptionSet):
         tasks = {}
         for key in "class_weight", "metric", "criterion", "algorithm", "task":
             value = getattr(self, key)
-            if value is not None and value not in _BINARY:
+            if value is not None and value not in _ANY_TASK:
                 is_numeric = value in (Task.REGRESSION, Impurity.SQUARED_ERROR, Metric.RMSE)
                 task = Task.REGRESSION if is_numeric else Task.CLASSIFICATION
                 tasks[task] = named(key, value if isinstance(value, StrEnum) else None)

@@ -22,6 +22,8 @@ def fit(data: RankedDataset, rows: TreeRows, options: Options, progress: Progres
             return [grow_id3(data, rows, options, progress)]
         case Algorithm.C45:
             return [grow_c45(data, rows, options, progress)]
+        case Algorithm.BOOSTED:
+            raise NotImplementedError
 
 
 def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:
