@@ -54,7 +54,7 @@ def test_names_cannot_steer_the_terminal(cli):
         ("t.csv --label species --ccp-alpha auto", "'cv' or a number"),
         ("t.csv --label species --class-weight Adelie", "CLASS=WEIGHT"),
         ("t.csv --label species --max-depth -1", "--max-depth must be a whole number, 0 or more"),
-        ("t.csv --label species --trees 5", "--trees is for --algorithm forest, not cart"),
+        ("t.csv --label species --trees 5", "--trees is for --algorithm forest or --algorithm"),
         ("t.csv --label species --metric f1", "--metric has no effect without --tune"),
         ("t.csv --label species --algorithm id3", "--categorical"),
         ("t.csv --label species -o t.csv", "would overwrite an input"),

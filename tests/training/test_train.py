@@ -316,10 +316,10 @@ def test_id3_gives_missing_values_a_branch_of_their_own():
         ({"max_depth": -1}, "^max_depth must be a whole number, 0 or more, not -1"),
         ({"min_samples_leaf": 0.1}, "^min_samples_leaf must be a whole number"),
         ({"ccp_alpha": float("nan")}, "^ccp_alpha must be 'cv' or a number"),
-        ({"algorithm": "c50"}, "must be cart, id3, c45 or forest"),
+        ({"algorithm": "c50"}, "must be cart, id3, c45, forest or boosted"),
         ({"test_size": 1}, "a share between 0 and 1"),
         ({"test_size": 0.9999}, "leaves none of the 300 rows"),
-        ({"trees": 5}, "^trees is for algorithm='forest', not cart"),
+        ({"trees": 5}, "^trees is for algorithm='forest' or .*boosted., not cart"),
         (
             {"algorithm": "c45", "ccp_alpha": 0},
             "ccp_alpha is for algorithm='cart' or",

@@ -8,7 +8,17 @@ from typing import Any, Self
 
 from ..model import Label, Task
 from ..support.errors import OptionError, suggestion
-from ..support.options import COLUMNS, OptionSet, OptionType, choice, named, number, option, whole
+from ..support.options import (
+    BYTES,
+    COLUMNS,
+    OptionSet,
+    OptionType,
+    choice,
+    named,
+    number,
+    option,
+    whole,
+)
 
 
 class Algorithm(StrEnum):
@@ -190,7 +200,7 @@ class Options(OptionSet):
         is_budget=True,
     )
     max_flash: int | None = _parameter(
-        whole(1, metavar="BYTES"),
+        BYTES,
         "Find the best boosted model whose C fits in this much flash.",
         _BOOSTED,
         is_budget=True,
