@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..explanation import plot
-from ..explanation.options import PlotOptions
+from ..explanation.pictures import PlotOptions, plot
 from ..runtime import label_if_known
 from ..tables import ReadOptions
 from .console import default_output, refuse_overwriting, say

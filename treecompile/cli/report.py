@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..explanation.options import ReportOptions
-from ..explanation.reporting import report
+from ..explanation.reporting import ReportOptions, report
 from ..runtime import label_if_known
 from ..tables import ReadOptions
 from ..tables.databases import data_name

@@ -11,13 +11,14 @@ from ...analysis.clauses import ClauseFormatter
 from ...model import Model, require_model
 from ...model.inputs import Data
 from ...runtime import evaluate, label_of, read_for_model
+from ...runtime.labelled import LabelOptions
 from ...runtime.metrics import ClassificationMetrics
 from ...support.errors import OptionError
 from ...support.files import PathLike, write_file
 from ...support.frames import as_pandas
-from ...support.options import named
+from ...support.options import choice, named, option, text
 from ..nodes import tree_index
-from ..options import PlotOptions
+from ..options import FullTreeOptions
 from ..outline import outline
 from . import charts
 from .dot import to_dot
@@ -29,6 +30,15 @@ from .tree import tree_scene
 _MAX_LEAVES = 64
 _MAX_LEAVES_IN_A_NOTEBOOK = 16
 _MAX_LEAVES_WITH_MAX_DEPTH = 512
+_KINDS = ("tree", "importances", "confusion", "pruning", "steps")
+
+
+@dataclass(frozen=True)
+class PlotOptions(LabelOptions, FullTreeOptions):
+    kind: str = option("tree", choice(_KINDS), f"What to draw: {', '.join(_KINDS)}.")
+    feature: str | None = option(
+        None, text("NAME"), "For steps: the x axis. By default, the most important feature."
+    )
 
 
 @dataclass(frozen=True, repr=False)

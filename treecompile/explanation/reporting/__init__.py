@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +11,21 @@ from ...importers import ImportOptions
 from ...model import Model, require_model
 from ...model.inputs import Data
 from ...runtime import evaluate, label_if_known, read_for_model
+from ...runtime.labelled import LabelOptions
 from ...runtime.metrics import Evaluation
 from ...support.errors import OptionError, ToolError, UnsupportedError
 from ...support.files import PathLike, write_file
 from ...support.names import match_columns
-from ...support.options import named
+from ...support.options import COLUMNS, OptionType, choice, named, option
 from ...support.wording import counted, printable
 from ...tables.databases import data_name as name_of_data
+from ...targets import TARGETS
 from ...targets.rendering import render
 from ...verification.libraries import find_reference
 from ..formatting import class_name, formulas, number, percent
 from ..importances import importance_basis
 from ..nodes import tree_index
-from ..options import ReportOptions
+from ..options import TreeOptions
 from ..outline import outline
 from ..pictures import tree_picture
 from ..pictures.palette import Colouring
@@ -36,6 +39,18 @@ _MAX_LEAVES = 1000
 _MAX_LEAVES_DRAWN = 10
 _MAX_DEPTH_DRAWN = 4
 _FORMATTERS = (class_name, counted, format_name, number, percent, printable)
+_TARGETS = OptionType(
+    lambda names: tuple(map(choice(TARGETS).check, COLUMNS.check(names))),
+    list[str],
+    "|".join(TARGETS),
+)
+
+
+@dataclass(frozen=True)
+class ReportOptions(LabelOptions, TreeOptions):
+    target: tuple[str, ...] = option(
+        (), _TARGETS, "Code to include. Repeats. By default python, sql and c; if huge, python."
+    )
 
 
 class ReportPage(str):
