@@ -1,4 +1,4 @@
-"""What follows the link: a classifier's calibration, or the inverse of a target's transform.
+"""Adjustments follow the link: a calibration, or the inverse of a target's transform.
 
 Each follows scikit-learn's arithmetic in its order, because rounding decides a tied label.
 """
@@ -33,8 +33,11 @@ class Adjustment:
     function: str
     """A key of CALIBRATIONS for a classifier, or of TARGET_FUNCTIONS for a regression."""
     parameters: tuple[tuple[float, ...], ...]
-    """The function's numbers, for each output. Two classes need them for the second only, and so
-    does a temperature for any classes. A curve has the xs of its knots, and then their ys."""
+    """The function's parameters, with one row for each output.
+
+    Two classes have one row, which is for the second class. A temperature also has one row. The row
+    of a curve holds the xs of its knots, and then their ys.
+    """
 
     def apply(
         self, writer: StepWriter, values: Sequence[Expression], is_classifier: bool
@@ -74,13 +77,13 @@ class Adjustment:
 def normalized(
     writer: StepWriter, values: Sequence[Expression], if_all_zero: float
 ) -> list[Expression]:
-    """Named values that are not negative, divided by their total."""
+    """Divide values by their total. They must be named steps, and must not be negative."""
     total = writer.name("total", _numpy_sum(writer, values))
     return [choose(call(">", total, 0.0), value / total, if_all_zero) for value in values]
 
 
 def _numpy_sum(writer: StepWriter, terms: Sequence[Expression]) -> Expression:
-    """A sum in the order of NumPy's pairwise summation, which keeps eight running sums."""
+    """Add terms in the order of NumPy's pairwise summation, which keeps eight running sums."""
     if len(terms) < 8:
         return writer.total(terms)
     if len(terms) > 128:
@@ -125,7 +128,7 @@ def _yeo_johnson(writer: StepWriter, x: Expression, power: float) -> Expression:
 
 
 def _normal_cdf(writer: StepWriter, x: Expression) -> Expression:
-    """The error is below 1e-15."""
+    """Approximate the normal distribution function, with an error below 1e-15."""
     x = writer.name("value", x)
     size = writer.name("size", call("abs", x))
     numerator, denominator = (
@@ -154,7 +157,7 @@ def _sigmoid(_: StepWriter, x: Expression, a: float, b: float) -> Expression:
 
 
 def _clipped(writer: StepWriter, x: Expression, margin: float) -> Expression:
-    """A probability, kept away from 0 and 1."""
+    """Keep a probability at least `margin` away from 0 and 1."""
     return writer.name("clipped", _limit(">")(writer, _limit("<")(writer, x, margin), 1 - margin))
 
 
@@ -167,7 +170,7 @@ def _logit_sigmoid(
 
 class Function(NamedTuple):
     apply: Callable[..., Expression]
-    """Takes a writer, a value and the parameters."""
+    """The function that builds the expression from a writer, a value and the parameters."""
     accepts: Callable[[Sequence[float]], bool]
 
 

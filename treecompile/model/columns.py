@@ -27,7 +27,7 @@ class ColumnType(StrEnum):
 
 @dataclass(frozen=True)
 class Seen:
-    """What training saw of a numeric column. No prediction depends on it."""
+    """The range of a numeric column in the training data. No prediction depends on it."""
 
     lowest: float
     highest: float
@@ -49,7 +49,7 @@ class Column:
     categories: tuple[str, ...] = ()
     """The known values of a text column. A boolean column has its words for false and true."""
     missing_tokens: tuple[str, ...] = ()
-    """Texts such as "?" that mean missing. So does empty text, unless it is a category."""
+    """Texts such as "?" that mean missing. Empty text means that too, unless it is a category."""
     trim: bool = False
     """Whether a text column ignores spaces around a cell. The other types always do."""
     float32: bool = False
@@ -82,7 +82,7 @@ class Column:
 
     @property
     def is_ordered(self) -> bool:
-        """Whether its values can be compared with a threshold, and computed with."""
+        """Whether the column holds numbers or dates, which thresholds and formulas can use."""
         return self.type in (ColumnType.NUMBER, ColumnType.DATE)
 
     @property
@@ -97,7 +97,7 @@ class Column:
 
     @cached_property
     def padded_codes(self) -> dict[str, str]:
-        """Categories such as "007", by the "7" that remains when they are parsed as numbers.
+        """A map from a number such as "7" to the zero-padded category "007" that it came from.
 
         A cell that holds such a number is refused, because it would silently count as unseen.
         """
@@ -112,14 +112,17 @@ class Column:
 
 
 def _as_numbers(code: str) -> list[str]:
-    """How a code prints once it is parsed. Past 15 digits, a double and an integer differ."""
+    """Return the ways in which a code prints once it is parsed as a number.
+
+    Past 15 digits, a double and an integer print differently.
+    """
     numbers = Decimal(code), Decimal(float(code))
     digits = [f"{number:z.0f}" for number in numbers if number == number.to_integral_value()]
     return [*digits, plain_number(float(code))]
 
 
 def is_text(value: object) -> bool:
-    """Whether every target can hold this value as text. NUL and lone surrogates are ruled out."""
+    """Return whether every target can hold this text: it has no NUL and no lone surrogate."""
     return (
         isinstance(value, str)
         and "\0" not in value

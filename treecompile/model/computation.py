@@ -36,12 +36,12 @@ class Cutoff(NamedTuple):
 
 
 class Contest(NamedTuple):
-    """The label is the position of the highest of some rivals."""
+    """The rule for the label: the class with the highest of the `rivals` wins."""
 
     rivals: Expression
-    """A vector."""
+    """A vector with one number for each class."""
     second_wins_tie: bool = False
-    """Of two rivals. Otherwise the first wins a tie."""
+    """Whether the second of two classes wins a tie. Otherwise the first class wins it."""
 
     @property
     def decision(self) -> Expression:
@@ -56,14 +56,14 @@ class Contest(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Computation:
     steps: Steps
-    """From the vector `scores` to the vector `outputs`, which is the last step."""
+    """The steps that lead from the vector `scores` to the vector `outputs`, which is the last."""
     curves: tuple[Curve, ...]
     contest: Contest
-    """It can use `scores`, and any step but the last. A regression does not use it."""
+    """The rule for a classifier's label. It can use `scores`, and any step but the last."""
     reach: Interval
     """The lowest and the highest scores that the trees can give."""
     cutoff: Cutoff | None = None
-    """The contest, if it compares one score with a number."""
+    """The same rule as `contest`, where that compares one score with a constant."""
 
     @property
     def decision(self) -> Expression:
@@ -91,18 +91,18 @@ class Computation:
         return np.asarray(self._run(self.decision, scores, self._primitives)[:, 0])
 
     def rivals(self, scores: Floats) -> Floats:
-        """For each row and class, the number that competes for the label."""
+        """For each row and class, return the number that competes for the label."""
         return np.asarray(self._run(self.contest.rivals, scores, self._primitives))
 
     def output_range(self, scores: Interval, epsilon: float) -> Interval:
-        """The outputs that such scores can give, if each operation rounds by `epsilon`."""
+        """Bound the outputs of such scores, if each operation rounds by `epsilon`."""
         return self._range(variable("outputs"), scores, epsilon)
 
     def rival_range(self, scores: Interval, epsilon: float) -> Interval:
         return self._range(self.contest.rivals, scores, epsilon)
 
     def segments(self, scores: Floats) -> Ints:
-        """For each row and curve, how many of the curve's knots the row has passed."""
+        """For each row and curve, return how many of the curve's knots the row has passed."""
         found = np.zeros((len(scores), len(self.curves)), dtype=np.int64)
 
         def interpolate(x: Floats, curve: int) -> Any:
@@ -143,7 +143,10 @@ class Computation:
 
 
 def compute_head(head: Head, n_classes: int, reach: Interval) -> Computation:
-    """`reach` has the shape (1, scores). Where one score decides the label, it gets a cutoff."""
+    """Turn a head into steps. If one score decides the label, also find its cutoff.
+
+    `reach` has the shape (1, scores).
+    """
     n_scores = reach.low.shape[1]
     is_binary, cutoff = (n_classes, n_scores) == (2, 1), None
     if head.is_plain and head.threshold is None:
@@ -184,7 +187,7 @@ def _plain_steps(link: Link, n_scores: int, is_binary: bool) -> Steps:
 
 
 def _general(head: Head, n_classes: int, reach: Interval) -> Computation:
-    """Any head, with a label that is decided by its outputs."""
+    """Turn any head into steps, with a label that is decided by the outputs."""
     writer, scores = StepWriter(), items(SCORES, reach.low.shape[1])
     outputs, votes = head_values(writer, head, scores, n_classes)
     vector = call("vector", *outputs)
@@ -204,9 +207,10 @@ def _general(head: Head, n_classes: int, reach: Interval) -> Computation:
 
 
 def _find_cutoff(general: Computation) -> Cutoff | None:
-    """Bisect the score at which the label changes. There is none if the second class wins below.
+    """Find by bisection the score at which the label changes from the first class to the second.
 
-    Every link and calibration of one score is monotone, so the label changes once at most.
+    Every link and calibration of one score is monotone, so the label changes once at most. The
+    result is None if it never changes, or if it changes in the other direction.
     """
     primitives: _Primitives = {**general._primitives, "exp": _C_LIBRARY_EXP}
     classify = partial(general._run, general.decision, primitives=primitives)

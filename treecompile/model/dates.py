@@ -1,4 +1,4 @@
-"""Dates. A date is a day and a time of day with no time zone, in the years 1 to 9999.
+"""A date is a day and a time of day with no time zone, in the years 1 to 9999.
 
 It is encoded as whole microseconds since 1970-01-01 00:00. A double holds those exactly for about
 285 years on either side, so a date beyond EXACT_SECONDS keeps only its whole seconds.
@@ -18,14 +18,14 @@ from .grammar import DATE
 SECOND, MINUTE, HOUR, DAY = 1e6, 60e6, 3600e6, 86400e6
 EXACT_SECONDS = 9_000_000_000
 FIRST, LAST = -62_135_596_800e6, 253_402_300_799e6
-"""0001-01-01 00:00:00 and 9999-12-31 23:59:59."""
+"""The encodings of 0001-01-01 00:00:00 and 9999-12-31 23:59:59."""
 
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _match_date = re.compile(DATE).fullmatch
 
 
 def parse_date(text: str) -> float | None:
-    """The encoding of text that has been trimmed of spaces, or None if it is no date."""
+    """Encode text that has no spaces around it. Return None if it is not a date."""
     if _match_date(text):
         with suppress(ValueError):
             return encode_date(datetime.datetime.fromisoformat(text))
@@ -33,7 +33,7 @@ def parse_date(text: str) -> float | None:
 
 
 def encode_date(cell: object) -> float | None:
-    """The encoding of a date of Python, pandas or NumPy. None for other cells, or a local time."""
+    """Encode a date of Python, pandas or NumPy. Return None for a local time or another value."""
     if isinstance(cell, np.datetime64):
         return None if np.isinf(value := encode_dates(np.array(cell)).item()) else value
     if not isinstance(cell, datetime.date) or not 1 <= cell.year <= 9999:
@@ -48,7 +48,7 @@ def encode_date(cell: object) -> float | None:
 
 
 def encode_dates(cells: NDArray[np.datetime64]) -> Floats:
-    """The same for an array. A date outside the years 1 to 9999 becomes infinity."""
+    """Encode an array of dates. A date outside the years 1 to 9999 becomes infinity."""
     seconds = cells.astype("M8[s]").view(np.int64).astype(np.float64)
     micros = cells.astype("M8[us]").view(np.int64)
     encoded = np.where(np.abs(seconds) < EXACT_SECONDS, micros, seconds * SECOND)
@@ -57,28 +57,28 @@ def encode_dates(cells: NDArray[np.datetime64]) -> Floats:
 
 
 def last_dates(limits: ArrayLike) -> Floats:
-    """The last date at or before each number, or else FIRST."""
+    """Round each number down to an encoded date. A number below FIRST becomes FIRST."""
     within = np.clip(np.asarray(limits, dtype=np.float64), FIRST, LAST)
     seconds = within // SECOND
     return np.where(np.abs(seconds) < EXACT_SECONDS, np.floor(within), seconds * SECOND)
 
 
 def next_dates(limits: ArrayLike) -> Floats:
-    """The first date after each number, or else LAST."""
+    """Return the first encoded date after each number. A number from LAST up gives LAST."""
     last = last_dates(limits)
     step = np.where(np.abs(last // SECOND) < EXACT_SECONDS, 1, SECOND)
     return np.where(last > np.asarray(limits), last, np.minimum(last + step, LAST))
 
 
 def as_datetimes(encoded: ArrayLike) -> NDArray[Any]:
-    """Encoded dates as NumPy's, with NaT where they are missing."""
+    """Convert encoded dates to NumPy's datetime64, with NaT where they are missing."""
     is_missing = np.isnan(encoded)
     micros = last_dates(np.where(is_missing, 0, encoded)).astype(np.int64)
     return np.where(is_missing, np.datetime64("NaT", "us"), micros.astype("M8[us]"))
 
 
 def format_date(encoded: float) -> str:
-    """The shortest text in the grammar, such as "2024-03-01" or "2024-03-01 09:30"."""
+    """Format a date as briefly as the grammar allows: "2024-03-01" or "2024-03-01 09:30"."""
     text = str(as_datetimes(encoded)).replace("T", " ")
     if encoded % SECOND:
         return text.rstrip("0")
@@ -86,7 +86,10 @@ def format_date(encoded: float) -> str:
 
 
 def shortest_date(threshold: float) -> tuple[float, bool]:
-    """The shorter of the dates on either side of a threshold, and whether it is at or below it."""
+    """Choose the date next to a threshold that has the shortest text.
+
+    Also return whether that date is at or below the threshold.
+    """
     sides = last_dates(threshold).item(), next_dates(threshold).item()
     date = min(sides, key=lambda each: len(format_date(each)))
     return date, date <= threshold

@@ -51,7 +51,7 @@ def _wrong_type(key: str, types: tuple[type, ...]) -> ModelError:
 
 
 def require_known(what: str, names: Iterable[str], known: Iterable[str]) -> None:
-    """Refuse what a later release may have added, because to skip it could change predictions."""
+    """Refuse a name that a later release may have added: ignoring it could change predictions."""
     if unknown := set(names).difference(known):
         raise ModelError(
             f"the model has the unknown {what} {min(unknown)!r}: upgrade treecompile, "

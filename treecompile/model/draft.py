@@ -14,18 +14,20 @@ from .forest import NONE, Forest, Stats
 
 @dataclass(eq=False)
 class Draft:
-    """One or more trees, as editable arrays with one entry for each node. Splits work as in a
-    Forest. `assemble` drops nodes that no root leads to, a leaf's test and a split's values.
+    """One or more trees, as editable arrays with one entry for each node.
+
+    Splits work as in a Forest. `assemble` drops the nodes that no root leads to, and ignores the
+    test of a leaf and the values of a split.
     """
 
     left: Ints
-    """Negative at a leaf."""
+    """Each node's left child, or a negative number at a leaf."""
     right: Ints
     feature: Ints
     threshold: Floats
     missing_left: Bools
     values: Floats
-    """Shaped (nodes, width)."""
+    """The leaf values, shaped (nodes, width)."""
     categories: Mapping[int, Collection[int]] = field(default_factory=dict)
     """For each set test, the category codes that go left. Other splits test their threshold."""
     roots: ArrayLike = (0,)
@@ -35,7 +37,7 @@ class Draft:
 
     @classmethod
     def of(cls, forest: Forest) -> "Draft":
-        """A copy to edit, with the forest's own node numbers."""
+        """Make an editable copy of a forest, with the same node numbers."""
         set_nodes = np.flatnonzero(forest.category_set != NONE)
         sets = (forest.category_sets[index] for index in forest.category_set[set_nodes].tolist())
         values = np.zeros((forest.n_nodes, forest.width))
@@ -105,7 +107,7 @@ def _cleared_at_leaves(stats: Stats, is_leaf: Bools) -> Stats:
 
 
 def _join(drafts: Sequence[Draft]) -> Draft:
-    """All the drafts as one, with the nodes renumbered and each array in its proper type."""
+    """Join the drafts into one, with the nodes renumbered and each array in its proper type."""
     if not drafts:
         raise ModelError("the model has no trees")
     sizes = np.array([len(draft.left) for draft in drafts])
@@ -151,7 +153,10 @@ def _join(drafts: Sequence[Draft]) -> Draft:
 
 
 def _preorder(draft: Draft, roots: Ints) -> tuple[Ints, Ints]:
-    """Each node's position in preorder (NONE if no root leads to it), and each tree's start."""
+    """Return each node's position in preorder, and each tree's start.
+
+    A node that no root leads to has the position NONE.
+    """
     count = len(draft.left)
     visits = np.full(count, NONE)
     levels: list[Ints] = []

@@ -23,7 +23,7 @@ def add_leaves(
     base: Sequence[float],
     visits: Ints | None = None,
 ) -> Floats:
-    """For each encoded row, `base` plus its leaf of every tree, added in tree order.
+    """For each encoded row, return `base` plus its leaf of every tree, added in tree order.
 
     `visits`, if given, counts the rows that end at each node.
     """
@@ -41,7 +41,7 @@ def add_leaves(
 
 
 def find_leaves(forest: Forest, features: Sequence[Feature], encoded: Floats) -> Ints:
-    """The node at which each encoded row ends in each tree, shaped (rows, trees)."""
+    """Return the node at which each encoded row ends in each tree, shaped (rows, trees)."""
     found = np.empty((len(encoded), forest.n_trees), dtype=np.int64)
     for rows, trees, leaves in walk(forest, features, encoded):
         found[rows, trees] = leaves.T
@@ -123,7 +123,7 @@ class _Walker:
 
 
 def _sets_as_bits(forest: Forest, features: Sequence[Feature]) -> tuple[Ints, NDArray[np.uint8]]:
-    """Where each node's bitmap starts, and the bitmaps of all the sets in one array."""
+    """Return where each node's bitmap starts, and the bitmaps of all the sets in one array."""
     sets, nodes = forest.category_sets, np.flatnonzero(forest.category_set != NONE)
     sizes = np.array([len(feature.categories) for feature in features])
     slots = np.array([codes[-1] + 1 if codes else 0 for codes in sets], dtype=np.int64)

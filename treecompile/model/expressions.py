@@ -60,12 +60,12 @@ def variable(name: str) -> Expression:
 
 
 def column(index: int) -> Expression:
-    """The encoded value in one of the model's columns."""
+    """Make the expression for the encoded value of one of the model's columns."""
     return call("column", index)
 
 
 def column_index(term: object) -> int | None:
-    """The position of the column that a term is. None if it is any other term."""
+    """If the term is a column, return its position. Otherwise return None."""
     match term:
         case Expression("column", (int(index),)):
             return index
@@ -100,7 +100,10 @@ PRIMITIVES: dict[str, Callable[..., Any]] = {
     "highest": lambda vector: vector.max(axis=1, keepdims=True),
     "argmax": lambda vector: vector.argmax(axis=1, keepdims=True),  # the first, in a tie
 }
-"""With "variable", "column" and "map", which is (vector, the name of its item, expression)."""
+"""The primitives in NumPy. `evaluate` itself handles "variable", "column" and "map".
+
+The arguments of "map" are a vector, a name for its item, and an expression of that item.
+"""
 
 
 def evaluate(
@@ -108,7 +111,7 @@ def evaluate(
     variables: Mapping[str | int, Any],
     primitives: Mapping[str, Callable[..., Any]] = PRIMITIVES,
 ) -> Any:
-    """`variables` holds each variable by its name, and each column by its position."""
+    """Compute a term. `variables` holds each variable by name, and each column by position."""
     if not isinstance(term, Expression):
         return term
     match term.operation, term.arguments:
@@ -123,12 +126,12 @@ def evaluate(
 
 
 def depth(term: Term) -> int:
-    """The levels of expressions within expressions."""
+    """Return how deeply the expressions of a term nest."""
     return 1 + max(map(depth, term.arguments), default=0) if isinstance(term, Expression) else 0
 
 
 def parts(term: Term) -> Iterator[Expression]:
-    """The expression and every expression within it."""
+    """Yield the expression and every expression within it."""
     if isinstance(term, Expression):
         yield term
         for argument in term.arguments:

@@ -23,7 +23,7 @@ Span = tuple[float, float]
 
 @dataclass(frozen=True)
 class Formula:
-    """A number that is computed from columns, with lookups and operations.FEATURE_OPERATIONS."""
+    """A derived feature: a number computed from columns with lookups and FEATURE_OPERATIONS."""
 
     name: str
     expression: Expression
@@ -48,7 +48,7 @@ class Formula:
         return [(table, position, keys) for table, position, *keys in found]
 
     def fault(self, columns: Sequence[Column]) -> str | None:
-        """What is wrong with it as a formula over these columns."""
+        """Say what is wrong with this formula over these columns, or return None."""
         if not all(0 <= at < len(columns) for at in self.columns):
             return "reads a column that the model does not have"
 
@@ -76,7 +76,10 @@ class Feature:
     number_categories: tuple[float, ...] = ()
     """The numbers that set tests can list, in ascending order."""
     spans: tuple[Span, ...] = ()
-    """For each of those, the numbers that are read as it. Empty if only equal numbers are."""
+    """For each of `number_categories`, the range of numbers that is read as it.
+
+    This is empty if a number must equal its category.
+    """
     missing_spans: tuple[Span, ...] = ()
     """Numbers that count as missing, in ascending order."""
 
@@ -108,7 +111,7 @@ class Feature:
 
     @cached_property
     def column(self) -> Column:
-        """Its column. A formula gives a plain numeric column of its own name."""
+        """The feature's column. For a formula, this is a numeric column with the formula's name."""
         return self.source if isinstance(self.source, Column) else Column(self.name)
 
     @property
@@ -121,12 +124,12 @@ class Feature:
 
     @property
     def categories(self) -> tuple[str, ...] | tuple[float, ...]:
-        """What the codes in a set test refer to."""
+        """The categories that the codes in a set test refer to."""
         return self.number_categories or self.column.categories
 
     @cached_property
     def category_values(self) -> Floats:
-        """Each category, encoded."""
+        """The encoded value of each category."""
         if self.is_number:
             return np.array(self.number_categories, dtype=np.float64)
         return np.arange(len(self.categories), dtype=np.float64)
@@ -137,11 +140,11 @@ class Feature:
         return self.spans or tuple((value, value) for value in self.category_values.tolist())
 
     def with_source(self, **changes: Any) -> "Feature":
-        """This feature, with some fields of its column or formula replaced."""
+        """Return this feature with some fields of its column or formula replaced."""
         return replace(self, source=replace(self.source, **changes))
 
     def read(self, encoded: Floats) -> Floats:
-        """Encoded values as the splits see them: NaN if missing, or the category of their span."""
+        """Apply the spans: a value in a missing span becomes NaN, and any other its category."""
         values = encoded
         if self.spans:
             code = _span_holding(encoded, self.spans)
@@ -151,7 +154,7 @@ class Feature:
         return values
 
     def codes(self, values: Floats) -> Ints:
-        """The code of each value that `read` gave. A missing value is UNSEEN here."""
+        """Return the code of each value that `read` gave. A missing value is UNSEEN here."""
         known = self.category_values
         if not known.size:
             return np.full(values.shape, UNSEEN)
@@ -162,7 +165,7 @@ class Feature:
 def feature_values(
     features: Sequence[Feature], index: int, encoded: Floats, known: dict[Any, Any] | None = None
 ) -> Floats:
-    """One feature of some encoded rows, as the splits see it.
+    """Compute one feature of some encoded rows, as the splits see it.
 
     Calls on the same rows can share a dictionary `known`, to search each lookup table only once.
     """

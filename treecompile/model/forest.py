@@ -18,7 +18,7 @@ NONE = -1
 
 @dataclass(frozen=True, eq=False)
 class Stats:
-    """What training recorded about each node. Each array is optional. None affects a score."""
+    """What training recorded about each node. Each array is optional. No score depends on them."""
 
     rows: Floats | None = None
     """The number of training rows that reached the node. C4.5 counts fractions of rows."""
@@ -55,7 +55,7 @@ class Forest:
     feature: Ints
     """The feature that a split tests; NONE at a leaf."""
     threshold: Floats
-    """NaN at leaves and at set tests. May be infinite."""
+    """Each split's threshold, which may be infinite. It is NaN at leaves and at set tests."""
     category_set: Ints
     """An index into `category_sets`; NONE at leaves and at threshold tests."""
     missing_left: Bools
@@ -64,7 +64,7 @@ class Forest:
     leaf_values: Floats
     """One row for each leaf, in node order: the vector that the leaf adds to the scores."""
     starts: Ints
-    """Each tree's root, then the number of nodes."""
+    """The root of each tree, followed by the total number of nodes."""
     offsets: Ints
     """For each tree, the first score that its leaves add to."""
     stats: Stats = field(default_factory=Stats)
@@ -195,7 +195,7 @@ class Forest:
         return counts
 
     def add_by_tree(self, base: ArrayLike, vectors: NDArray[Any]) -> NDArray[Any]:
-        """`base` plus one vector for each tree, added at that tree's offset."""
+        """Add one vector for each tree to `base`, at that tree's offset."""
         scores = np.array(base, dtype=vectors.dtype)
         np.add.at(scores, self.offsets[:, None] + np.arange(self.width), vectors)
         return scores

@@ -12,7 +12,7 @@ TRUE_WORDS = ("true", "t", "yes", "y", "1", "1.0", "1,0")
 BOOLEAN_VALUES = dict.fromkeys(FALSE_WORDS, 0.0) | dict.fromkeys(TRUE_WORDS, 1.0)
 
 DECIMAL = r"[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
-"""A regular expression in the syntax that Python, JavaScript and SQL engines share."""
+"""The pattern of a decimal number, in syntax that Python, JavaScript and SQL engines share."""
 NUMBER_WORDS = {"false": 0.0, "true": 1.0} | {
     sign + word: float(sign + word)
     for word in ("inf", "infinity", "nan")
@@ -23,11 +23,11 @@ NUMBER_WORDS = {"false": 0.0, "true": 1.0} | {
 DAY = "([0-9]{4})-([0-9]{2})-([0-9]{2})"
 TIME = "(?:[T ]([0-9]{2}):([0-9]{2})(?::([0-9]{2})(?:[.]([0-9]{1,9}))?)?(?:Z|[+]00(?::?00)?)?)?"
 DATE = DAY + TIME
-"""ISO 8601 with no time zone, or in UTC. The groups run from the year to a second's fraction."""
+"""The pattern of ISO 8601 in UTC or with no zone. Its groups run from the year to the fraction."""
 
 _is_decimal = re.compile(DECIMAL).fullmatch
 
 
 def parse_number(text: str) -> float | None:
-    """The nearest double to text that has been trimmed of spaces, or None if it is no number."""
+    """Read text that has no spaces around it as the nearest double, or None if it is no number."""
     return float(text) if _is_decimal(text) else NUMBER_WORDS.get(text.lower())

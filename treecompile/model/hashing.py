@@ -11,17 +11,17 @@ is_unnamed = re.compile("#[0-9a-f]{8}").fullmatch
 
 
 def unnamed_category(hashed: int) -> str:
-    """What stands for a category whose name is not known."""
+    """Return the placeholder for a category of which only the hash is known."""
     return f"#{hashed:08x}"
 
 
 def hash_of(category: str) -> int:
-    """The hash of one of a hashed column's categories, named or not."""
+    """Return the hash of a hashed column's category, which may be a name or a placeholder."""
     return int(category[1:], 16) if is_unnamed(category) else category_hash(category)
 
 
 def category_hash(text: str) -> int:
-    """The unsigned hash by which CatBoost knows a category."""
+    """Return the unsigned hash by which CatBoost knows a category."""
     data = text.encode(errors="replace")
     size = len(data)
     method = _tiny if size <= 16 else _short if size <= 32 else _medium if size <= 64 else _long

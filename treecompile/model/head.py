@@ -21,7 +21,7 @@ class Combination(StrEnum):
 
     MEAN = "mean"
     MEDIAN = "median"
-    """Of a regression with one output. Both are weighted."""
+    """The weighted median, for a regression with one output. The mean is weighted too."""
     SIDE_BY_SIDE = "side_by_side"
     """Each member gives one of the outputs."""
     ONE_VS_REST = "one_vs_rest"
@@ -30,19 +30,19 @@ class Combination(StrEnum):
 
 @dataclass(frozen=True)
 class Member:
-    """A model within a model. The members take the scores in turn."""
+    """A model within a model. Each member takes the next `n_scores` of the model's scores."""
 
     name: str
     n_scores: int
     head: "Head"
     weight: float = 1.0
     divisor: float = 1
-    """Its scores are divided by this, where members do not share the model's divisor."""
+    """The divisor of this member's scores, where members do not share the model's divisor."""
 
 
 @dataclass(frozen=True)
 class Head:
-    """The link of the scores, or else a combination of members; the adjustments; the decision."""
+    """A head applies a link or combines members, then adjusts the result, and decides the label."""
 
     link: Link = Link.IDENTITY
     cutoff: float = 0.0
@@ -62,18 +62,18 @@ class Head:
         return not (self.members or self.adjustments)
 
     def without_decision(self) -> "Head":
-        """The same outputs, with the default rule for the label."""
+        """Return a head with the same outputs, and the default rule for the label."""
         return replace(self, cutoff=0.0, second_wins_tie=False, threshold=None, threshold_class=1)
 
     def n_values(self, n_scores: int) -> int:
-        """The number of outputs of a regression."""
+        """Return the number of outputs of a regression."""
         if self.combination is Combination.SIDE_BY_SIDE:
             return len(self.members)
         first = self.members[0] if self.members else None
         return first.head.n_values(first.n_scores) if first else n_scores
 
     def score_names(self, n_scores: int, outputs: Sequence[str]) -> list[str]:
-        """The members that each score is within, and then the output that it is for."""
+        """Name each score by the members that it belongs to, and then by its output."""
         if n_scores == 1 or not self.members:
             return [""] if n_scores == 1 else list(outputs)
         names, outputs = [], ["0", "1"] if self.combination is Combination.ONE_VS_REST else outputs
@@ -87,7 +87,7 @@ class Head:
         return by_combination.get(self.combination, n_classes)
 
     def faults(self, n_scores: int, n_classes: int) -> Iterator[str]:
-        """Take only the first: each check relies on those before it."""
+        """Yield what is wrong. Take only the first fault: each check relies on those before it."""
         if n_classes and self.link not in _GIVE_PROBABILITIES:
             yield f"a classifier cannot have the {self.link} link"
         if n_scores < 2 and self.link in OF_ALL_SCORES:

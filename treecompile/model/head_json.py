@@ -1,4 +1,4 @@
-"""The head as it stands in model.json. A key at its default is left out."""
+"""Reading and writing the head of model.json. A key that has its default value is left out."""
 
 from dataclasses import fields
 from typing import Any
@@ -53,7 +53,7 @@ def _member(document: Document, depth: int) -> Member:
 
 
 def read_divisor(document: Document) -> float:
-    """A whole number stays an int, so that it is printed as one."""
+    """Read the divisor. A whole number stays an int, so that it is printed as one."""
     divisor = float(entry(document, "divisor", int, float))
     return int(divisor) if divisor.is_integer() and divisor < 2**31 else divisor
 

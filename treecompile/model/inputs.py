@@ -45,7 +45,7 @@ def encode_column(column: Column, cells: Any) -> Floats:
 
 
 def decode_column(column: Column, encoded: Floats) -> NDArray[Any]:
-    """Cells that encode to these values: numbers, or text with None where they are missing."""
+    """Return cells that encode to these values: numbers, or text with None for missing."""
     if column.type is ColumnType.NUMBER:
         return encoded
     if column.type is ColumnType.DATE:
@@ -60,14 +60,14 @@ def decode_column(column: Column, encoded: Floats) -> NDArray[Any]:
 
 
 def cell_text(cell: Any) -> str:
-    """The text that is matched with categories. A number's text depends only on its value."""
+    """Return the text that is matched with categories. Equal numbers have the same text."""
     if isinstance(cell, str | Integral) or not _is_number(cell):
         return str(cell)
     return str(int(cell)) if math.isfinite(cell) and cell == int(cell) else plain_number(cell)
 
 
 def factorize(name: str, cells: Any) -> tuple[Ints, list[Any]]:
-    """Each cell's position among the column's distinct values (-1 if it is null), and those."""
+    """Return each cell's index among the distinct values (-1 for a null), and those values."""
     import pandas as pd
 
     with suppress(TypeError, NotImplementedError):  # cells that cannot be hashed are checked below
@@ -98,7 +98,7 @@ def _is_null(cell: Any) -> bool:
 
 
 def _plain_dates(cells: Any) -> Floats | None:
-    """A NumPy or pandas array of valid dates with no time zone or in UTC, encoded."""
+    """Encode an array of valid dates in UTC or with no time zone. Return None for other cells."""
     cells = cells if type(cells) is np.ndarray else as_array(cells)
     if cells.dtype.kind != "M" or str(getattr(cells, "tz", None)) not in ("None", "UTC"):
         return None
@@ -109,7 +109,7 @@ def _plain_dates(cells: Any) -> Floats | None:
 
 
 class _CellReader:
-    """What the cells of one column mean. `_encode` is the definition; the rest is for speed."""
+    """Encodes the cells of one column. `_encode` is the definition, and the rest is for speed."""
 
     _last: tuple[Any, Floats] = None, np.empty(0)
     """The categories of a pandas column, and their encoding. The next call often has the same."""
@@ -130,12 +130,12 @@ class _CellReader:
 
     @cached_property
     def _padded(self) -> dict[str, str]:
-        """Categories such as "007", by the text of the number that parsing them would give."""
+        """A map from the text of a number to the zero-padded category, such as "007", for it."""
         padded = self._column.padded_codes.values() if self._column.type is ColumnType.TEXT else ()
         return {cell_text(parse(text)): text for text in padded for parse in (float, Decimal)}
 
     def _encode(self, cell: Any) -> object:
-        """One cell's encoding, or _REFUSED."""
+        """Encode one cell, or return _REFUSED."""
         if isinstance(cell, str):
             text = cell.strip(" ") if self._column.is_trimmed else cell
         elif _is_null(cell):
@@ -176,7 +176,7 @@ class _CellReader:
         return cells
 
     def read(self, cells: Any) -> NDArray[Any]:
-        """The cells, encoded. An array of numbers keeps its own type, which saves a copy."""
+        """Encode the cells. An array of numbers keeps its own type, which saves a copy."""
         if self._column.type is ColumnType.DATE and (dates := _plain_dates(cells)) is not None:
             return dates
         cells = as_array(cells)
@@ -240,7 +240,7 @@ class RowReader:
         return np.asarray(self.read(data), dtype=np.float64)
 
     def read(self, data: Data) -> NDArray[Any]:
-        """Like `encode`, but an array of numbers keeps its own type, which saves a copy."""
+        """Do as `encode`, but let an array of numbers keep its own type, which saves a copy."""
         if type(data) is np.ndarray and data.ndim == 2 and data.shape[1] == self._width:
             if self._all_numbers and data.dtype.kind in _NUMERIC:
                 return data
@@ -266,7 +266,7 @@ class RowReader:
             raise DataError(f"expected rows of {self._width} cells, but the shape is {shape}")
 
     def _places(self, labels: Sequence[Any]) -> list[int]:
-        """For each column, where its name is among the labels. An absent one gets 0."""
+        """Find each column's position among the labels. An absent, unneeded column gets 0."""
         place_of = {label: place for place, label in enumerate(labels)}
         if len(place_of) == len(labels) and place_of.keys() >= set(self._names):  # the usual case
             return [place_of[name] for name in self._names]
@@ -295,7 +295,7 @@ class RowReader:
         return self._each_column(lambda index: frame[keys[index]], len(frame))
 
     def _whole_frame(self, frame: Any, places: list[int] | None) -> NDArray[Any] | None:
-        """All of a frame's cells in one common type, or None if that type could change one."""
+        """Convert a whole frame to one array. Return None if its type could change a cell."""
         count, width = frame.shape
         is_small = self._all_numbers and count * width <= _SOME_ROWS * len(self._readers)
         if count <= _FEW_ROWS or is_small:
@@ -311,7 +311,7 @@ class RowReader:
         return chosen.to_numpy() if _holds_numbers(chosen) else None
 
     def _few_rows(self, matrix: NDArray[Any]) -> Floats | None:
-        """A small array of objects, encoded. None leaves the hard cases to `_each_column`."""
+        """Encode a small array of objects. Return None to leave a hard case to `_each_column`."""
         if matrix.dtype != object or len(matrix) > _SOME_ROWS:
             return None
         given, encoded = matrix.T.tolist(), [[math.nan] * len(matrix)] * self._width

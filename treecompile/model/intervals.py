@@ -11,7 +11,7 @@ _Primitives = Mapping[str, Callable[..., Any]]
 
 
 class Interval(NamedTuple):
-    """For a condition, `low` is whether it must hold, and `high` is whether it can."""
+    """A range of values. For a condition, `low` means it must hold, and `high` that it can."""
 
     low: Floats
     high: Floats
@@ -22,10 +22,10 @@ class Interval(NamedTuple):
 
 
 def on_intervals(primitives: _Primitives, epsilon: float) -> _Primitives:
-    """The primitives, for intervals. Each result is widened by the relative rounding `epsilon`."""
+    """Extend the primitives to intervals, and widen each result by the relative error `epsilon`."""
 
     def rising(name: str) -> Callable[..., Interval]:
-        """For an operation that does not fall as any of its arguments rises."""
+        """Extend an operation that never falls when one of its arguments rises."""
         function = primitives[name]
         return lambda *arguments: Interval(*(function(*e) for e in zip(*arguments, strict=True)))
 

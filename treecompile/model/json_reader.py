@@ -30,7 +30,7 @@ def is_model_json(document: object) -> bool:
 
 
 def from_json(document: Document) -> Model:
-    """The model that a parsed model.json describes."""
+    """Make the model that a parsed model.json describes."""
     version = entry(document, "version", int)
     if version == 1:
         document = from_version_1(document)
@@ -153,7 +153,7 @@ def _forest(trees: tuple[Document, ...]) -> Forest:
 
 
 def _tests(tests: list[Any]) -> tuple[Floats, Ints, tuple[tuple[int, ...], ...]]:
-    """Each split's threshold and set number, and the distinct sets."""
+    """Return each split's threshold and set number, and the distinct sets."""
     set_numbers: dict[tuple[int, ...], int] = {}
     category_set = np.full(len(tests), NONE)
     for index in [index for index, test in enumerate(tests) if type(test) is not float]:
@@ -186,7 +186,7 @@ def _flags(values: Any, key: str) -> Any:
 
 
 def _joined(trees: tuple[Document, ...], key: str, lengths: Ints, *types: type) -> list[Any]:
-    """One list of every tree, joined, once each is known to be as long as it should."""
+    """Check the length of each tree's list under `key`, and join those lists."""
     parts = [entry(tree, key, list) for tree in trees]
     for number, (part, length) in enumerate(zip(parts, lengths.tolist(), strict=True)):
         if len(part) != length:

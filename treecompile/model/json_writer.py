@@ -39,7 +39,7 @@ def to_json(model: "Model") -> str:
 
 
 def fingerprint(model: "Model") -> str:
-    """A short hash of the model, without its source and the statistics of its nodes."""
+    """Return a short hash of the model. Its source and its node statistics do not count."""
     forest, splits = model.forest, model.forest.splits
     numbers = forest.category_set[splits]
     sets = [forest.category_sets[number] for number in numbers[numbers != NONE].tolist()]
@@ -52,7 +52,7 @@ def fingerprint(model: "Model") -> str:
 
 
 def _outline(model: "Model") -> list[str]:
-    """The entries between the source and the trees."""
+    """Write the entries that stand between the source and the trees."""
     model = without_unused_categories(model)
     summary = {
         "targets": model.targets,
@@ -82,7 +82,7 @@ def _column(column: Column) -> dict[str, Any]:
 
 
 def _lookup_table(table: LookupTable) -> str:
-    """A list for each key and each value, with null for NaN."""
+    """Write a table as one list for each key and each value, with null for NaN."""
 
     def listed(numbers: NDArray[Any]) -> Any:
         if np.isfinite(numbers).all() and not np.signbit(numbers[numbers == 0]).any():
@@ -144,6 +144,6 @@ def _trees(forest: Forest) -> list[str]:
 
 
 def _briefly(column: NDArray[Any]) -> Any:
-    """A column as a list, of integers if it holds only flags or whole counts."""
+    """Convert an array to a list, of integers if it holds only flags or whole numbers."""
     is_whole = ((column % 1 == 0) & (np.abs(column) < 2**53)).all()
     return (column.astype(np.int64) if is_whole else column).tolist()

@@ -15,7 +15,7 @@ from .inputs import cell_text, factorize
 def read_classes(
     name: str, cells: Any, known: Sequence[Label] = ()
 ) -> tuple[tuple[Label, ...], Ints]:
-    """The classes, and each row's index among them, or -1 if the row has no label.
+    """Return the classes, and each row's index among them, or -1 if the row has no label.
 
     The `known` classes come first. Any others follow in sorted order.
     """
@@ -33,7 +33,7 @@ def read_classes(
 
 
 def class_indices(classes: Sequence[Label], cells: Sequence[object]) -> list[int | None]:
-    """The class that each cell names, or None. A cell matches by its text, or else by its value.
+    """Find the class that each cell names, or None. A cell matches by its text, or else by value.
 
     So "1.0" in a file is the class 1, and True in a frame is the class "yes".
     """

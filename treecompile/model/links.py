@@ -29,7 +29,7 @@ def sigmoid(score: Expression) -> Expression:
 
 
 def _softplus(score: Expression) -> Expression:
-    """log(1 + exp(score)), in a form that cannot overflow."""
+    """Compute log(1 + exp(score)), in a form that cannot overflow."""
     positive_part = choose(call(">", score, 0.0), score, 0.0)
     return positive_part + call("log1p", call("exp", -call("abs", score)))
 

@@ -15,9 +15,9 @@ class LookupTable:
     """Rows of keys, each with a row of values. Several features may read one table."""
 
     keys: Floats
-    """Shaped (rows, keys). A key is a number or a category's code. NaN matches a missing value."""
+    """The keys, shaped (rows, keys): numbers or codes. NaN matches a missing value."""
     values: Floats
-    """Shaped (rows + 1, values). The last row is the default, for keys that no row has."""
+    """The values, shaped (rows + 1, values). The last row is the default, for unknown keys."""
 
     def __post_init__(self) -> None:
         check_limit(len(self.keys), MAX_LOOKUP_ROWS, "rows in a lookup table")
@@ -29,7 +29,7 @@ class LookupTable:
             raise ModelError("a lookup table lists a key twice")
 
     def find(self, *keys: Floats) -> Ints:
-        """For each row of these keys, its row of `values`."""
+        """For each row of these keys, return its row of `values`."""
         levels, rows = self._index
         prefix, is_known = np.int64(0), np.True_
         for key, (known, prefixes) in zip(keys, levels, strict=True):
@@ -47,7 +47,10 @@ class LookupTable:
 
     @cached_property
     def _index(self) -> tuple[list[tuple[Floats, Ints]], Ints]:
-        """A trie: each key's known values and the prefixes that end there; and each leaf's row."""
+        """The keys as a trie: a list of levels, and the row of `values` at each leaf.
+
+        A level holds the known values of one key, and the combinations of the keys up to that one.
+        """
         levels, prefix = [], np.zeros(len(self.keys), dtype=np.int64)
         for key in self.keys.T:
             known, digit = np.unique(key, return_inverse=True)

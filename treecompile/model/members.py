@@ -21,13 +21,13 @@ _TERMS_IN_A_GROUP = 30  # so that a long sum does not nest deeply
 class Values(NamedTuple):
     outputs: list[Expression]
     votes: list[Expression] | None = None
-    """What the label is chosen by, if not by the outputs."""
+    """The values that decide the label, where the outputs do not."""
 
 
 def head_values(
     writer: StepWriter, head: Head, scores: Sequence[Expression], n_classes: int
 ) -> Values:
-    """An expression for each output. The steps that these need go to the writer."""
+    """Return an expression for each output, and add the steps that they need to the writer."""
     if head.members:
         values = _combined(writer, head, scores, n_classes)
     elif head.link in OF_ALL_SCORES:
@@ -82,7 +82,7 @@ def _mean(
 
 
 def _median(writer: StepWriter, members: Sequence[Member], values: list[Expression]) -> Expression:
-    """The highest value that has less than half of the weight below it."""
+    """Return the highest value that has less than half of the weight below it."""
     vector, value = writer.name("values", call("vector", *values)), variable("candidate")
     negated = writer.name("negated", call("map", vector, "candidate", -value))
     lowest = -writer.name("minus_lowest", call("highest", negated))

@@ -6,7 +6,7 @@ from .documents import Document, entry, items
 
 
 def from_version_1(old: Document) -> Document:
-    """Version 1 kept no columns apart from features, and it ignored unknown keys."""
+    """Rewrite version 1, which had features but no columns, and ignored unknown keys."""
     source = entry(old, "source", dict)
     float32 = entry(source, "float32_inputs", bool)
     columns, features = [], []

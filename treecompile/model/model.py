@@ -40,7 +40,7 @@ class Source:
     """Where a model came from. No prediction depends on it."""
 
     name: str = "treecompile"
-    """For people, such as "XGBoost 3.2.0" or "treecompile CART"."""
+    """A name for people to read, such as "XGBoost 3.2.0" or "treecompile CART"."""
     float32_sums: bool = False
     """The source adds leaves in float32, so its scores agree with ours only that far."""
     notes: tuple[str, ...] = ()
@@ -61,14 +61,14 @@ class Model:
     """One feature for each column, in the columns' order, and then any derived features."""
     forest: Forest
     base: tuple[float, ...]
-    """One number a score. Two classes may share one score, which is then the second class's."""
+    """The starting value of each score. If two classes share one score, it is the second's."""
     classes: tuple[Label, ...] = ()
-    """Empty for regression."""
+    """The class labels. A regression has none."""
     head: Head = field(default_factory=Head)
     divisor: float = 1
-    """More than 1 where trees are averaged: their number, or their total weight."""
+    """The number of trees or their total weight where they are averaged, and otherwise 1."""
     targets: tuple[str, ...] = ()
-    """The columns that the model predicts, if known: the label, or one name an output."""
+    """The names of the predicted columns, if known: the label, or one for each output."""
     source: Source = field(default_factory=Source)
 
     def __post_init__(self) -> None:
@@ -95,7 +95,7 @@ class Model:
 
     @cached_property
     def reader(self) -> RowReader:
-        """Encodes the caller's rows. It needs only the used columns."""
+        """The reader that encodes the caller's rows. It needs only the used columns."""
         return RowReader(self.columns, self.used_columns)
 
     @property
@@ -104,9 +104,9 @@ class Model:
 
     @property
     def tests_float32(self) -> bool:
-        """Whether the source rounds every number to float32 before it compares it with an edge.
+        """Whether the source rounds every number to float32 before a threshold or span tests it.
 
-        A category that is matched by name has no edges, so it only has to be a float32 itself.
+        A number that only has to equal a category needs no rounding if that category is a float32.
         """
         forest = self.forest
         compared = set(forest.feature[(forest.category_set == NONE) & ~forest.is_leaf].tolist())
@@ -150,7 +150,7 @@ class Model:
 
     @property
     def score_names(self) -> list[str]:
-        """What tells the scores apart: their members, classes or targets. A lone score has ""."""
+        """The name of each score, from its member, class or target. A single score has ""."""
         outputs = self.classes or self.targets or range(self.n_outputs)
         return self.head.score_names(self.n_scores, list(map(str, outputs)))
 
@@ -160,9 +160,9 @@ class Model:
         return [f"score_{name}" if name else "score" for name in self.score_names]
 
     def with_threshold(self, threshold: float | None) -> "Model":
-        """This model, in which the second class wins where its probability is at least this.
+        """Return this model with a threshold on the probability of the second class.
 
-        With None, the model stays as it is.
+        That class wins where its probability is at least the threshold. None changes nothing.
         """
         if threshold is None:
             return self
@@ -177,11 +177,11 @@ class Model:
         return replace(self, head=head, source=replace(self.source, threshold_changed=True))
 
     def scores(self, encoded: Floats) -> Floats:
-        """The scores of encoded rows, by the reference evaluator, which runs no generated code."""
+        """Score encoded rows with the reference evaluator, which runs no generated code."""
         return add_leaves(self.forest, self.features, encoded, self.base) / self.divisor
 
     def leaf_scores(self) -> Floats:
-        """The scores of each leaf as if its tree stood alone, as the only tree of a model does."""
+        """Return each leaf's scores as if its tree were the only tree of the model."""
         forest = self.forest
         columns = forest.offsets[forest.tree_of[forest.is_leaf], None] + np.arange(forest.width)
         scores = np.tile(np.array(self.base, dtype=np.float64), (forest.n_leaves, 1))
@@ -189,7 +189,7 @@ class Model:
         return scores / self.divisor
 
     def largest_sums(self) -> Floats:
-        """For each score, a bound on the size of the base plus a leaf from any of the trees."""
+        """For each score, bound the size of the base plus a leaf from any of the trees."""
         forest = self.forest
         largest = np.maximum.reduceat(np.abs(forest.leaf_values), forest.first_leaves)
         with np.errstate(over="ignore"):
@@ -216,25 +216,25 @@ class Model:
         return np.array(self.classes, dtype=object if is_named else None)[class_indices]
 
     def predict(self, data: Data) -> NDArray[Any]:
-        """A label or a value for each row, or a row of values if there are several outputs."""
+        """Return a label or a value for each row, or a row of values for several outputs."""
         scores = self._scores_of(data)
         if self.classes:
             return self.labels(self.class_indices(scores))
         return self.outputs(scores)[:, 0] if self.n_outputs == 1 else self.outputs(scores)
 
     def predict_proba(self, data: Data) -> Floats:
-        """For each row, the probability of each of `classes`."""
+        """For each row, return the probability of each of `classes`."""
         if not self.classes:
             raise OptionError("a regression model has no probabilities: call predict")
         return self.outputs(self._scores_of(data))
 
     def predict_score(self, data: Data) -> Floats:
-        """Each row's score before the head, or a row of them if there are several."""
+        """Return each row's score before the head, or a row of them if there are several."""
         scores = self._scores_of(data)
         return scores[:, 0] if self.n_scores == 1 else scores
 
     def _scores_of(self, data: Data) -> Floats:
-        """A package that imports this one switches to compiled code when that saves time."""
+        """Score rows through `runtime`, which switches to compiled code when that saves time."""
         scorer = import_module("..runtime.scorer", __package__)
         scores: Floats = scorer.fast_scores(self, self.reader.read(data))
         return scores
@@ -244,7 +244,7 @@ class Model:
         write_file(path, to_json(self))
 
     def _repr_svg_(self) -> str:
-        """A notebook asks for this picture. It is drawn by a package that imports this one."""
+        """Draw the picture that a notebook shows. `explanation` is loaded only then."""
         return str(import_module("..explanation", __package__).notebook_svg(self))
 
     def __repr__(self) -> str:
@@ -259,7 +259,7 @@ class Model:
 
 
 def require_model(model: object) -> None:
-    """For the public functions, which are easily given a path or a fitted estimator instead."""
+    """Refuse anything but a Model. Users easily pass a path or a fitted estimator instead."""
     if not isinstance(model, Model):
         raise OptionError(
             f"expected a treecompile Model, not {type(model).__name__}: "

@@ -17,7 +17,7 @@ class Function(NamedTuple):
     parameters: tuple[str, ...]
     steps: dict[str, Expression]
     rounds: bool = False
-    """Whether its steps can round or overflow. The arithmetic of a date is exact."""
+    """Whether its steps can round or overflow. Arithmetic on a date is exact."""
 
 
 def _first_if(comparison: str) -> Callable[[Term, Term], Expression]:
@@ -46,7 +46,7 @@ MACROS: dict[str, Callable[..., Term]] = {
     "where": lambda flag, a, b: call("if", call("==", flag, 0.0), b, a),
     "missing": lambda: np.nan,
 }
-"""Operations that generated code spells out where they are used."""
+"""The operations that generated code writes inline, wherever they are used."""
 
 
 def _floor(number: Expression) -> Expression:
@@ -138,7 +138,7 @@ FUNCTIONS = {
         rounds=True,
     ),
 }
-"""Each comes after those that it calls."""
+"""The operations that become functions. Each comes after those that it calls."""
 
 DATE_PARTS = ("year", "quarter", "month", "day", "weekday", "day_of_year", "hour", "minute")
 
@@ -148,17 +148,17 @@ FEATURE_OPERATIONS = {
     "where": 3,
     "missing": 0,
 }
-"""What a formula may use beside "column" and "lookup", with the number of arguments."""
+"""The operations of a formula besides "column" and "lookup", with their numbers of arguments."""
 
 
 def lookup(table: LookupTable, *keys: Expression, position: int = 0) -> Expression:
-    """The value at `position` in the table's row for these keys."""
+    """Make the expression for the value at `position` in the table's row for these keys."""
     return call("lookup", table, position, *keys)
 
 
 @np.errstate(all="ignore")
 def compute(term: Term, known: dict[Any, Any]) -> Any:
-    """A formula's values. `known` holds each column by its position, and keeps lookups' rows."""
+    """Compute a formula. `known` holds each column by its position, and caches the lookups."""
     return _value(term, known)
 
 

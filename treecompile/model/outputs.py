@@ -10,12 +10,12 @@ OUTPUTS = COLUMNS._replace(metavar="NAME")
 
 
 def answer_names(model: Model) -> list[str]:
-    """The label, if the model has classes, and then its outputs."""
+    """Return the names of the label, if the model has classes, and then of the outputs."""
     return ["prediction", *model.output_names] if model.classes else model.output_names
 
 
 def expand_outputs(model: Model, wanted: Iterable[str]) -> list[str]:
-    """Some of the `answer_names` and the `score_columns`. "score" stands for all the scores."""
+    """Check the names of the wanted outputs, and expand "score" to all the score columns."""
     scores = model.score_columns
     meanings = {name: [name] for name in (*answer_names(model), *scores)} | {"score": scores}
     for name in (name for name in wanted if name not in meanings):

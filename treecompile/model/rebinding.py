@@ -15,10 +15,10 @@ from .lookups import LookupTable
 
 
 class Rebinding:
-    """Calling it on a formula gives one that computes the same from the new columns."""
+    """Rewrites a formula so that it computes the same value from new columns."""
 
     def __init__(self, positions: Sequence[int], encodings: Mapping[int, Floats]) -> None:
-        """Both are by old column: its new position, and the new encoding of each of its codes."""
+        """Take each old column's new position, and the new encoding of each of its codes."""
         self._positions, self._encodings = positions, encodings
         self._tables: dict[object, LookupTable] = {}
 
@@ -26,7 +26,7 @@ class Rebinding:
     def by_text(
         cls, old: Sequence[Column], new: Sequence[Column], positions: Sequence[int]
     ) -> "Rebinding":
-        """For new columns that have at least the old ones' categories."""
+        """Match categories by their text. The new columns must have all the old categories."""
         encodings = {
             at: encode_column(new[position], list(before.categories))
             for at, (before, position) in enumerate(zip(old, positions, strict=True))

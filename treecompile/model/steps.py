@@ -15,10 +15,10 @@ _TERMS_IN_A_STEP = 10
 
 
 class Curve(NamedTuple):
-    """Straight lines between knots. Beyond the first and the last knot, it is flat."""
+    """A piecewise linear function. It is flat before its first knot and after its last."""
 
     xs: tuple[float, ...]
-    """In strictly ascending order."""
+    """The inputs at the knots, in strictly ascending order."""
     ys: tuple[float, ...]
 
 
@@ -26,11 +26,11 @@ class Curve(NamedTuple):
 class StepWriter:
     steps: Steps = field(default_factory=dict)
     curves: list[Curve] = field(default_factory=list)
-    """`interpolate(x, i)` is the value of curve i at x."""
+    """The curves so far. The operation `interpolate(x, i)` is the value of curve i at x."""
     prefix: str = ""
 
     def within(self, name: str) -> "StepWriter":
-        """A writer of the same steps, whose names start with this."""
+        """Return a writer that adds to the same steps, and starts their names with `name`."""
         return replace(self, prefix=f"{self.prefix}{name}_")
 
     def name(self, name: str, value: Expression) -> Expression:
@@ -49,7 +49,7 @@ class StepWriter:
         return [self.name(f"{name}_{at}", value) for at, value in enumerate(values)]
 
     def total(self, terms: Sequence[Expression]) -> Expression:
-        """The terms, added in order. A long sum takes several steps."""
+        """Add the terms in order. A long sum takes several steps."""
         total = reduce(add, terms[:_TERMS_IN_A_STEP])
         for first in range(_TERMS_IN_A_STEP, len(terms), _TERMS_IN_A_STEP):
             total = reduce(add, terms[first : first + _TERMS_IN_A_STEP], self.name("sum", total))
@@ -60,7 +60,7 @@ class StepWriter:
         return call("interpolate", self.name("value", x), len(self.curves) - 1)
 
     def needed_for(self, results: Iterable[Term]) -> Steps:
-        """The steps that the results depend on."""
+        """Return the steps that the results depend on."""
         needed = set().union(*map(variables_in, results))
         for name, step in reversed(self.steps.items()):
             if name in needed:
@@ -77,5 +77,5 @@ def items(vector: Expression, length: int) -> list[Expression]:
 
 
 def choose(condition: Expression, if_true: Term, if_false: Term) -> Expression:
-    """Targets compute only the chosen side, so a condition can guard a division or a logarithm."""
+    """Make a conditional. Targets compute only the chosen side, so it can guard a division."""
     return call("if", condition, if_true, if_false)

@@ -10,7 +10,7 @@ from .model import Model
 
 
 def require_category_names(model: Model, option: str) -> None:
-    """`option` is the one that gives the training table."""
+    """Refuse a model that lacks category names. `option` is how users give the training table."""
     for column in (model.columns[at] for at in model.used_columns if model.columns[at].hashed):
         unnamed = counted(
             sum(1 for x in column.categories if is_unnamed(x)), "category", "categories"
@@ -23,7 +23,7 @@ def require_category_names(model: Model, option: str) -> None:
 
 
 def for_encoded_rows(model: Model) -> Model:
-    """The model for code that is given rows already encoded, and so need not match any hash."""
+    """Return the model for code that takes encoded rows, and so never has to match a hash."""
     if not any(column.hashed for column in model.columns):
         return model
     features = (x.with_source(hashed=False) if x.column.hashed else x for x in model.features)

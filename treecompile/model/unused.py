@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 
 def without_unused_categories(model: "Model") -> "Model":
-    """The same model, in which a column that no split reads lists no category.
+    """Remove the categories of each column that no split reads.
 
-    Such a column may hold names or addresses, which must not travel with a model or its code.
-    The keys of a lookup refer to categories, so producers must drop a lookup that no split tests.
+    Such a column may hold names or addresses, which must not travel with a model or its code. The
+    keys of a lookup refer to categories, so producers must drop a lookup that no split tests.
     """
     used = {*model.used_columns, *model.forest.used_features}
     for source in (feature.source for feature in model.features):

@@ -14,7 +14,7 @@ PASSES: tuple[Callable[[Model], Model], ...] = (
     merge_equal_subtrees,
     drop_constant_trees,
 )
-"""In this order one round is enough: a pass can create work only for the passes after it."""
+"""The passes, in an order that needs one round: each creates work only for later passes."""
 
 
 def simplify(model: Model) -> Model:

@@ -52,7 +52,7 @@ def _splits_with_equal_children(forest: Forest) -> Ints:
 
 
 def _pair_descendants(forest: Forest, splits: Ints) -> tuple[Ints, Ints, Ints]:
-    """For each node of a left subtree: its split's index, itself, and its match on the right."""
+    """Pair the nodes of each split's two subtrees. Return the split's index and both nodes."""
     sizes = forest.right[splits] - splits - 1
     owner = np.repeat(np.arange(len(splits)), sizes)
     left = np.arange(len(owner)) + (splits + 1 - (np.cumsum(sizes) - sizes))[owner]
@@ -68,7 +68,7 @@ def _are_equal(forest: Forest, bits: Ints, left: Ints, right: Ints) -> Bools:
 
 
 def _leaf_bits(forest: Forest) -> Ints:
-    """The bits of the leaf values, so that 0.0 and -0.0 are different."""
+    """Return the bits of the leaf values, so that 0.0 and -0.0 are different."""
     return forest.leaf_values.view(np.int64)
 
 

@@ -11,7 +11,7 @@ _SIGN = np.iinfo(np.int64).min
 
 
 def last_true(holds: Callable[[Floats], Bools], count: int) -> Floats:
-    """For each of `count` monotone tests, the largest double that passes it, found by bisection.
+    """Find by bisection the largest double that passes each of `count` monotone tests.
 
     `holds` takes one value for each test. The result is NaN where a test fails even at -inf.
     """
@@ -27,7 +27,7 @@ def last_true(holds: Callable[[Floats], Bools], count: int) -> Floats:
 
 
 def through_float32(thresholds: ArrayLike) -> Floats:
-    """For each threshold, the largest double whose float32 rounding does not exceed it."""
+    """For each threshold, return the largest double whose float32 rounding does not exceed it."""
     wanted = np.asarray(thresholds, dtype=np.float64)
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
         nearest = wanted.astype(np.float32)
@@ -42,13 +42,13 @@ def through_float32(thresholds: ArrayLike) -> Floats:
 
 
 def to_float32(values: ArrayLike) -> Floats:
-    """The nearest float32 to each value, as a double."""
+    """Round each value to the nearest float32, and return it as a double."""
     with np.errstate(over="ignore", under="ignore"):
         return np.asarray(values, dtype=np.float64).astype(np.float32).astype(np.float64)
 
 
 def with_neighbours(values: Floats, single: bool = False) -> Floats:
-    """Each value and its two neighbours. With `single`, they are all float32 values."""
+    """Return each value and its two neighbours. With `single`, all are float32 values."""
     with np.errstate(over="ignore", under="ignore"):
         held = values.astype(np.float32 if single else np.float64)
         around = [np.nextafter(held, -np.inf), held, np.nextafter(held, np.inf)]

@@ -58,7 +58,7 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
 
 
 def suggestion(wanted: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or the first few."""
+    """Finish a message about an unknown name: give the nearest known name, or the first few."""
     names = list(known)
     folded = {name.casefold(): name for name in names}
     if close := get_close_matches(wanted.casefold(), folded, n=1):

@@ -23,7 +23,7 @@ def read_file(path: PathLike) -> bytes:
 
 
 def read_source(path: PathLike) -> str:
-    """A file of code, without the byte-order mark that an editor may have added."""
+    """Read a file of code, without the byte-order mark that an editor may have added."""
     return read_file(path).decode("utf-8-sig", errors="replace")
 
 

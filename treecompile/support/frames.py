@@ -15,7 +15,7 @@ _FEW_TEXTS = 5000  # up to here, Python strings are made faster than the distinc
 
 
 def as_pandas(data: Any) -> Any:
-    """A Polars or Arrow table or column as its pandas equivalent. Other data is left as it is."""
+    """Convert a Polars or Arrow table or column to pandas. Other data is left as it is."""
     if (wrapped := _as_narwhals(data)) is None:
         return data
     import pandas as pd
@@ -26,7 +26,7 @@ def as_pandas(data: Any) -> Any:
 
 
 def as_frame(data: Any) -> Any:
-    """Any table in memory as a pandas frame."""
+    """Convert any table in memory to a pandas frame."""
     import pandas as pd
 
     data = as_pandas(data)
@@ -37,7 +37,7 @@ def as_frame(data: Any) -> Any:
 
 
 def as_array(cells: Any) -> Any:
-    """One column's cells as a plain NumPy array or a pandas array."""
+    """Convert one column's cells to a plain NumPy array or a pandas array."""
     if hasattr(type(cells), "iloc"):
         return cells.array if cells.dtype.kind in "mM" else cells.values
     if isinstance(cells, np.ma.MaskedArray):
@@ -52,7 +52,10 @@ def as_array(cells: Any) -> Any:
 
 
 def named_columns(data: Any) -> tuple[Sequence[Any], Callable[[Any], Any], int] | None:
-    """If the data names its columns: their labels, the cells under a label, and the row count."""
+    """Return the column labels, a function from a label to its cells, and the number of rows.
+
+    The result is None if the data does not name its columns.
+    """
     if isinstance(data, Mapping):
         is_column = (hasattr(x, "__len__") and not isinstance(x, str) for x in data.values())
         if not all(is_column) or len(lengths := set(map(len, data.values()))) != 1:
@@ -83,7 +86,7 @@ def named_columns(data: Any) -> tuple[Sequence[Any], Callable[[Any], Any], int] 
 
 
 def _as_record(row: Any) -> Mapping[Any, Any]:
-    """A row's cells by the names that it carries. Empty if it carries none."""
+    """Return a row's cells by their field names, or an empty mapping if it has no names."""
     if isinstance(row, np.void | np.ma.mvoid):
         return {name: row[name] for name in row.dtype.names or ()}
     if names := getattr(row, "_fields", None) or getattr(row, "__fields__", None):
@@ -93,7 +96,7 @@ def _as_record(row: Any) -> Mapping[Any, Any]:
 
 
 def _as_narwhals(data: Any) -> Any:
-    """A Polars or Arrow table or column as a narwhals object, or None for other data."""
+    """Wrap a Polars or Arrow table or column in narwhals. Return None for other data."""
     if _is_instance(data, "scipy.sparse", "sparray", "spmatrix"):
         raise DataError(
             "a sparse matrix cannot be read, because an absent entry is zero to some libraries and "
@@ -116,7 +119,7 @@ def _as_narwhals(data: Any) -> Any:
 
 
 def _converted(column: Any, keep_type: bool = False) -> Any:
-    """A narwhals series as a NumPy or pandas array that holds the same values.
+    """Convert a narwhals series to a NumPy or pandas array that holds the same values.
 
     Without `keep_type`, text becomes strings or categories, whichever is faster to read.
     """
@@ -147,5 +150,5 @@ def _converted(column: Any, keep_type: bool = False) -> Any:
 
 
 def _is_instance(data: object, module: str, *classes: str) -> bool:
-    """`isinstance` that imports nothing: no data can come from a library that is not loaded."""
+    """Do as `isinstance`, but import nothing: a library that is not loaded has made no data."""
     return any(isinstance(data, getattr(sys.modules.get(module), name, ())) for name in classes)

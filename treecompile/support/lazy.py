@@ -6,7 +6,7 @@ from typing import Any
 
 
 def lazy_exports(package: str, module_of: Mapping[str, str]) -> Callable[[str], Any]:
-    """A package's `__getattr__`, which finds each name in the submodule that `module_of` gives."""
+    """Make a package's `__getattr__`, which imports each name from its module in `module_of`."""
 
     def find(name: str) -> Any:
         if name not in module_of:

@@ -12,14 +12,14 @@ _PLACEHOLDER_PREFIXES = ("f", "x", "Column_", "feature_")
 
 
 def loose_key(text: str) -> str:
-    """A key that ignores letter case, Unicode form and spacing."""
+    """Return a key that ignores letter case, Unicode form and spacing."""
     return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", text).casefold().strip())
 
 
 def match_columns(
     wanted: Iterable[str], names: Iterable[str], key: Callable[[str], str] = loose_key
 ) -> dict[str, str]:
-    """For each wanted name, the same name in the table, or else the only one with the same key.
+    """Match each wanted name with the same name in the table, or the only one with its key.
 
     A column is never matched with two names.
     """
@@ -42,7 +42,7 @@ def find_column(wanted: str, names: Collection[str]) -> str:
 
 
 def restore_names(names: Sequence[str], columns: Iterable[object]) -> list[str]:
-    """A model's column names as the table writes them, where the match is unambiguous.
+    """Return a model's column names as the table writes them, where the match is unambiguous.
 
     This restores the spaces that LightGBM replaced with underscores. A model without names takes
     the table's names in order, as its library would, if their number is the same.
@@ -62,7 +62,7 @@ def are_placeholders(names: Sequence[str]) -> bool:
 
 
 def are_integer_labels(names: Sequence[str], width: int) -> bool:
-    """Whether names came from a frame labelled by integers, which 0 to `width` - 1 could match."""
+    """Return whether the names are a frame's integer labels, which 0 to `width` - 1 could match."""
     numbers = [int(name) for name in names if re.fullmatch("0|-?[1-9][0-9]{0,17}", name)]
     return len(numbers) == len(names) or any(0 <= number < width for number in numbers)
 

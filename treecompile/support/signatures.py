@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 START_BYTES = 4096
-"""This much of a file is enough to recognise it, unless it is compressed or a zip archive."""
+"""The number of bytes that identify a file, unless it is compressed or a zip archive."""
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -121,12 +121,12 @@ _FOLDER_MEMBERS = {
 
 
 def decompressor(start: bytes) -> Callable[[IO[bytes]], Any] | None:
-    """What opens a file that starts like this, if it is compressed with gzip, bzip2 or xz."""
+    """Return the function that opens gzip, bzip2 or xz content that starts so, or else None."""
     return next((open for magic, open in _DECOMPRESSORS.items() if re.match(magic, start)), None)
 
 
 def identify_file(content: bytes) -> FileKind | None:
-    """What these bytes are, or what they hold if they are compressed. None if that is unknown."""
+    """Identify a file by its bytes, also when they are compressed. Return None if it is unknown."""
     start = content[:START_BYTES]
     if decompress := decompressor(start):
         with suppress(Exception):  # each decompressor has errors of its own

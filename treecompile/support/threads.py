@@ -12,7 +12,7 @@ def usable_cores() -> int:
 
 @contextmanager
 def thread_pool(threads: int | None = None) -> Iterator[ThreadPoolExecutor]:
-    """One thread for each core by default. An error or an interrupt cancels the waiting tasks."""
+    """Open a pool, by default of one thread for each core. An error cancels the waiting tasks."""
     pool = ThreadPoolExecutor(threads or usable_cores())
     try:
         yield pool

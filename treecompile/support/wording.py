@@ -5,19 +5,19 @@ from collections.abc import Collection, Sequence
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
-    """A count with its noun, such as "1 tree" or "2,000 trees"."""
+    """Write a count with its noun, such as "1 tree" or "2,000 trees"."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def printable(text: str) -> str:
-    """Text on one line, with control characters escaped so that a terminal ignores them."""
+    """Put text on one line, and escape control characters so that a terminal ignores them."""
     if text.isprintable():
         return text
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def plain_number(value: float) -> str:
-    """The shortest decimal that reads back as the same double, without ".0"."""
+    """Return the shortest decimal that reads back as the same double, without ".0"."""
     return repr(float(value)).removesuffix(".0")
 
 
@@ -32,7 +32,7 @@ def is_wide(character: str) -> bool:
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> list[str]:
-    """A table as lines for a terminal. The columns whose index is in `right` align right."""
+    """Format a table as lines for a terminal. The columns listed in `right` align right."""
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:

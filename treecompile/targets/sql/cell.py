@@ -10,7 +10,7 @@ from .nodes import Call, Case, Cast, Literal, Node, Pattern, apply
 
 
 class Check(NamedTuple):
-    """The statement must fail with the message, which is text, on a row where the test holds."""
+    """A type check: the statement must fail with the message on a row where the test holds."""
 
     test: Node
     message: Node
@@ -45,7 +45,7 @@ class Cell:
 
 
 def guard(checks: Sequence[Check], dialect: SqlDialect) -> Node:
-    """A value that is NULL, unless it fails the statement. Each check takes one line."""
+    """Build a value that is NULL if the row passes every check, and otherwise raises an error."""
     if dialect.reading.fails_in_branch:
         return Case([(test, dialect.failure(x)) for test, x in checks], None, per_line=1)
     return dialect.failure(Case(checks, None, per_line=1))
@@ -56,7 +56,7 @@ def is_of(check: Check, pattern: str | None) -> bool:
 
 
 def with_shortcut(checks: Sequence[Check], dialect: SqlDialect) -> list[Check]:
-    """The same checks, in which an engine that cannot run on text skips the tests for it."""
+    """Reorder the checks so that only SQLite runs those that look for text among numbers."""
     rules = dialect.reading
     for_text = [each for each in checks if is_of(each, rules.is_text)]
     if not rules.is_strict or not for_text:

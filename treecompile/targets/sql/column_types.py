@@ -30,15 +30,15 @@ class DeclaredType(NamedTuple):
     """A column's type, by the name that a user or the engine's catalog gives it."""
 
     sql: str
-    """Empty if nobody declared it, so that the model's own type is assumed."""
+    """The type as it was written. It is empty if nobody declared one: the model's is assumed."""
     family: TypeFamily
     name: str = ""
-    """In lower case, and without its size or other details."""
+    """The name of the type in lower case, without its size or other details."""
     size: int | None = None
     scale: int | None = None
     """The digits after the decimal point, if the type states them."""
     is_enforced: bool = False
-    """Whether it is in a STRICT table of SQLite, which elsewhere lets a cell have any type."""
+    """Whether the column is in a STRICT table. Any other SQLite column can hold any type."""
 
     @classmethod
     def parse(cls, sql: str) -> "DeclaredType":
@@ -60,21 +60,21 @@ class DeclaredType(NamedTuple):
 
     @property
     def may_be_float32(self) -> bool:
-        """REAL and FLOAT are doubles in some engines, but not in all."""
+        """Whether it may have single precision. REAL and FLOAT are doubles only in some engines."""
         is_double = self.is_enforced or re.fullmatch(r"double.*|float(8|64)", self.name)
         return self.family is TypeFamily.FLOAT and not is_double
 
     def holding(self, number: float) -> float | Decimal:
-        """A number as a driver returns it from a column of this type."""
+        """Convert a number to what a driver returns for it from a column of this type."""
         if self.scale and math.isfinite(number) and round(number, self.scale) == number:
             return Decimal(f"{Decimal(str(number)):.{self.scale}f}")
         return float(number) if self.family is TypeFamily.FLOAT else number
 
 
 def unpadded_texts(column: Column, type: DeclaredType) -> dict[str, str]:
-    """The categories and missing texts that a CHAR(n) column can hold, by their bare text.
+    """Map text without its padding to the category or missing token that a CHAR(n) cell means.
 
-    The padding means nothing. Where two texts differ only in it, the one of n characters counts.
+    Where two categories differ only in their padding, the one of n characters is chosen.
     """
     texts = *column.missing_texts, *column.categories
     ranked = sorted(texts, key=lambda text: (len(text) == type.size, not text.endswith(" ")))
@@ -82,7 +82,7 @@ def unpadded_texts(column: Column, type: DeclaredType) -> dict[str, str]:
 
 
 def without_padding(column: Column, type: DeclaredType, cells: Iterable[Any]) -> list[Any]:
-    """The cells of a CHAR(n) column, each padded only as the model has it."""
+    """Give the cells of a CHAR(n) column the padding that the model's categories have."""
     texts = unpadded_texts(column, type)
     return [x if x is None else texts.get(bare := x.rstrip(" "), bare) for x in cells]
 
@@ -107,7 +107,7 @@ DECLARATIONS = OptionType(_declarations, list[str], "COLUMN=SQLTYPE", _from_comm
 
 
 def column_types(model: Model, declared: Mapping[str, DeclaredType] | None) -> list[DeclaredType]:
-    """A type for each column of the model. A boolean is read by its text, which suits any type."""
+    """Return the SQL type of each column. A boolean is read by its text, which suits any type."""
     declared, names = declared or {}, model.column_names
     for name in (name for name in declared if name not in names):
         problem = f"{named('types')} names {name!r}, which is not a column of the model"

@@ -8,14 +8,14 @@ from .names import NameScope
 from .nodes import NULL, Call, Case, Identifier, Infix, Literal, Node, Pattern, apply, walk
 
 FEW_TESTS = 200
-"""So few cost too little to plan around."""
+"""A model with up to this many tests is cheap to plan, and needs no hints for the engine."""
 _METHOD_ITEMS = 1200  # names and constants, which take well under the 64 KiB that Java allows
-_LONGEST_RUN = 150  # of terms or branches
+_LONGEST_RUN = 150  # the terms or branches in one method
 _SUM_OF_ARRAYS = "reduce(flatten(ARRAY[\n  {items}\n]), 0e0, (sum, x) -> sum + x, sum -> sum)"
 
 
 def without_jit(value: Node, dialect: SqlDialect) -> Node:
-    """PostgreSQL would spend seconds on compiling it."""
+    """Hide a large value from PostgreSQL's JIT, which would spend seconds on compiling it."""
     if not dialect.plan.no_jit:
         return value
     counts = accumulate(len(each.branches) for each in walk(value) if isinstance(each, Case))
@@ -23,7 +23,7 @@ def without_jit(value: Node, dialect: SqlDialect) -> Node:
 
 
 def in_small_methods(value: Node, dialect: SqlDialect) -> Node:
-    """Trino makes one Java method of an expression, and another of each lambda in it."""
+    """Split a large value into lambdas. Trino compiles each to a Java method of limited size."""
     if not dialect.plan.own_method or _size(value) <= _METHOD_ITEMS:
         return value
     taken = (each.name for each in walk(value) if isinstance(each, Identifier))
@@ -35,7 +35,7 @@ class _Splitter:
         self.dialect, self.unused = dialect, unused
 
     def split(self, node: Node) -> tuple[Node, int]:
-        """The same value, and how much of it is left in the method around it."""
+        """Return the value after splitting, and the size of what stays in the enclosing method."""
         if isinstance(node, Case):
             return self._split_case(node)
         if isinstance(node, Call):
@@ -66,7 +66,7 @@ class _Splitter:
         return Call("COALESCE", [*map(self._apart, pieces), otherwise or NULL]), len(slices) + size
 
     def _part(self, node: Node, parts: int = 2) -> tuple[Node, int]:
-        """One of so many parts, which moves to a lambda if it takes more than its share."""
+        """Split one of `parts` parts, and move it to a lambda if it takes more than its share."""
         node, size = self.split(node)
         return (self._apart(node), 1) if size > max(1, _METHOD_ITEMS // parts) else (node, size)
 
@@ -75,7 +75,7 @@ class _Splitter:
 
 
 def _size(node: Node) -> int:
-    """Its names and constants. A pattern may print an argument several times."""
+    """Count the names and constants of a node. A pattern may print an argument several times."""
     if not isinstance(node, Pattern):
         return 1 if isinstance(node, Identifier | Literal) else sum(map(_size, _children(node)))
     return 1 + sum(
@@ -90,7 +90,7 @@ def _children(item: object) -> Iterator[Node]:
 
 
 def _slices(sizes: Sequence[int]) -> list[slice]:
-    """Runs of items that fit in one method."""
+    """Group neighbouring items so that each group fits in one method."""
     starts, filled = [0], 0
     for at, size in enumerate(sizes):
         if at and (filled + size > _METHOD_ITEMS or at - starts[-1] == _LONGEST_RUN):

@@ -8,9 +8,9 @@ from ...model.operations import DATE_PARTS
 
 class DateRules(NamedTuple):
     type: str
-    """A timestamp with no time zone. If empty, dates are held as ISO 8601 text of full length."""
+    """The type of a timestamp with no zone. If it is empty, dates are full ISO 8601 text."""
     parts: Mapping[str, str]
-    """A part that is not here is computed from the microseconds since 1970."""
+    """A pattern for each date part. Any other part is computed from microseconds since 1970."""
     seconds: str = ""  # whole seconds since 1970, rounded down
     fraction: str = ""  # the microseconds within the second
     literal: str = "TIMESTAMP {x}"

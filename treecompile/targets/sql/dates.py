@@ -45,7 +45,7 @@ def has_zone(type_name: str) -> bool:
 
 
 def read_date(cell: Cell, name: Identifier, stages: Stages) -> Node:
-    """The column's value, which gets this name. Any checks are added to the cell's."""
+    """Read a date column as a value with this name. Any checks are added to the cell's."""
     column, type, rules = cell.column, cell.type, DATE_RULES[cell.dialect.name]
     if column.type is not ColumnType.DATE or type.family not in (TypeFamily.DATE, TypeFamily.TEXT):
         problem = f"{column.name!r} is a {column.type} column, which {type.sql} cannot hold"
@@ -61,9 +61,9 @@ def read_date(cell: Cell, name: Identifier, stages: Stages) -> Node:
 
 
 def compare_date(x: Node, last: float, is_below: bool, dialect: SqlDialect) -> Node:
-    """Whether a date is at most the number `last`, or else above it.
+    """Build the test that a date is at most `last` if `is_below`, or else that it is above.
 
-    It is compared with the next date, so digits finer than the model's change nothing.
+    The test compares with the next date, so digits finer than the model's change nothing.
     """
     rules = DATE_RULES[dialect.name]
     if last >= LAST:
@@ -75,7 +75,7 @@ def compare_date(x: Node, last: float, is_below: bool, dialect: SqlDialect) -> N
 
 
 def _parse(cell: Cell, name: Identifier, stages: Stages) -> Node:
-    """The text at full length, as a timestamp if the dialect has one."""
+    """Check ISO 8601 text, pad it to full length, and cast it if the dialect has timestamps."""
     dialect, rules = cell.dialect, DATE_RULES[cell.dialect.name]
     kind = dialect.types.text
     text = nullified(cell.trimmed, list(map(Literal, cell.column.missing_texts)))

@@ -1,4 +1,4 @@
-"""A query as a dbt model, which is a Jinja template, and the query again from such a model."""
+"""Converting a query to a dbt model, which is a Jinja template, and back."""
 
 import re
 
@@ -7,7 +7,7 @@ from ...support.names import table_parts
 from ...support.options import named
 
 TABLE = "\0"
-"""Stands for the table in a query. No name or value can hold it."""
+"""A placeholder for the table in a query. No name or value can hold this character."""
 _MEANS_SOMETHING = re.compile(r"\{(?=[{%#])|\r")  # Jinja would make \r a line feed
 
 
@@ -26,7 +26,7 @@ def is_model(text: str) -> bool:
 
 
 def as_query(model: str, table: str) -> str:
-    """What dbt would run if every `ref` and `source` were this quoted table."""
+    """Render a model as dbt would if every `ref` and `source` were this quoted table."""
     from jinja2.sandbox import SandboxedEnvironment
 
     def relation(*_parts: str, **_version: object) -> str:

@@ -73,7 +73,7 @@ class SqlOperations(NamedTuple):
 
 
 class PlanRules(NamedTuple):
-    """How to get a fast plan from the engine."""
+    """The hints that get a fast plan from the engine."""
 
     fence: str = ""  # a clause that keeps a CTE from being computed again at each use
     materialized: bool = False  # AS MATERIALIZED keeps filters out, where the fence does not
@@ -133,11 +133,15 @@ class SqlDialect(NamedTuple):
         return apply(self.operations.exact_literal, Literal(text))
 
     def message(self, text: str, cell: Node) -> Node:
-        """The cell keeps the planner from failing early. SQLite needs the $ of a JSON path."""
+        """Build an error message that ends in the cell's text.
+
+        A constant message could fail while the query is planned. The leading $ makes it a bad JSON
+        path, which is how SQLite is made to fail.
+        """
         return apply(self.operations.concatenate, Literal(f"$ {text}"), y=cell)
 
     def failure(self, message: Node) -> Node:
-        """A double that fails the statement."""
+        """Build an expression of type double that fails the statement with this message."""
         pattern = self.operations.error
         return apply(pattern, message) if pattern else Cast(message, self.types.double)
 

@@ -29,7 +29,7 @@ _MOST_UNITS = 1e12  # up to here, doubles lie far closer together than a column'
 
 
 class FeatureTests:
-    """Defines the first stages, and builds the tests on their values."""
+    """Defines the stages that compute the features, and builds the splits' tests on them."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class FeatureTests:
         types: Sequence[DeclaredType],
         stages: Stages,
     ) -> None:
-        """`columns` has each used column."""
+        """Take each used column's SQL from `columns`, by the column's position."""
         self.features, forest = program.model.features, program.model.forest
         self.stages = stages
         self.dialect = dialect = stages.dialect
@@ -94,7 +94,7 @@ class FeatureTests:
                 self._sets[index].prepare(index + 1, (codes for _, codes in own))
 
     def test(self, test: SplitTest, sets: Sequence[tuple[int, ...]]) -> Node:
-        """Equal tests are the same object, so that each is printed only once."""
+        """Build a split's test. Equal tests are one object, so the writer formats each once."""
         index, comparison, threshold, number, missing = test
         codes = () if number == NONE else sets[number]
         key = index, comparison, codes or threshold, missing
@@ -172,7 +172,7 @@ def _has_fixed_places(type: DeclaredType, dialect: SqlDialect) -> bool:
 
 
 def _between_values(comparison: Comparison, threshold: float, places: int) -> float:
-    """A short threshold that parts the numbers of so many decimal places in the same way."""
+    """Find a short threshold that splits numbers of so many decimal places in the same way."""
     unit = 10**places
     if len(repr(threshold)) <= _SHORT_NUMBER or max(abs(threshold), 1) * unit > _MOST_UNITS:
         return threshold

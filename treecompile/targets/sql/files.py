@@ -20,13 +20,13 @@ _CREATE = re.compile(
 class SqlFile(NamedTuple):
     form: Form
     body: str
-    """A query or an expression; a view's query; or all that follows a function's name."""
+    """The query or the expression, a view's query, or all that follows a function's name."""
     settings: str = ""
     """The statement that comes first to raise ClickHouse's limits, if any."""
 
     @classmethod
     def parse(cls, text: str, options: SqlOptions) -> "SqlFile":
-        """The text decides the form. A dbt model becomes a query on the options' table."""
+        """Tell a file's form from its text. A dbt model becomes a query on the options' table."""
         table = quote_table(options.table, DIALECTS[options.dialect])
         text = _uncommented(dbt.as_query(text, table) if dbt.is_model(text) else text)
         settings = found[0] if (found := _SETTINGS.match(text)) else ""

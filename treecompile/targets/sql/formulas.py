@@ -46,7 +46,7 @@ _SECONDS = Function(
 
 
 class FormulaInterpreter(Interpreter):
-    """`columns` has the value of each column that is read, and `readings` how it was read."""
+    """Prints formulas. `columns` has each column's value, and `readings` how it was read."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class FormulaInterpreter(Interpreter):
         self._known: dict[str, Node] = {}
 
     def formulas(self, names: dict[int, Identifier]) -> dict[int, Node]:
-        """The derived features, which get these names."""
+        """Define the derived features under these names, and return their values."""
         steps = iter(self.program.formulas.items())
         for index, own_name in names.items():
             self._formula = self.program.model.features[index].name
@@ -111,7 +111,7 @@ class FormulaInterpreter(Interpreter):
         return self.stages.derive(name, value, Stage("formulas", is_fenced=True))
 
     def _call(self, name: str, function: Function, arguments: list[Node]) -> Node:
-        """The function's steps, written out. Equal calls share them."""
+        """Write a function's steps inline. Equal calls share their steps."""
         if (key := repr((name, arguments))) not in self._known:
             outer, (*steps, (_, result)) = dict(self.variables), function.steps.items()
             self.variables.update(zip(function.parameters, arguments, strict=True))
@@ -134,7 +134,7 @@ class FormulaInterpreter(Interpreter):
         return apply(widen, value) if widen else Cast(value, self.dialect.types.double)
 
     def _microseconds(self, index: int) -> Node:
-        """A date as the model encodes it."""
+        """Compute a date's microseconds since 1970, which is how the model encodes it."""
         if (key := f"column {index}") not in self._known:
             rules, name = self._rules, self.program.model.columns[index].name
             if rules.seconds:
@@ -211,7 +211,7 @@ class FormulaInterpreter(Interpreter):
 
 
 def _in_doubles(key: Any) -> Any:
-    """Digits that combine in doubles, which are exact far past where an INTEGER overflows."""
+    """Combine a key's digits in doubles, which stay exact long after an INTEGER overflows."""
     if key.operation != "append_digit":
         return key
     number, radix, digit = key.arguments

@@ -33,7 +33,7 @@ _ZERO = Literal(0.0)
 
 
 class Interpreter:
-    """`variables` holds each variable by its name, and each column by its position."""
+    """Prints expressions. `variables` holds each variable by name, and each column by position."""
 
     def __init__(self, program: Program, stages: Stages, variables: dict[Any, Any]) -> None:
         self.program = program
@@ -44,7 +44,7 @@ class Interpreter:
         self._highest_of: dict[int, Node] = {}
 
     def head(self) -> list[Node]:
-        """The label, if the model has classes, and then the outputs."""
+        """Return the label, if the model has classes, and then the outputs."""
         *steps, (_, outputs) = self.program.head.items()
         is_plain = self.program.model.head.is_plain
         for name, expression in steps:
@@ -121,7 +121,7 @@ class Interpreter:
         return short(value)
 
     def _divide(self, dividend: Term, divisor: Term) -> Node:
-        """The head never divides by zero, but PostgreSQL 12 refuses to divide by infinity."""
+        """Divide. A huge divisor gives 0, because PostgreSQL 12 refuses to divide by infinity."""
         powers = [each.arguments[0] for each in parts(divisor) if each.operation == "exp"]
         self._cannot_overflow.update(powers)
         guarded = [] if self.program.exp_is_safe else map(self.value, powers)
@@ -134,7 +134,7 @@ class Interpreter:
         if not self.program.exp_is_safe:
             ends.append((infix("<", x, short(-_SAFE_POWER)), _ZERO))
             may_overflow = power not in self._cannot_overflow and not self._is_at_most_zero(power)
-            if may_overflow and self.dialect.literals.infinity:  # which is otherwise an error
+            if may_overflow and self.dialect.literals.infinity:  # other engines raise an error
                 ends.append((infix(">", x, short(_LARGEST_POWER)), Literal(math.inf)))
         return case(ends, Call("EXP", [x]))
 
@@ -147,7 +147,7 @@ class Interpreter:
         return False
 
     def _log1p(self, x: Node) -> Node:
-        """Adding 1 would lose the digits of a small number, so a Taylor series takes over."""
+        """Compute log(1 + x). A small x uses a Taylor series, as adding 1 would lose its digits."""
         x, one = self._named("small", x, "small"), Literal(1)
         series = infix("*", x, infix("-", one, infix("/", x, Literal(2))))
         logarithm = Call(self.dialect.operations.log, [infix("+", one, x)])
@@ -182,7 +182,7 @@ class Interpreter:
         return case(zip(vector[:-1], labels, strict=False), labels[-1], of=self._highest(vector))
 
     def _sorted(self, vector: list[Node]) -> list[Node]:
-        """An item's rank is the number of items that come before it."""
+        """Sort a vector. An item's rank is the number of items that come before it."""
         ranks = []
         for at, item in enumerate(vector):
             tests = [infix("<=", other, item) for other in vector[:at]]
@@ -196,7 +196,7 @@ class Interpreter:
 
 
 def _interpolate(x: Node, curve: Curve) -> Node:
-    """A search for the segment that holds x. Flat segments that follow each other are one."""
+    """Search for the curve's segment that holds x. Neighbouring flat segments are merged."""
     ends, lines = [], list[Node]([Literal(curve.ys[0])])
     for (x0, y0), (x1, y1) in pairwise([*zip(*curve, strict=True), (math.inf, curve.ys[-1])]):
         rise = infix(

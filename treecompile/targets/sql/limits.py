@@ -31,7 +31,7 @@ def check_width(count: int, dialect: SqlDialect) -> None:
 
 
 def check_items(values: Sequence[Node], stages: Stages) -> None:
-    """SQL Server counts the names and constants of a select list, after it expands each name."""
+    """Refuse more names and constants than SQL Server allows, after it expands each name."""
     dialect, sizes = stages.dialect, dict[Node, int]()
     if (limit := dialect.limits.items) is None:
         return

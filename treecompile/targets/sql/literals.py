@@ -16,7 +16,7 @@ _BACKSLASHED = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"
 
 
 def format_double(value: float, style: DoubleStyle, dialect: SqlDialect) -> str:
-    """Text that the engine parses to this very double."""
+    """Write a literal that the engine parses to exactly this double."""
     rules = dialect.literals
     if math.isinf(value):
         return f"({'-' if value < 0 else ''}{rules.infinity or sys.float_info.max})"
@@ -39,7 +39,10 @@ def format_double(value: float, style: DoubleStyle, dialect: SqlDialect) -> str:
 
 
 def is_nearly_midway(text: str, value: float) -> bool:
-    """SQLite can misread digits that lie nearly midway between two doubles. Seventeen never do."""
+    """Return whether text lies nearly midway between two doubles, where SQLite can misread it.
+
+    Text of seventeen digits never does.
+    """
     if "e" not in text and len(text.replace(".", "").lstrip("-0")) == 17:
         return False
     return abs(float(Decimal(text) - Decimal(f"{value:.24e}"))) > 0.495 * math.ulp(value)
@@ -74,5 +77,5 @@ def quote(name: str, dialect: SqlDialect) -> str:
 
 
 def comment(text: str) -> str:
-    """Text that means nothing to an engine, to a client that splits statements, or to dbt."""
+    """Make text safe for a comment: inert to engines, to dbt and to clients that split at ;."""
     return re.sub(r"""[\\${}`;'"]|\*/|/\*""", "_", printable(text))

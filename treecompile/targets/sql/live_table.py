@@ -29,7 +29,7 @@ def read_schema(url: str, table: str) -> Schema:
 
 
 def live_options(model: Model, options: SqlOptions, url: str) -> dict[str, Any]:
-    """The table's types and key, where the user gave none."""
+    """Read the table's types and key, and return them as the options that the user left out."""
     check_dialect(options.dialect, url)
     schema, dialect = read_schema(url, options.table), database_kind(url).dialect
     is_sqlite, given = dialect == "sqlite", options.types or {}
@@ -47,7 +47,7 @@ def live_options(model: Model, options: SqlOptions, url: str) -> dict[str, Any]:
 
 
 def find_column(name: str, schema: Schema, dialect: str, table: str) -> str:
-    """The table's name for a column. Most engines ignore letter case."""
+    """Find the table's own name for a column. Most engines ignore letter case."""
     if name in schema.types:
         return name
     wanted = NameScope(DIALECTS[dialect], [name])
@@ -57,7 +57,7 @@ def find_column(name: str, schema: Schema, dialect: str, table: str) -> str:
 
 
 def _sqlite_type(column: Column, sql: str, is_strict: bool) -> str:
-    """SQLite takes any word for a type, and looks only for some letters in it."""
+    """Choose a declaration as SQLite does: it takes any word, and looks only for some letters."""
     sql = sql.upper()
     if re.search("CHAR|CLOB|TEXT", sql) and "INT" not in sql:
         return "TEXT"

@@ -14,10 +14,10 @@ _GROUP = 8  # how many values one CASE or one line takes, at the least
 
 
 def look_up(position: Node, values: Sequence[Label], dialect: SqlDialect, beside: int = 0) -> Node:
-    """The value at a position, counted from 1, in far fewer comparisons than there are values.
+    """Build a search for the value at a position, counted from 1.
 
-    The more lookups stand `beside` this one, the longer its lines. Together they then take about
-    half a line for each position, and do not bury the rules.
+    `beside` is the number of other lookups in the query. The more there are, the longer their
+    lines, so that together they take about half a line for each position and do not bury the rules.
     """
     size = max(_GROUP, 2 * beside + 2)
     ends = [at for at in range(1, len(values)) if values[at - 1] != values[at]]
@@ -28,7 +28,7 @@ def look_up(position: Node, values: Sequence[Label], dialect: SqlDialect, beside
             case(runs, Literal(values[-1])),
             0 if len(runs) < 3 and len(values) < _GROUP else size // 2,
         )
-    has_repeats = len(set(values)) < len(values)  # which leave room for short lines
+    has_repeats = len(set(values)) < len(values)
     if has_repeats and len(values) <= _GROUP and beside <= _FEW_BESIDE and not is_long:
         return _by_equality(position, values, 0, per_line=0)
     is_array = dialect.operations.pick is not None and len(values) > _FEW_VALUES
@@ -48,7 +48,7 @@ def look_up(position: Node, values: Sequence[Label], dialect: SqlDialect, beside
 
 
 def _by_equality(position: Node, values: Sequence[Label], skipped: int, per_line: int) -> Node:
-    """The ELSE takes the commonest value, and alone sets the type of doubles."""
+    """Build a CASE on the position. Its ELSE has the commonest value, and sets the type."""
     ((commonest, _),) = Counter(reversed(values)).most_common(1)
     numbered = enumerate(values, skipped + 1)
     branches = [(Literal(at), _result(value)) for at, value in numbered if value != commonest]
@@ -58,7 +58,7 @@ def _by_equality(position: Node, values: Sequence[Label], skipped: int, per_line
 def _by_array(
     position: Node, values: Sequence[Label], skipped: int, per_line: int, dialect: SqlDialect
 ) -> Node:
-    """The first item sets the type of doubles."""
+    """Index an array literal. Its first item sets the type."""
     items = [Literal(values[0]), *(Literal(each, DoubleStyle.OPERAND) for each in values[1:])]
     lines = [infix(",", *items[at : at + per_line]) for at in range(0, len(items), per_line)]
     index = infix("-", position, Literal(skipped)) if skipped else position

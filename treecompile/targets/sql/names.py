@@ -14,7 +14,7 @@ from .nodes import Identifier
 
 
 class NameScope:
-    """Names that the engine must be able to tell apart."""
+    """A set of names that the engine must be able to tell apart."""
 
     def __init__(self, dialect: SqlDialect, taken: Iterable[str] = ()) -> None:
         self.dialect = dialect
@@ -27,7 +27,7 @@ class NameScope:
         self._taken.add(_identity(name, self.dialect))
 
     def claim(self, wanted: str) -> str:
-        """The nearest name to `wanted` that the engine can hold and that is still free."""
+        """Take the nearest name to `wanted` that the engine can hold and that is still free."""
         stem, size = re.sub(self.dialect.names.forbidden, "_", wanted), self.dialect.names.max_bytes
         name, count = _cut(stem, size), 1
         while (identity := _identity(name, self.dialect)) in self._taken:
@@ -38,7 +38,7 @@ class NameScope:
 
 
 def parameters(model: Model, dialect: SqlDialect) -> list[Identifier]:
-    """A function has a parameter for every column, whether the rules read it or not."""
+    """Name a function's parameters: one for every column, whether the rules read it or not."""
     rules, scope, names = dialect.functions, NameScope(dialect), []
     for word in identifiers(model.column_names, reserved=()):
         name = scope.claim(rules.prefix + word)
@@ -51,7 +51,7 @@ def parameters(model: Model, dialect: SqlDialect) -> list[Identifier]:
 def input_columns(
     model: Model, dialect: SqlDialect, table: Identifier | None
 ) -> dict[int, Identifier]:
-    """The columns that the rules read, by their positions."""
+    """Return the columns that the rules read, by their positions."""
     names = checked_names([model.columns[index].name for index in model.used_columns], dialect)
     return {at: Identifier(x, True, table) for at, x in zip(model.used_columns, names, strict=True)}
 
@@ -81,7 +81,7 @@ def checked_names(names: Iterable[str], dialect: SqlDialect) -> list[str]:
 
 
 def _identity(name: str, dialect: SqlDialect) -> str:
-    """What is left of a name once the engine has dropped all that it ignores."""
+    """Reduce a name to what the engine compares, so that names it confuses are equal."""
     name = _cut(name, dialect.names.max_bytes)
     if dialect.names.letter_case is LetterCase.ASCII_IGNORED:
         return name.encode().lower().decode()

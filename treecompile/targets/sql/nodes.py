@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 
 class DoubleStyle(Enum):
-    """How much a literal must do to be read as the right double."""
+    """How a literal must be written, in its place, to be read as the right double."""
 
     TYPED = auto()  # a double wherever it stands
     OPERAND = auto()  # stands beside a double, which converts it
@@ -18,7 +18,7 @@ class Literal(NamedTuple):
     value: str | float | None
     style: DoubleStyle = DoubleStyle.TYPED
     comment: str = ""
-    """Printed after a leaf of a tree."""
+    """A comment to print after the literal, if it is a leaf of a tree."""
 
 
 class Identifier(NamedTuple):
@@ -33,7 +33,7 @@ class Call(NamedTuple):
 
 
 class Infix(NamedTuple):
-    """Any number of operands, which are combined from left to right."""
+    """An operator with any number of operands, which are combined from left to right."""
 
     operator: str
     operands: Sequence["Node"]
@@ -67,7 +67,7 @@ class Pattern(NamedTuple):
     arguments: Mapping[str, "Node | list[Node]"]
 
     def without(self, *texts: str | None) -> "Node":
-        """What this was applied to, if it is one of those patterns."""
+        """Return the pattern's argument if the pattern is one of `texts`, or else the pattern."""
         x = self.arguments.get("x")
         return x if self.text in texts and isinstance(x, Node) else self
 
@@ -80,7 +80,7 @@ _LEVELS = 4
 
 
 def apply(pattern: str | None, x: Node, **others: Node | list[Node]) -> Node:
-    """`x` in a pattern, or `x` itself where the dialect needs none."""
+    """Put `x` in a pattern. Where the dialect has no pattern, return `x` itself."""
     return Pattern(pattern, {"x": x, **others}) if pattern else x
 
 
@@ -96,12 +96,12 @@ def case(
 
 
 def compact(node: Node, per_line: int) -> Node:
-    """A CASE that is a table of data, in few lines."""
+    """Mark a CASE as a table of data, which is printed in few lines."""
     return node._replace(per_line=per_line, is_compact=True) if isinstance(node, Case) else node
 
 
 def among(x: Node, members: Sequence[Node], is_in: bool = True, most: int | None = None) -> Node:
-    """Whether a value is, or is not, a member. Lists are split into pieces of `most` members."""
+    """Build x IN (...) or x NOT IN (...). The list is split into pieces of `most` members."""
     if len(members) == 1:
         return infix("=" if is_in else "<>", x, members[0])
     size = most if most and len(members) <= most * _MOST_LISTS else len(members)
@@ -111,9 +111,9 @@ def among(x: Node, members: Sequence[Node], is_in: bool = True, most: int | None
 
 
 def search(tests: Sequence[Node], items: Sequence[Node], width: int = 4) -> Node:
-    """The item of the first test that holds, or else the last item.
+    """Build nested CASEs that give the item of the first true test, or else the last item.
 
-    Once a test holds, all later ones must. The CASEs nest `_LEVELS` deep at the most.
+    Once a test holds, all later ones must hold too. The CASEs nest at most `_LEVELS` deep.
     """
     width = max(width, int(len(items) ** (1 / _LEVELS)) + 1)
     while len(items) > 1:
@@ -128,7 +128,7 @@ def short(value: float) -> Literal:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """The node and all within it, once for each time that they are printed."""
+    """Yield the node and every node within it, once for each time that it is printed."""
     pending: list[object] = [node]
     while pending:
         if isinstance(item := pending.pop(), Node):

@@ -23,7 +23,7 @@ _FIRST_TREE = np.array([0])
 
 
 def output_values(program: Program, tests: FeatureTests, names: Sequence[str]) -> list[Node]:
-    """The outputs of these names, and then the reasons if the program has them."""
+    """Build the outputs that have these names, and then the reasons if the program has them."""
     build = _of_ensemble if program.model.forest.n_trees > 1 else _of_tree
     return build(program, tests, names)
 
@@ -40,7 +40,7 @@ def _of_ensemble(program: Program, tests: FeatureTests, names: Sequence[str]) ->
 
 
 def _of_tree(program: Program, tests: FeatureTests, names: Sequence[str]) -> list[Node]:
-    """The tree is written once. It gives its only output, or else a number to look them up by."""
+    """Write the tree once. It gives the only output, or a number by which to look outputs up."""
     model, by_name = program.model, _leaf_columns(program)
     columns = [by_name[name] for name in names]
     columns += [[*rule_texts(model)]] if program.reasons else []
@@ -73,7 +73,7 @@ def _of_tree(program: Program, tests: FeatureTests, names: Sequence[str]) -> lis
 
 
 def _leaf_columns(program: Program) -> dict[str, list[Any]]:
-    """By the name of an output, its value at each leaf of the only tree."""
+    """Map the name of each output to its value at each leaf of the only tree."""
     model, (classes, outputs) = program.model, program.leaf_answers
     labels = [[model.classes[at] for at in classes]] if model.classes else []
     columns = [*labels, *outputs.T.tolist(), *model.leaf_scores().T.tolist()]

@@ -29,7 +29,7 @@ _FEW_LEAVES = 16
 
 
 def query(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict[str, Any]:
-    """What the query's template needs, but for the table."""
+    """Return the variables of the query's template, except for the table and the view."""
     model, types = program.model, column_types(program.model, options.types)
     kept, computed, notes = returned_columns(model, options, dialect)
     check_width(len(kept) + len(computed), dialect)
@@ -74,7 +74,7 @@ def query(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict[st
 
 
 def _keep(kept: list[str], program: Program, stages: Stages) -> list[Node]:
-    """The rules test an input by its own name, so its untouched copy goes by another."""
+    """Define the kept columns. The copy of an input that the rules test gets another name."""
     model, values = program.model, []
     tested = (model.features[at].name for at in (*model.used_columns, *model.forest.used_features))
     taken = NameScope(stages.dialect, tested if program.layout is Layout.READABLE else ())
@@ -86,7 +86,7 @@ def _keep(kept: list[str], program: Program, stages: Stages) -> list[Node]:
 
 
 def _print_stages(stages: Stages, writer: SqlWriter, fence: str) -> list[dict[str, Any]]:
-    """The last stage is printed first, so the writer knows which values a stage must hand on."""
+    """Print the stages from last to first, to learn which values each must pass on."""
     dialect, printed = stages.dialect, []
     for index, stage in reversed(list(enumerate(stages.all))):
         if own := [(x.value, x.name) for x in stage.definitions if x.name in writer.names]:
@@ -111,7 +111,7 @@ def _print_stages(stages: Stages, writer: SqlWriter, fence: str) -> list[dict[st
 
 
 def _select_list(writer: SqlWriter, columns: list[tuple[Node, Identifier]], margin: str) -> str:
-    """What follows SELECT. The leading columns that are only handed on share their lines."""
+    """Print what follows SELECT. Leading columns that are only passed on share their lines."""
     texts = [_column(writer, value, name, margin) for value, name in columns]
     plain = len(list(takewhile(lambda column: type(column[0]) is Identifier, columns)))
     first = f" {fill_list(texts[:plain], margin)}" if plain else f"\n{margin}{texts[0]}"

@@ -32,11 +32,11 @@ _is_short_whole = re.compile("[0-9]{1,15}|-[1-9][0-9]{0,14}").fullmatch  # print
 
 class Reading(NamedTuple):
     value: Node
-    """NULL if the cell is missing."""
+    """The cell's value, which is NULL if the cell is missing."""
     sql_type: str = ""
     """The type of the value, unless it is a double."""
     literals: Sequence[Sequence[Node]] = ()
-    """For each category of a text or boolean column, all that the value may then equal."""
+    """For each category of a text or boolean column, the literals that stand for it."""
     checks: Sequence[Check] = ()
 
 
@@ -58,7 +58,7 @@ def read_column(
 
 
 def as_parameter(type: DeclaredType, dialect: SqlDialect) -> DeclaredType:
-    """The type of a function's parameter for such a column. No argument may lose digits to it."""
+    """Choose the type of a function's parameter for such a column, so that no digit is lost."""
     if type.family is TypeFamily.DATE:
         return type._replace(sql=type.sql or date_type(dialect))
     if type.sql and type.may_be_float32 and dialect.reading.from_float32:
@@ -90,7 +90,7 @@ def _read_text(cell: Cell) -> Reading:
 
 
 def _check_is_text(cell: Cell, model: Model, index: int) -> None:
-    """A number equals the category 7, 007 or 2.5, but the engine may print 7.0, 7 or 2.50."""
+    """Refuse a numeric column for text categories: the engine may print 7 as 7.0, or 007 as 7."""
     column, rules = cell.column, cell.rules
     if not (codes := [x for x in column.categories if _is_number(x) or _is_boolean(x)]):
         if rules.is_nan and _nan_as_text_may_differ(model, index):
@@ -106,7 +106,7 @@ def _check_is_text(cell: Cell, model: Model, index: int) -> None:
 
 
 def _nan_as_text_may_differ(model: Model, index: int) -> bool:
-    """Whether the word NaN could reach another leaf than a missing value does."""
+    """Return whether the word NaN could reach another leaf than a missing value does."""
     forest = model.forest
     return (
         "nan" in map(str.lower, model.columns[index].categories)
@@ -116,7 +116,7 @@ def _nan_as_text_may_differ(model: Model, index: int) -> bool:
 
 
 def _read_word(cell: Cell) -> Reading:
-    """A boolean as its text in lower case, which suits booleans, 0 and 1, and words alike."""
+    """Read a boolean as its text in lower case, which suits booleans, 0 and 1, and words alike."""
     literal, rules = cell.dialect.exact_literal, cell.rules
     if not cell.type.sql:  # As text, 1.00 and NaN are unseen. As numbers, they are not.
         test = f"{rules.is_not_text} AND LOWER({{text}}) NOT IN ({_PRINTED_BOOLEANS})"
@@ -129,7 +129,7 @@ def _read_word(cell: Cell) -> Reading:
 
 
 def _read_code(cell: Cell) -> Reading:
-    """A number or a boolean that stands for a category. It is compared as it is, never printed."""
+    """Read a number or a boolean that stands for a category. It is compared by value, not text."""
     family, codes = cell.type.family, _codes_of_numbers(cell)
     is_long = family is TypeFamily.DECIMAL and any(abs(number) > 2**53 for number in codes)
     if family in (TypeFamily.BOOLEAN, TypeFamily.INTEGER) or is_long:

@@ -21,7 +21,7 @@ _POWER = "'1e' || (LENGTH(LTRIM({word}, '+-0123456789')) - 1)"
 
 
 def read_number(cell: Cell, find_ends: Callable[[], Floats | None]) -> Node:
-    """`find_ends` gives the column's `boundaries`, where the last digit of a number matters."""
+    """Read a cell as a double. `find_ends` is called for the column's `boundaries` if need be."""
     type, rules = cell.type, cell.rules
     if type.family is TypeFamily.TEXT:
         return _parse(cell, _decimal_to_double(cell, find_ends))
@@ -48,7 +48,7 @@ def read_number(cell: Cell, find_ends: Callable[[], Floats | None]) -> Node:
 
 
 def check_not_text(cell: Cell) -> None:
-    """For an engine that would take a word for 0, or that lets a boolean be 2."""
+    """Add a check where the engine would take a word for 0, or lets a boolean be 2."""
     if cell.type.family is TypeFamily.BOOLEAN:
         if not cell.rules.has_booleans:
             cell.check(among(cell.x, _BOOLEANS, is_in=False), "is boolean, but holds other values")
@@ -62,7 +62,7 @@ def is_read_by_formula(model: Model, index: int) -> bool:
 
 
 def boundaries(model: Model, index: int) -> Floats | None:
-    """The last number on the left of each split, or None if a formula reads the column."""
+    """Return the last number on the left of each split, or None if a formula reads the column."""
     forest, feature = model.forest, model.features[index]
     if is_read_by_formula(model, index):
         return None
@@ -72,7 +72,7 @@ def boundaries(model: Model, index: int) -> Floats | None:
 
 
 def _depends_on_float32(ends: Floats | None) -> bool:
-    """Whether some float32 reaches another leaf than its shortest decimal does."""
+    """Return whether some float32 reaches another leaf than its shortest decimal does."""
     if ends is None:
         return True
     with np.errstate(over="ignore"):
@@ -81,14 +81,14 @@ def _depends_on_float32(ends: Floats | None) -> bool:
 
 
 def _hard_to_parse(ends: Floats | None) -> list[float]:
-    """The numbers on either side of a boundary whose text SQLite could read as the other."""
+    """Find the numbers next to a boundary whose text SQLite could read as on the other side."""
     with np.errstate(over="ignore"):
         sides = [] if ends is None else np.union1d(ends, np.nextafter(ends, np.inf)).tolist()
     return [x for x in sides if 1e-99 < abs(x) < 1e99 and is_nearly_midway(repr(x), x)]
 
 
 def _decimal_to_double(cell: Cell, find_ends: Callable[[], Floats | None]) -> Node:
-    """SQLite's parser can miss the nearest double, so it is avoided where that could matter."""
+    """Convert decimal text, and avoid SQLite's parser where its rounding could change a leaf."""
     value = cell.double(cell.rules.text_to_double)
     if not cell.dialect.literals.rounds_twice:
         return value

@@ -18,8 +18,8 @@ class ReadingRules(NamedTuple):
     # Numbers
     number: str | None = None  # a double that fails on text, where a CAST does not
     number_or_null: str | None = None  # that double or NULL for NaN, if quicker from `{cell}`
-    is_text: str | None = None  # a check in its place, where nothing can fail on text
-    is_strict: str | None = None  # true on the engines that need `is_text` only when they plan
+    is_text: str | None = None  # a check for text, where no conversion fails on it
+    is_strict: str | None = None  # true on engines that refuse text while they plan
     widen: str | None = None  # a double from an integer or a float32, where a CAST will not do
     from_decimal: str | None = None
     # Some drivers return the float32 nearest to 0.1 as 0.1, although a CAST gives 0.10000000149.
@@ -47,8 +47,8 @@ class ReadingRules(NamedTuple):
     # Failing
     enforces_types: bool = True
     has_booleans: bool = True  # if not, a BOOLEAN column can hold any small integer
-    fails_in_branch: bool = False  # its failure quotes its own SQL, or fails on NULL too
-    runs_every_branch: bool = False  # of a CASE, even for the rows that do not reach it
+    fails_in_branch: bool = False  # each check needs its own failing branch
+    runs_every_branch: bool = False  # a CASE computes branches that a row does not reach
 
 
 SQLITE = ReadingRules(
@@ -172,7 +172,7 @@ SNOWFLAKE = ReadingRules(
 
 SQLSERVER = ReadingRules(
     is_text="SQL_VARIANT_PROPERTY({x}, 'Collation') IS NOT NULL",
-    # ISNULL gives its second argument the type of its first, and only text keeps the space.
+    # ISNULL converts ' 0' to the column's type. The leading space survives only in a text type.
     is_not_text="CAST(ISNULL(NULLIF({x}, {x}), ' 0') AS NVARCHAR(60)) NOT LIKE ' %'",
     is_not_whole="{text} LIKE '%[^-0123456789]%'",
     trim_end="RTRIM({x})",

@@ -14,9 +14,9 @@ from .names import NameScope, checked_names
 class ReturnedColumns(NamedTuple):
     kept: list[str]
     computed: list[str]
-    """The outputs and the reasons, by names that the engine can hold."""
+    """The outputs and the reasons, under names that the engine can hold."""
     notes: list[str]
-    """They say which columns were renamed or left out."""
+    """Notes for the user on the columns that were renamed or left out."""
 
 
 def returned_columns(model: Model, options: SqlOptions, dialect: SqlDialect) -> ReturnedColumns:
@@ -47,7 +47,7 @@ def reason_names(model: Model) -> list[str]:
 
 
 def chosen_outputs(model: Model, options: SqlOptions) -> list[str]:
-    """Some of the `answer_names` and the scores. A function or an expression gives just one."""
+    """Return the names of the outputs to give. A function or an expression gives just one."""
     key = "keep" if options.form.is_scalar and options.keep and not options.outputs else "outputs"
     answers, problem = answer_names(model), f"{named('form', options.form)} gives one output"
     wanted = getattr(options, key) or (answers[:1] if options.form.is_scalar else answers)

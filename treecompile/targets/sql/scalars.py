@@ -25,7 +25,7 @@ from .writer import SqlWriter
 
 _MOST_SUBQUERIES = 64
 _MOST_HEAD_NODES = 500_000
-_READING_LEVELS = 4  # of CASE, which a test holds when it reads its column itself
+_READING_LEVELS = 4  # the nested CASEs of a test that reads its column itself
 
 
 def expression(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def function(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict
     signature = [f"{x.name} {type.sql}" for x, type in zip(parameters, types, strict=True)]
     _check_signature(options.name, signature, dialect)
     stages, columns = _inline_stages(dialect), {at: parameters[at] for at in model.used_columns}
-    if rules.has_variables:  # which take the columns' names, and so hide the parameters
+    if rules.has_variables:  # they take the columns' names, and so hide the parameters
         stages = Stages(dialect, NameScope(dialect), is_inline=False)
         columns = {at: Identifier(f"${at + 1}") for at in columns}
     tests = FeatureTests(program, columns, types, stages)
@@ -99,7 +99,7 @@ def function(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict
 
 
 def _only_output(program: Program, options: SqlOptions, tests: FeatureTests) -> tuple[str, Node]:
-    """Its name, and its value with the type checks made first."""
+    """Return the output's name, and its value preceded by the type checks."""
     (output,) = chosen_outputs(program.model, options)
     (value,) = output_values(program, tests, [output])
     repeats_trees = tests.stages.is_inline and not program.model.head.is_plain

@@ -9,11 +9,11 @@ from .stages import Stages
 _ALWAYS, _NEVER = (infix("=", Literal(1), Literal(each)) for each in (1, 0))
 _WORD_BITS = 62
 _MOST_WORDS = 4
-_MISSING = 0  # the number of its group
+_MISSING = 0  # the number of the group for missing values
 
 
 class SetTests:
-    """For each category, `literals` has all that the feature's value `x` may then equal."""
+    """Builds the set tests of one feature. `literals` has the literals of each category."""
 
     def __init__(
         self, x: Node, literals: Sequence[Sequence[Node]], stages: Stages, may_join: bool = False
@@ -38,12 +38,12 @@ class SetTests:
             for first in range(0, len(numbers) + 1, _WORD_BITS):
                 word = self._match({first + bit: 1 << bit for bit in range(_WORD_BITS)}, 0)
                 self._words.append(self.stages.define(f"bits{number}", word, "BIGINT"))
-        elif self.dialect.plan.max_in_list:  # so lists are slow to plan, and one text is not
+        elif self.dialect.plan.max_in_list:  # lists are slow to plan there, and a LIKE is not
             pattern = self._match({at: f"% {at} %" for at in range(len(numbers) + 1)}, "")
             self._pattern = self.stages.define(f"group{number}", pattern, self.dialect.types.text)
 
     def test(self, codes: tuple[int, ...], is_in: bool, missing: bool) -> Node:
-        """`missing` says whether a missing value passes."""
+        """Build the test of one set. `missing` says whether a missing value passes it."""
         if not self._words and not self._pattern:
             return self._by_members(codes, is_in, missing)
         groups = {self._groups[code] for code in codes} | (
@@ -63,7 +63,7 @@ class SetTests:
         return infix("OR" if is_in else "AND", *tests)
 
     def _match(self, results: dict[int, int] | dict[int, str], otherwise: int | str) -> Node:
-        """The result for the group that the row's category is in."""
+        """Build a CASE that gives the result for the group of the row's category."""
         branches = [
             (literal, Literal(results[group]))
             for code, group in self._groups.items()

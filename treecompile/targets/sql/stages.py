@@ -23,7 +23,10 @@ class Stage:
 
 
 class Stages:
-    """The first stage reads the inputs. If `is_inline`, each use of a value repeats all of it."""
+    """The stages of a statement. The first reads the inputs.
+
+    If `is_inline`, nothing is named, and each use of a value repeats its whole expression.
+    """
 
     def __init__(self, dialect: SqlDialect, names: NameScope, is_inline: bool) -> None:
         self.dialect = dialect

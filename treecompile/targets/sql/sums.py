@@ -50,7 +50,7 @@ def score_sums(model: Model, tests: FeatureTests) -> list[TreeSum]:
 
 
 def _find_leaves(forest: Forest, tests: FeatureTests) -> list[Node]:
-    """For each tree, the position of the row's leaf among that tree's leaves."""
+    """For each tree, define the position of the row's leaf among that tree's leaves."""
     firsts = forest.first_leaves[forest.tree_of[forest.is_leaf]]
     positions = (np.arange(forest.n_leaves) - firsts + 1).tolist()
     trees = tree_cases(forest, tests, list(map(Literal, positions)))
@@ -75,7 +75,7 @@ def contribution_sums(model: Model, tests: FeatureTests) -> list[TreeSum]:
 
 
 def _terms(forest: Forest, tests: FeatureTests, leaf_values: Floats, score: int) -> list[Node]:
-    """What each tree adds to one score, leaving out the trees that add nothing."""
+    """Build what each tree adds to one score, and leave out the trees that add nothing."""
     place = score - forest.offsets[forest.tree_of[forest.is_leaf]]
     is_within = (place >= 0) & (place < forest.width)
     values = leaf_values[np.arange(forest.n_leaves), place.clip(0, forest.width - 1)] * is_within

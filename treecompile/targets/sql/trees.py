@@ -13,7 +13,7 @@ from .nodes import Case, DoubleStyle, Literal, Node, infix
 
 
 def tree_cases(forest: Forest, tests: FeatureTests, leaves: Sequence[Literal]) -> list[Node]:
-    """A CASE for each tree."""
+    """Build a CASE for each tree."""
     # NULL fails every comparison, so nesting the child that it avoids saves a second test. That
     # child is most often the less likely one too, which suits vectorised engines.
     rules = Rules(forest, easiest_to_read(forest) if tests.is_readable else forest.missing_left)
@@ -23,13 +23,13 @@ def tree_cases(forest: Forest, tests: FeatureTests, leaves: Sequence[Literal]) -
 
 
 def value_cases(forest: Forest, tests: FeatureTests) -> list[Node]:
-    """The same for one number in each leaf."""
+    """Build a CASE for each tree, whose results are the leaves' own values."""
     style = DoubleStyle.SHORT_RESULT if tests.is_readable else DoubleStyle.OPERAND
     return tree_cases(forest, tests, [Literal(x, style) for x in forest.leaf_values[:, 0].tolist()])
 
 
 def _nest(steps: Iterable[tuple[int, int, Node]], deepest: int) -> Node:
-    """No CASE opens below the deepest level. There, each WHEN repeats the tests that led to it."""
+    """Nest the steps into CASEs. Below `deepest`, each WHEN repeats the tests that led to it."""
     open_cases: list[list[tuple[Node, Node]]] = []
     path: list[Node] = []
     opening, closing = StepKind.IF, StepKind.ELSE
@@ -51,7 +51,7 @@ def _nest(steps: Iterable[tuple[int, int, Node]], deepest: int) -> Node:
 
 
 def project(forest: Forest, values: Floats, trees: Ints) -> Forest:
-    """Some of the trees, with one value in each leaf, and no split whose leaves are all equal."""
+    """Keep some trees, give each leaf one value, and drop splits whose leaves are all equal."""
     lowest = np.zeros(forest.n_nodes)
     lowest[forest.is_leaf] = values
     highest = lowest.copy()

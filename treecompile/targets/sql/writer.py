@@ -13,7 +13,7 @@ _COMPARISON = 3
 
 
 class SqlWriter:
-    """Lines after the first start at `margin`, so no text is indented once it is printed."""
+    """Prints nodes. Lines after the first start at `margin`, so no text is indented later."""
 
     def __init__(self, dialect: SqlDialect) -> None:
         self.dialect = dialect
@@ -130,7 +130,7 @@ def fill_list(items: Sequence[str], margin: str) -> str:
 
 
 def _fill(items: Sequence[str], separator: str, line_break: str) -> str:
-    """As many items on each line as fit. An item of several lines shares none of them."""
+    """Put as many items on each line as fit. An item of several lines shares none of them."""
     if len(line := separator.join(items)) <= _LINE_WIDTH and "\n" not in line:
         return line
     pieces, width = list[str](), 0

@@ -44,7 +44,7 @@ def run(job: Job[SqlOptions]) -> list[Outcome]:
 
 
 def _out_of_range(job: Job[SqlOptions], engine: Engine) -> Bools:
-    """The rows with a number that the engine cannot hold, or cannot compute a formula with."""
+    """Mark the rows with a number that the engine cannot hold, or cannot use in a formula."""
     model, columns = job.model, dict[str | int, Any](enumerate(job.rows.T))
     found = np.isinf(job.rows[:, model.used_columns]).any(axis=1) & isinstance(engine, MySQL)
     if isinstance(engine, MySQL):
@@ -64,7 +64,10 @@ def _out_of_range(job: Job[SqlOptions], engine: Engine) -> Bools:
 def _columns(
     job: Job[SqlOptions], engine: Engine, form: Form, is_withheld: Bools
 ) -> list[LoadedColumn]:
-    """The row's number, then the model's columns, then any other kept one as the number again."""
+    """Make the table: the row number, the model's columns, and any other kept column.
+
+    A kept column that the model does not have holds the row number too.
+    """
     model, dialect = job.model, DIALECTS[engine.dialect_name]
     inputs = typed_columns(job, engine, is_withheld)
     numbers = [float(number) for number in range(len(job.rows))]

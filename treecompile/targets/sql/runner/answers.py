@@ -36,7 +36,7 @@ def read_answers(
 def outcome_of(
     job: Job[SqlOptions], engine: str, chosen: Sequence[str], columns: list[list[Any]]
 ) -> Outcome:
-    """The columns hold the `chosen` outputs, and then any reasons."""
+    """Make an Outcome from columns that hold the `chosen` outputs, and then any reasons."""
     model = job.model
     outcome = _outcome(job, engine, dict(zip(chosen, columns, strict=False)))
     reasons = columns[len(chosen) :]
@@ -55,7 +55,7 @@ def outcome_of(
 
 
 def _outcome(job: Job[SqlOptions], engine: str, given: dict[str, list[Any]]) -> Outcome:
-    """The model supplies the label and the outputs that the SQL does not give."""
+    """Make an Outcome. The model supplies the label and the outputs that the SQL does not give."""
     model = job.model
     outcome = Outcome(engine)
     if model.classes and "prediction" in given:
@@ -89,7 +89,7 @@ def _numbers(columns: list[list[Any]]) -> Floats:
 def _in_row_order(
     result: QueryResult, columns: Sequence[LoadedColumn], outputs: Sequence[str]
 ) -> dict[str, list[Any]]:
-    """Each returned column in the order of the job's rows, which the kept columns identify."""
+    """Put the returned rows in the order of the job's rows, by matching their kept columns."""
     count = len(columns[0].cells)
     if len(result.rows) != count:
         raise ExecutionError(f"the SQL returned {len(result.rows):,} rows for {count:,}")

@@ -27,7 +27,7 @@ _UNSEEN_NUMBER = 987654321.0
 
 
 def typed_columns(job: Job[SqlOptions], engine: Engine, is_withheld: Bools) -> list[LoadedColumn]:
-    """The model's columns. This also marks in `is_withheld` the rows that they cannot hold."""
+    """Convert the model's columns, and mark in `is_withheld` the rows that they cannot hold."""
     model, rows, columns = job.model, job.rows.copy(), []
     used, rounds = set(model.used_columns), DIALECTS[engine.dialect_name].reading.from_float32
     # These hold any double.
@@ -86,7 +86,7 @@ def _dates(job: Job[SqlOptions], at: int, type: DeclaredType, engine: Engine) ->
 
 
 def _move(model: Model, rows: Floats, at: int, choices: list[Floats]) -> Bools:
-    """Give each cell the first choice that reaches the same leaves. Returns where none does."""
+    """Give each cell the first choice that reaches the same leaves. Mark rows that have none."""
     is_pending: Bools = ~np.isnan(rows[:, at]) & (rows[:, at] != choices).all(axis=0)
     for choice in choices:
         moved = rows[pending := np.flatnonzero(is_pending)]
@@ -98,7 +98,7 @@ def _move(model: Model, rows: Floats, at: int, choices: list[Floats]) -> Bools:
 
 
 def _six_digits(values: Floats) -> list[Floats]:
-    """Nearby numbers that every driver returns unchanged from a float32 column."""
+    """Return nearby numbers that every driver reads unchanged from a float32 column."""
     within = np.sign(values) * np.abs(values).clip(1e-37, 1e38)
     return [np.char.mod("%.6g", within * x).astype(float) for x in (1, 1 - 1e-5, 1 + 1e-5)]
 
@@ -115,7 +115,7 @@ def _category_numbers(column: Column, codes: Floats, family: TypeFamily) -> Floa
 
 
 def _cells(values: Floats, column: Column, family: TypeFamily, engine: Engine) -> list[Any]:
-    """Missing values take turns at each form that the type has for them."""
+    """Convert values to cells. Missing values rotate through each form that the type has."""
     convert: Any = {
         TypeFamily.TEXT: repr,
         TypeFamily.BOOLEAN: bool,

@@ -74,7 +74,7 @@ class MySQL(DatabaseEngine):
 
 
 class Trino(DatabaseEngine):
-    """It has nothing temporary, so each statement carries the function and a part of the rows."""
+    """Trino has nothing temporary, so each statement carries the function and some rows."""
 
     dialect_name = "trino"
     _function = ""
@@ -107,7 +107,7 @@ class Trino(DatabaseEngine):
         return QueryResult(parts[0].names, [row for part in parts for row in part.rows])
 
     def _parts(self, room: float) -> Iterator[str]:
-        """The rows, as literals of JSON that each fit in `room` characters."""
+        """Yield the rows as JSON literals that each fit in `room` characters."""
         texts, size = list[str](), 0
         for row in rows_of(self._columns):
             text = json.dumps(list(map(_json_cell, row)), separators=(",", ":"), default=str)
@@ -121,7 +121,7 @@ class Trino(DatabaseEngine):
 
 
 def _json_cell(cell: object) -> object:
-    """JSON has no infinity, NaN or negative zero, but Trino reads them from Java's words."""
+    """Write infinity, NaN and zero as text. JSON lacks them or their sign, but Trino reads it."""
     is_special = isinstance(cell, float) and not (cell and math.isfinite(cell))
     return json.dumps(cell) if is_special else cell
 

@@ -59,7 +59,7 @@ class ClickHouse(Engine):
 
 
 class Spark(Engine):
-    """It is slow to start, so it stays until exit. Each session's objects are private."""
+    """Spark is slow to start, so it stays until exit. Each session's objects are private."""
 
     dialect_name = "spark"
 
@@ -77,7 +77,7 @@ class Spark(Engine):
 
 
 def local_spark() -> Any:
-    """This process's Spark, started if need be on loopback with no web page."""
+    """Return this process's Spark. If need be, start it on loopback with no web page."""
     pyspark = import_extra("pyspark.sql", "spark", "verifying on Spark")
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     settings = {
@@ -94,7 +94,7 @@ def local_spark() -> Any:
 
 
 class ZetaSQL(Engine):
-    """BigQuery's analyser and reference evaluator: its meaning of SQL, but not its limits."""
+    """BigQuery's analyser and reference evaluator, which has its semantics but not its limits."""
 
     dialect_name = "bigquery"
     has_temporary_functions = False
@@ -115,7 +115,7 @@ class ZetaSQL(Engine):
         """What comes before each query: the table, as a CTE."""
 
     def load(self, table: str, columns: Sequence[LoadedColumn]) -> None:
-        """Every cell travels as text, because the client has no decimals."""
+        """Load the rows. Every cell travels as text, because the client has no decimals."""
         declared, rows = self._api.TableBuilder("treecompile_rows"), rows_of(columns)
         for at in range(len(columns)):
             declared.add_column(f"c{at}", self._types.TypeKind.TYPE_STRING)

@@ -9,16 +9,16 @@ from ..dialects import DIALECTS
 from ..literals import quote
 
 FUNCTION = "treecompile_verified"
-"""What a function is created as, whatever its own name."""
+"""The name under which a function is created, whatever its own name is."""
 
 
 class LoadedColumn(NamedTuple):
     name: str
     family: TypeFamily
     cells: list[Any]
-    """None stands for NULL."""
+    """The cells, with None for NULL."""
     sql: str = ""
-    """Its type, unless the widest of its family will do."""
+    """The column's type. If it is empty, the widest type of the family is used."""
 
 
 class QueryResult(NamedTuple):

@@ -81,7 +81,7 @@ def score_real_rows(model: Model, options: SqlOptions, text: str) -> RealRows:
 def _read(
     engine: DatabaseEngine, table: str, order: Sequence[str], names: list[str]
 ) -> tuple[list[Any], str | None]:
-    """The rows and, if the table has too many, a subquery that always gives the same first ones."""
+    """Read the rows. If there are too many, also return a subquery for the same first ones."""
     select = engine.database.select
     source, listed = engine.database.quote_table(table), ", ".join(map(engine.quote, names))
     rows = list(select(f"SELECT {listed} FROM {source} LIMIT {MOST_ROWS + 1}").fetchall())

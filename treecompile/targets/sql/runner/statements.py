@@ -14,7 +14,7 @@ from .engine import Engine
 
 
 def scalar_value(engine: Engine, code: SqlFile, parameters: Iterable[str]) -> str:
-    """An expression, or a function's value over columns that are named as its parameters."""
+    """Return an expression, or a call of a function on columns named as its parameters."""
     if code.form is not Form.FUNCTION:
         return code.body
     if not engine.has_temporary_functions:
@@ -25,14 +25,14 @@ def scalar_value(engine: Engine, code: SqlFile, parameters: Iterable[str]) -> st
 def scalar_query(
     engine: Engine, options: SqlOptions, value: str, keys: Iterable[str], source: str
 ) -> str:
-    """The `keys` tell the rows apart. `source` is a table, or a query in parentheses."""
+    """Select the `keys` of each row and the value. `source` is a table or a subquery."""
     alias = engine.quote(table_parts(options.table)[-1])
     listed = ", ".join(map(engine.quote, keys))
     return f"SELECT {listed}, {value}\nAS treecompile_value FROM {source} AS {alias}"
 
 
 def query_on(options: SqlOptions, code: SqlFile, source: str | None) -> str:
-    """The file's query, with `source` in place of its table."""
+    """Return the file's query, with `source` in place of its table."""
     if not re.match(r"(?i)\s*(WITH|SELECT)\b", code.body):
         raise ExecutionError("the view is not defined by a plain query")
     if source is None:
