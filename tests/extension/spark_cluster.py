@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pyspark
+import pytest
 from pyspark.errors import PythonException
 from pyspark.sql import SparkSession
 
@@ -39,6 +40,8 @@ try:
     fast.register(spark)
     fast.register(spark, "share", "probability_Gentoo")
     dates.register(spark, "by_date")
+    with pytest.raises(tc.OptionError, match="has another function named"):
+        fast.register(spark, "Sqrt")
     shutil.rmtree(os.environ["XDG_CACHE_HOME"])
 
     path = ROOT / "examples/penguins/penguins.csv"

@@ -79,7 +79,8 @@ def test_sqlite_with_every_model_in_one_process(tmp_path):
 
 TYPED = {
     "number": {
-        "7::int2": 7, "7::int8": 7, "0.1::float4": float(np.float32(0.1)), "'7'": 7,
+        "7::int2": 7, "7::int8": 7, "0.1::float4": 0.1, "'7'": 7, "'NaN'::real": MISSING,
+        "123456792::real": 123456790, "'-Infinity'::real": -np.inf, "16777215::real": 16777215,
         "'7'::char(5)": 7, "'Infinity'::numeric": np.inf, "1e400": np.inf, "7::positive": 7,
         "repeat('0', 100000) || '7'": 7, "NULL": MISSING, "'7'::bytea": REFUSED,
         "ARRAY[7]": REFUSED,

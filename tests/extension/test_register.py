@@ -84,6 +84,10 @@ def test_refusals(connection):
         fast.register(connection, output="predict")
     with pytest.raises(tc.OptionError, match="identifier"):
         fast.register(connection, name="a b")
+    connection.execute("CREATE TEMP MACRO risk(x) AS 0")
+    for name in "Sqrt", "risk":
+        with pytest.raises(tc.OptionError, match="has another function named"):
+            fast.register(connection, name)
     fast.register(connection)
     for cell in "[1]", "{'a': 1}", "'7'::BLOB", "INTERVAL 1 DAY", "current_date":
         with pytest.raises(Exception, match="DataError: column 'x'"):

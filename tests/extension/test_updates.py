@@ -94,3 +94,20 @@ def test_another_extension_of_that_name_is_not_replaced(postgres, tmp_path):
     with pytest.raises(tc.ExecutionError, match="another extension is named cube"):
         server.install(folder, "cube")
     assert foreign.read_text() == "comment = 'theirs'\n"
+
+
+def test_no_other_function_is_called_instead_of_the_model(postgres, tmp_path):
+    import psycopg
+
+    server, connect = postgres
+    for name in "sqrt", "churn":
+        folder = write_extension(numeric_stairs(1.0), tmp_path / name, "postgres", name=name)
+        server.install(folder, name)
+    with connect() as session:
+        session.execute("CREATE FUNCTION churn(x int, y int = 0) RETURNS int RETURN 7")
+        for name in "sqrt", "churn":
+            with pytest.raises(psycopg.Error, match=rf"function {name}\(.*\) would be called"):
+                session.execute(f"CREATE EXTENSION {name}")
+        session.execute("DROP FUNCTION churn; CREATE FUNCTION churn() RETURNS int RETURN 7")
+        session.execute("CREATE EXTENSION churn")
+        assert session.execute("SELECT churn(4)").fetchone() == (1,)

@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from .compiled import CompiledModel
 
 _LISTED = 12
+_TEXT_TYPES = pa.string(), pa.large_string(), pa.string_view()
 _UTC = ("UTC", "Etc/UTC")
 
 
 class BatchFunction:
-    """It takes every column of the model, or only those that the model reads."""
+    """A call passes every column of the model, or only those that the model reads."""
 
     def __init__(self, fast: "CompiledModel", name: str, place: int | None) -> None:
         """`place` is among the model's outputs. With None, the function gives the label."""
@@ -54,12 +55,12 @@ def _wrong_count(model: Model, name: str, count: int) -> str:
 
 
 class _ArrowReader:
-    """Encodes one column. Numbers are converted by Arrow, and other cells once for each value."""
+    """Arrow converts a column's numbers. Other cells are encoded once for each distinct value."""
 
     def __init__(self, column: Column) -> None:
         self._column, self._reader = column, RowReader([column])
         self._last: tuple[Any, Any] | None = None
-        """A dictionary, and the encoding of its values. The next batch often has the same."""
+        """The last dictionary is kept with its encoded values, as the next batch may share it."""
 
     def read(self, cells: Any) -> Any:
         if isinstance(cells, pa.ChunkedArray):
@@ -76,10 +77,11 @@ class _ArrowReader:
             return self._encode(cells.cast(pa.timestamp(type.unit if is_in_utc else "s")))
         if pa.types.is_dictionary(type):
             return self._by_dictionary(cells)
-        if pa.types.is_nested(type):
-            raise DataError(f"column {self._column.name!r} has a cell with more than one value")
         if pa.types.is_temporal(type) or pa.types.is_null(type):
             return self._encode(cells)
+        if not (pa.types.is_primitive(type) or pa.types.is_decimal(type) or type in _TEXT_TYPES):
+            problem = f"column {self._column.name!r} has the type {type}"
+            raise DataError(f"{problem}: cast it to a number, text, a boolean or a timestamp")
         distinct = cells.dictionary_encode(null_encoding="encode")
         return self._encode(distinct.dictionary.to_pylist()).take(distinct.indices.to_numpy())
 

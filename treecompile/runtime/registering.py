@@ -25,7 +25,7 @@ _LABEL_TYPES = {
 class _Output(NamedTuple):
     fast: CompiledModel
     place: int | None
-    """Its position among that model's outputs, or None for the label."""
+    """This is the position among that model's outputs. None stands for the label."""
     sql_type: str
 
 
@@ -62,6 +62,9 @@ def _on_duckdb(connection: Any, name: str, output: _Output) -> None:
     function = BatchFunction(output.fast, name, output.place)
     with suppress(duckdb.InvalidInputException):  # there is no earlier function to replace
         connection.remove_function(name)
+    rivals = "SELECT 1 FROM duckdb_functions() WHERE lower(function_name) = lower(?)"
+    if connection.execute(rivals, [name]).fetchall():
+        raise _name_is_taken(name)
     # With no list of parameters, DuckDB casts no argument. By default it would skip rows with NULL.
     connection.create_function(
         name, function.__call__, None, output.sql_type, type="arrow", null_handling="special"
@@ -75,6 +78,8 @@ def _on_spark(session: Any, name: str, output: _Output) -> None:
 
     if not hasattr(spark, "arrow_udf"):
         raise ToolError("register needs pyspark 4.1 or later")
+    if session.sql(f"SHOW SYSTEM FUNCTIONS LIKE '{name}'").collect():
+        raise _name_is_taken(name)
     fast, place, sql_type = output
     parcel = pickle.dumps((fast.model, fast.library.read_bytes(), name, place))
 
@@ -84,9 +89,14 @@ def _on_spark(session: Any, name: str, output: _Output) -> None:
     session.udf.register(name, spark.arrow_udf(score, sql_type))
 
 
+def _name_is_taken(name: str) -> OptionError:
+    problem = f"the engine has another function named {name!r}, which it might call instead"
+    return OptionError(f"{problem}: choose another name, or drop that function", "name")
+
+
 @lru_cache(maxsize=32)
 def _unpacked(parcel: bytes) -> Any:
-    """The function on an executor. A worker process loads it once, and keeps it between tasks."""
+    """Load the function on an executor. A worker process keeps it between tasks."""
     from .batches import BatchFunction
 
     model, code, name, place = pickle.loads(parcel)
