@@ -1,6 +1,8 @@
 """`Model.predict` and `evaluate` switch to compiled code when that pays, with the same bits."""
 
 import pickle
+import subprocess
+import sys
 import weakref
 from dataclasses import replace
 
@@ -76,3 +78,18 @@ def test_every_answer_keeps_its_bits(model, monkeypatch):
 def test_verify_never_takes_compiled_code_as_its_reference(model, monkeypatch):
     monkeypatch.delattr(scorer._Scorer, "scores")
     assert tc.verify(model, "c", data=ROWS).ok
+
+
+@pytest.mark.slow
+def test_a_thread_that_outlives_the_main_one_can_predict(model, tmp_path):
+    script = """if True:
+        import threading, numpy, treecompile
+        fast, rows = treecompile.compile(treecompile.load("model.json")), numpy.zeros((20_000, 4))
+        def later():
+            threading.main_thread().join()
+            print(fast.predict(rows, threads=2).tolist() == before)
+        before = fast.predict(rows).tolist()
+        threading.Thread(target=later).start()
+    """
+    model.save(tmp_path / "model.json")
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"True\n"

@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -156,9 +157,10 @@ class CompiledModel:
             self._run(score, rows[chunk], out[chunk], None)
 
         starts = range(0, len(rows), self._chunk)
-        if threads == 1:
-            for start in starts:
-                score_chunk(start)
-        else:
-            with thread_pool(threads) as pool:
+        if threads > 1:
+            # Python refuses to start a pool once the main thread has ended.
+            with suppress(RuntimeError), thread_pool(threads) as pool:
                 list(pool.map(score_chunk, starts))
+                return
+        for start in starts:
+            score_chunk(start)

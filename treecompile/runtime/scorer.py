@@ -26,14 +26,14 @@ _COMPILING = 120_000_000, 1000
 
 
 def fast_scores(model: Model, rows: NDArray[Any], rows_to_come: float = 0) -> Floats:
-    """`Model.scores`, for encoded rows of any numeric type. `rows_to_come` may be a guess."""
+    """Return `Model.scores` of encoded rows of any numeric type. `rows_to_come` may be a guess."""
     if (scorer := _SCORERS.get(model)) is None:
         scorer = _SCORERS[model] = _Scorer(model)
     return scorer.scores(model, rows, rows_to_come)
 
 
 class _Scorer:
-    """It does not hold its model, so that both are freed when the caller drops the model."""
+    """A scorer does not hold its model, so that both are freed when the caller drops the model."""
 
     def __init__(self, model: Model) -> None:
         forest = model.forest
@@ -56,13 +56,14 @@ class _Scorer:
         """Look in the cache once, and later compile once."""
         if steps < min(self._steps_to_load, self._steps_to_compile):
             return
-        from .compiled import compile_scores
-
         may_compile = steps >= self._steps_to_compile
         self._steps_to_load = np.inf
         if may_compile:
             self._steps_to_compile = np.inf
-        with suppress(TreecompileError):  # there is no compiler, or no usable cache
+        # NumPy goes on if there is no compiler or no usable cache, or if Python is shutting down.
+        with suppress(TreecompileError, ImportError, RuntimeError):
+            from .compiled import compile_scores
+
             self._compiled = compile_scores(model, may_compile) or self._compiled
 
 
