@@ -1,4 +1,4 @@
-"""Executing generated code, and comparing its answers with the model's and the source library's."""
+"""This package runs generated code, and compares it with the model and its source library."""
 
 from .report import Report, Reports
 from .verifier import verify

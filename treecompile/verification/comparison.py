@@ -1,4 +1,4 @@
-"""Deciding whether two answers are the same, up to rounding."""
+"""This module decides whether two answers are the same, up to rounding."""
 
 from dataclasses import replace
 from functools import cached_property, partial
@@ -19,13 +19,13 @@ _TINY = {False: 1e-300, True: 1e-37}
 
 
 class Expectation:
-    """The evaluator's answers for some rows, and how far rounding alone can move them."""
+    """This holds the evaluator's answers for some rows, and how far rounding can move them."""
 
     def __init__(self, model: Model, rows: Floats, scores: Floats | None = None) -> None:
-        """With the rows' `scores`, no tree is walked, and less rounding is allowed for."""
+        """If `scores` are given, no tree is walked, and the tolerance is tighter."""
         self.model, self.rows = model, rows
         self.visits = np.zeros(model.forest.n_nodes, dtype=np.int64)
-        """How many of the rows end at each node."""
+        """This counts the rows that end at each node."""
         if scores is None:
             sums = add_leaves(model.forest, model.features, rows, model.base, self.visits)
             scores = sums / model.divisor
@@ -48,7 +48,7 @@ class Expectation:
         return replace(outcome, rule_ids=leaves + 1, rule_texts=[texts[leaf] for leaf in leaves])
 
     def differs(self, got: Outcome, wanted: Outcome, single: bool, same_labels: bool) -> Bools:
-        """The rows for which both sides have an answer, and the answers differ.
+        """Mark the rows for which both sides have an answer, and the answers differ.
 
         `single` says whether either side adds in float32. `same_labels` says whether both choose
         the label from the same sums, so that it must be equal even near a tie.
@@ -80,7 +80,7 @@ class Expectation:
 
     @cached_property
     def _magnitudes(self) -> Floats:
-        """A bound on each row's partial sums. It is tighter than `_largest_sums`, but slower."""
+        """Bound each row's partial sums. This is tighter than `_largest_sums`, but slower."""
         model = self.model
         forest = replace(model.forest, leaf_values=np.abs(model.forest.leaf_values))
         return replace(model, forest=forest, base=tuple(map(abs, model.base))).scores(self.rows)
@@ -104,12 +104,12 @@ class Expectation:
 
     @property
     def _has_exact_labels(self) -> bool:
-        """Whether equal scores give equal labels everywhere. Engines round `exp` differently."""
+        """Say whether equal scores always give equal labels. Engines round `exp` differently."""
         computation = self.model.computation
         return computation.decides_on_scores or "exp" not in computation.operations
 
     def _is_near_tie(self, got: Outcome, wanted: Outcome, tolerance: Floats, single: bool) -> Bools:
-        """Whether rounding could pick either label. An exact tie in doubles has one answer."""
+        """Mark the rows where rounding could pick either label. An exact tie in doubles cannot."""
         assert got.class_indices is not None and wanted.class_indices is not None
         model, computation = self.model, self.model.computation
         pair = np.column_stack([got.class_indices, wanted.class_indices])

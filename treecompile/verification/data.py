@@ -1,7 +1,7 @@
-"""The user's data, kept in two forms: as treecompile reads it, and as its table holds it.
+"""The user's data is kept in two forms: as treecompile reads it, and as its table holds it.
 
-The right answers come from the first. The code and the source library get the second, so a fault
-in the reading cannot cancel itself out.
+The right answers come from the first form. The code and the source library get the second, so a
+fault in our reader cannot cancel itself out.
 """
 
 import os
@@ -14,37 +14,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model import Model
-from ..model.inputs import Data, encode
+from ..model.inputs import Data
 from ..runtime import read_for_model
 from ..support.arrays import Floats
 from ..support.errors import DataError
 from ..support.frames import as_array, named_columns
 from ..support.names import restore_names
 from ..support.signatures import START_BYTES, FileKind, identify_file
-from .libraries import dense
+from .libraries.reference import dense, encode_all
 
 
 @dataclass(frozen=True, eq=False)
 class GivenData:
     rows: Floats
-    """Encoded."""
+    """These are the encoded rows."""
     cells: dict[str, NDArray[Any]]
-    """For each of the model's columns that the data has, its cells as Python objects."""
+    """This has the cells, as Python objects, of each of the model's columns that is in the data."""
     source: Data | None = None
-    """The caller's own object, or the path of the table."""
+    """This is the caller's own object, or the path of the table."""
 
     @classmethod
     def of(
         cls, model: Model, data: Data, saved: Mapping[str, Any] | None = None, path: Any = None
     ) -> "GivenData":
-        """`data` is a path or a table. If it was read from `path`, `saved` has the file's cells."""
+        """Read a path or a table. If `data` was read from `path`, `saved` has the file's cells."""
         if isinstance(data, str | os.PathLike):
             path, data = data, read_for_model(model, data, saved=(saved := {}))
         table = dense(data)
-        try:  # a library reads even the columns that no split does
-            rows = encode(model.columns, table)
-        except DataError:
-            rows = model.reader.encode(table)
+        rows = encode_all(model, table)
         if not len(rows):
             raise DataError("the data has no rows")
         columns = saved or _columns(model, table)
@@ -52,7 +49,7 @@ class GivenData:
         return cls(rows, cells, path if saved else data)
 
     def for_library(self) -> Data | None:
-        """The data with its own types. Of the files, only Parquet records them."""
+        """Return the data with its own types, or None for a file without types, such as a CSV."""
         import pandas as pd
 
         if not isinstance(self.source, str | os.PathLike):
@@ -79,7 +76,7 @@ def _columns(model: Model, table: Data) -> dict[str, Any]:
 
 
 def _objects(cells: Any) -> NDArray[Any]:
-    """NumPy's scalars become Python's, and the missing values of pandas become None."""
+    """Return the cells as Python's own scalars, with None for the missing values of pandas."""
     cells = as_array(cells)
     objects = np.fromiter(cells.tolist(), object, len(cells))
     if set(map(type, objects)) <= {float, int, bool, str, type(None)}:

@@ -1,4 +1,4 @@
-"""Checking the names and constants by which callers use the code."""
+"""The column names, classes and baseline that the code declares must match the model's."""
 
 from collections.abc import Sequence
 

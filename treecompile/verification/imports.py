@@ -1,4 +1,4 @@
-"""Checking an imported model against its own library, on every row of the caller's data."""
+"""An imported model is checked against its own library."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,8 +17,8 @@ from ..support.options import named
 from ..support.wording import counted, listing
 from ..targets.job import Outcome
 from .comparison import Expectation, describe_answer
-from .libraries import dense, find_reference
-from .libraries.reference import take_rows
+from .libraries import find_reference
+from .libraries.reference import dense, encode_all, take_rows
 
 _BLOCK_CELLS = 20_000_000  # a wide sparse matrix is made dense one block at a time
 _CELLS_SHOWN = 20
@@ -32,7 +32,7 @@ def checked_import(model: Model, source: Any, options: ImportOptions) -> Model:
         if (reference := find_reference(source, model, options)) is None:
             raise ToolError("no release of its library that reads it is installed")
         for first, block in _blocks(options, max(_BLOCK_CELLS // len(model.columns), 1)):
-            rows = reference.encode(block)
+            rows = encode_all(model, block)
             theirs = reference.on_rows(rows) if options.given is None else reference.on_data(block)
             wrong = _differing_rows(
                 model, rows, fast_scores(model, rows, count - first - len(rows)), theirs
@@ -50,7 +50,7 @@ def checked_import(model: Model, source: Any, options: ImportOptions) -> Model:
 
 
 def _blocks(options: ImportOptions, size: int) -> Iterator[tuple[int, Any]]:
-    """The data in blocks of rows, each with the number of rows before it."""
+    """Yield the data in blocks of rows, each with the number of rows before it."""
     given, count = options.given, len(options.data)
     is_own = is_columnar(given) or not options.has_column_names
     data = given if is_own else options.data
@@ -59,7 +59,7 @@ def _blocks(options: ImportOptions, size: int) -> Iterator[tuple[int, Any]]:
 
 
 def _differing_rows(model: Model, rows: Floats, scores: Floats, theirs: Outcome) -> Ints:
-    """The rows with another answer. Only those that fail a quick, strict test get the full one."""
+    """Return the rows with another answer. A quick, strict test rules out most rows first."""
     single = model.source.float32_sums
     quick = Expectation(model, rows, scores)
     doubtful = np.flatnonzero(quick.differs(quick.outcome(False), theirs, single, False))

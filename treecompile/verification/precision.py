@@ -1,4 +1,4 @@
-"""What single precision and rounded leaves change. `verify` counts it, and `build` reports it."""
+"""This module measures what single precision and rounded leaves change."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..targets.target import BuildOptions
 
 
 class Rounding:
-    """A model, and the rounded model that code built with some options computes."""
+    """This pairs a model with the rounded model that the code computes under some options."""
 
     def __init__(self, original: Model, options: BuildOptions) -> None:
         original = original.with_threshold(options.threshold)
@@ -26,14 +26,14 @@ class Rounding:
             self.original = program.model
             promise = TARGETS[options.target].promise(program, options)
         self.model, self.keeps_labels, self.rounds_leaves = promise
-        """`model` is what the code computes: the original, unless it is in single precision."""
+        """The code computes `model`, which is the original unless the precision is single."""
 
     def rows(self, rows: Floats) -> Floats:
-        """Encoded rows as the code receives them."""
+        """Return the encoded rows as the code receives them."""
         return to_float32(rows) if self.options.is_single else rows
 
     def misplaces_whole_numbers(self, rows: Floats) -> Bools:
-        """The rows with a whole float32 that some rounded threshold has moved across."""
+        """Mark the rows with a whole float32 that is on the wrong side of a rounded threshold."""
         found, forests = np.zeros(len(rows), dtype=bool), (self.original.forest, self.model.forest)
         for index in forests[0].used_features if self.options.is_single else ():
             values = rows[:, index]
@@ -44,7 +44,7 @@ class Rounding:
         return found
 
     def losses(self, rows: Floats, data_rows: int) -> tuple[Bools, list[str]]:
-        """The rows that reach another leaf than in the original, and notes on the data's rows."""
+        """Mark the rows that rounding sends to another leaf, and return notes on the data."""
         rerouted = np.zeros(len(rows), dtype=bool)
         if self.model is self.original:
             return rerouted, []
@@ -73,6 +73,6 @@ class Rounding:
 
 
 def losses_on(data: Data, model: Model, options: BuildOptions) -> list[str]:
-    """What building with these options changes on the rows of a table."""
+    """Return notes on the answers that these options change on the rows of a table."""
     rows = encode(model.columns, data, model.used_columns)
     return Rounding(model, options).losses(rows, len(rows))[1]

@@ -1,4 +1,4 @@
-"""`from_table`: comparing the SQL with the model on rows of the table that it will score."""
+"""With `from_table`, the SQL is compared with the model on rows of the table that it will score."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -18,7 +18,7 @@ from .trial import Trial
 
 
 def with_real_rows(report: Report, probed: Trial, options: SqlOptions, source: str) -> Report:
-    """The report on the probes, with the findings on the table's rows added to it."""
+    """Check the table's rows, and add the results to the report on the probes."""
     model = probed.model
     try:
         real = score_real_rows(model, options, source)
@@ -46,7 +46,7 @@ def with_real_rows(report: Report, probed: Trial, options: SqlOptions, source: s
 
 
 def _on_first_rows(outcome: Outcome, rows: Floats, trial: Trial) -> Outcome:
-    """The table's answers, padded to the trial's rows, which always end in at least one probe."""
+    """Pad the table's answers to the trial's rows, which always end in at least one probe."""
     positions = np.arange(len(trial.sample.rows))
     arrays: dict[str, Any] = {
         each.name: np.asarray(part)[positions.clip(max=len(rows) - 1)]

@@ -1,4 +1,4 @@
-"""What a verification found."""
+"""A report says what a verification found."""
 
 import math
 from dataclasses import dataclass
@@ -10,26 +10,26 @@ from ..support.wording import counted
 class Report:
     target: str
     reference: str = "the model"
-    """What the code was compared with."""
+    """This names what the code was compared with."""
     ran: tuple[str, ...] = ()
-    """The engines or entry points that were executed."""
+    """These are the engines or entry points that were executed."""
     probe_rows: int = 0
     data_rows: int = 0
     splits_checked: int = 0
-    """The splits that were probed on both sides and with a missing value."""
+    """This counts the splits that were probed on both sides and with a missing value."""
     splits_reachable: int = 0
     leaves_reached: int = 0
     leaves_reachable: int = 0
     differences: int = 0
-    """The number of rows with a wrong answer."""
+    """This counts the rows with a wrong answer."""
     near_ties: int = 0
-    """The number of other rows with another label, in which rounding alone can decide it."""
+    """This counts the rows whose label differs only because of rounding. They are not wrong."""
     examples: tuple[str, ...] = ()
-    """The first few of those rows, each with both answers."""
+    """These are the first few wrong rows and near ties, each with both answers."""
     failure: str | None = None
-    """Why the code gave no answers at all."""
+    """This says why the code gave no answers at all."""
     obstacle: str | None = None
-    """Why this one of several targets could not be built or started."""
+    """This says why the target could not be built or started, if it was one of several."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -42,7 +42,7 @@ class Report:
 
     @property
     def coverage(self) -> float:
-        """The share of reachable splits that were checked."""
+        """Return the share of reachable splits that were checked."""
         if not self.splits_reachable:
             return float(self.rows > 0)
         return self.splits_checked / self.splits_reachable
@@ -62,7 +62,7 @@ class Report:
         if self.near_ties:
             ties = f"{counted(self.near_ties, 'near tie')} with another label"
             found = f"{found} and {ties}" if self.differences else ties
-        # Rounded down, so that 100% always means every split.
+        # The share is rounded down, so that 100% always means every split.
         percent = math.floor(self.coverage * 1000) / 10
         lines = [
             f"{self.target}: {'ok' if self.ok else 'FAILED'}, "
@@ -78,7 +78,7 @@ class Report:
 
 
 class Reports(tuple[Report, ...]):
-    """One report for each target. It is true only if all of them are."""
+    """This tuple has one report for each target. It is true only if all of them are ok."""
 
     @property
     def ok(self) -> bool:

@@ -1,4 +1,4 @@
-"""The rows that a verification scores: the user's data, probes written as text, and probes."""
+"""A sample has the rows to verify: the user's data, probes written as text, and plain probes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ..support.errors import OptionError
 from ..support.options import named
 from ..support.wording import plain_number
 from .data import GivenData
-from .writing import invalid_texts, varied_words, word_forms, written_numbers
+from .texts import invalid_texts, numbers_as_text, varied_words, word_variants
 
 _VALUE_BUDGET = 100_000_000  # rows times features
 _WRITTEN_CELLS, _WRITTEN_WORDS, _INVALID_ROWS = 1_000_000, 4, 100
@@ -30,12 +30,12 @@ class Sample:
     rows: Floats
     texts: dict[str, NDArray[Any]]
     originals: dict[str, NDArray[Any]]
-    """The cells that the code gets in place of `rows`. Job describes this and `texts`."""
+    """The code gets these cells in place of `rows`. `Job` describes this field and `texts`."""
     invalid: dict[int, tuple[str, str]]
-    """By row, a column and a text for it that the code must refuse. The row has it missing."""
+    """This maps a row to a column and a text that the code must refuse. `rows` has NaN there."""
     data_rows: int
     probes: Probes
-    """These are the last of the rows."""
+    """The probes are at the end of `rows`."""
 
     def with_invalid_cells(self) -> dict[str, NDArray[Any]]:
         originals = {name: cells.copy() for name, cells in self.originals.items()}
@@ -46,8 +46,8 @@ class Sample:
     def splits_checked(self, answered: Bools) -> int:
         return self.probes.splits_checked(answered[len(self.rows) - len(self.probes.rows) :])
 
-    def plainest_first(self, rows: Bools) -> list[int]:
-        """These rows, with the probes that are written as text last."""
+    def text_probes_last(self, rows: Bools) -> list[int]:
+        """Return the indices of the marked rows. Probes written as text come last."""
         found, end = np.flatnonzero(rows), len(next(iter(self.originals.values())))
         return sorted(found.tolist(), key=range(self.data_rows, end).__contains__)
 
@@ -79,19 +79,19 @@ def draw_sample(
     rng, share = np.random.default_rng(0), limit // 16
     probes = draw_probes(regions, limit - 3 * share, progress)
     near_edges = head_probes(model, probes.rows, share)
-    spoiled, invalid = _invalid_cells(model, probes, min(share // 2, _INVALID_ROWS), rng)
+    invalid_rows, invalid = _invalid_cells(model, probes, min(share // 2, _INVALID_ROWS), rng)
     room = min(2 * share - len(invalid), _WRITTEN_CELLS // len(model.columns))
     written, words = _rows_to_write(model, probes, room, rng)
     given = data or GivenData(written[:0], {})
-    n_data, n_written = len(given.rows), len(written) + len(spoiled)
-    rows = np.vstack([given.rows, written, spoiled, near_edges, probes.rows])
+    n_data, n_written = len(given.rows), len(written) + len(invalid_rows)
+    rows = np.vstack([given.rows, written, invalid_rows, near_edges, probes.rows])
 
     texts, originals = {}, {}
     for index, (column, values) in enumerate(zip(model.columns, rows.T, strict=True)):
         held = given.cells.get(column.name, np.full(n_data, None))
         cells = decode_column(column, values)
         if column.is_ordered:
-            own = written_numbers(column, values[n_data:][:n_written])
+            own = numbers_as_text(column, values[n_data:][:n_written])
         else:
             is_text = [isinstance(cell, str) and "\0" not in cell for cell in held]
             cells[:n_data] = np.where(is_text, held, cells[:n_data])
@@ -110,22 +110,22 @@ def draw_sample(
 def _rows_to_write(
     model: Model, probes: Probes, limit: int, rng: np.random.Generator
 ) -> tuple[Floats, dict[int, dict[int, str]]]:
-    """Rows on which a column decides, repeated for each form in which its cell can be written.
+    """Return rows whose answer depends on a column, once for each way to write its cell.
 
-    It also gives, by column and row, the words that are meant for text columns.
+    The second result has the word to put in each text cell, by column and then by row.
     """
     batches, count, words = [probes.rows[:0]], 0, {}
     for index in rng.permutation(model.used_columns).tolist():
         column = model.columns[index]
         examples = probes.examples.get(index, rng.choice(probes.rows, 3))
         if column.is_ordered:
-            # In one row, the votes that a misread token changes could cancel out.
+            # We use several rows, as in one row the effects of a misread token could cancel out.
             blanked = rng.choice(probes.rows, _TRIALS if column.missing_tokens else 0)
             blanked[:, index] = np.nan
             examples = np.vstack([examples, blanked])
             rows = np.repeat(examples, len(column.missing_texts) + 2, axis=0)[: limit - count]
         else:
-            forms = word_forms(column, _WRITTEN_WORDS)[: limit - count]
+            forms = word_variants(column, _WRITTEN_WORDS)[: limit - count]
             rows = np.resize(examples, (len(forms), len(model.columns)))
             rows[:, index] = encode_column(column, forms)
             words[index] = dict(enumerate(forms.tolist(), count))
@@ -138,9 +138,9 @@ def _rows_to_write(
 def _invalid_cells(
     model: Model, probes: Probes, limit: int, rng: np.random.Generator
 ) -> tuple[Floats, list[tuple[int, str]]]:
-    """Rows, each with a column and a text that is no value of its type.
+    """Return rows, and for each one a column and a text that is invalid in that column.
 
-    Code may read a cell only when it needs it. So these are rows whose answer depends on the cell.
+    Code may read a cell only when it needs it, so each row's answer depends on that cell.
     """
     used = [index for index in model.used_columns if invalid_texts(model.columns[index])]
     columns = rng.permutation(np.array(used, dtype=np.int64))[:limit].tolist()
@@ -155,10 +155,11 @@ def _invalid_cells(
     outputs = outputs.reshape(len(columns), _TRIALS, _TRIALS, model.n_outputs)
     matters = (outputs.min(axis=2) < outputs.max(axis=2)).any(axis=2)
 
-    spoiled, invalid = [trials[:0, 0, 0]], []
-    for trial, at in np.argwhere(matters.T)[:limit].tolist():  # each column before any comes again
+    invalid_rows, invalid = [trials[:0, 0, 0]], []
+    # Every column gets one row before any column gets a second.
+    for trial, at in np.argwhere(matters.T)[:limit].tolist():
         index, row = columns[at], trials[at, trial, :1]
         row[0, index], texts = np.nan, invalid_texts(model.columns[index])
-        spoiled.append(row)
+        invalid_rows.append(row)
         invalid.append((index, texts[(trial + at) % len(texts)]))
-    return np.vstack(spoiled), invalid
+    return np.vstack(invalid_rows), invalid

@@ -1,4 +1,4 @@
-"""A set of rows with their right answers, and the comparison of some code's answers with them."""
+"""A trial holds rows with their right answers, and compares the code's answers with them."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -21,22 +21,23 @@ from .comparison import Expectation, describe_answer
 from .data import GivenData
 from .declarations import check_declarations
 from .libraries import Reference
+from .libraries.reference import concatenate_outcomes
 from .precision import Rounding
 from .report import Report
 from .sample import draw_sample
 
 _EXAMPLES = 3
-_PARTS = {"rule_ids": "rule", "contributions": "reasons"}
+_REQUIRED_PARTS = {"rule_ids": "rule", "contributions": "reasons"}
 
 
-class _Finding(NamedTuple):
+class _Mismatch(NamedTuple):
     rows: Bools
     describe: Callable[[int], list[str]]
-    """Both answers for a row."""
+    """This function returns the lines that show both answers for a row."""
 
 
 class Trial:
-    """The right answers are computed once, and then serve for any number of targets."""
+    """A trial computes the right answers once, and uses them for any number of targets."""
 
     def __init__(
         self,
@@ -72,7 +73,7 @@ class Trial:
         if original is None:
             return reference.on_rows(rows)
         probes = reference.on_rows(rows[self.sample.data_rows :], like=original)
-        return _joined(reference.on_data(original), probes)
+        return concatenate_outcomes(reference.on_data(original), probes)
 
     def compare(self, target: str, outcomes: list[Outcome]) -> Report:
         sample, expectation = self.sample, self._expectation
@@ -83,12 +84,12 @@ class Trial:
         errors = {row: message for each in outcomes for row, message in each.errors.items()}
         rerouted, notes = self.rounding.losses(sample.rows, sample.data_rows)
 
-        is_refused = self._among(errors)
+        is_refused = self._row_mask(errors)
         found = [self._refusals(errors, by_row)]
         relabelled = []
-        for finding, has_other_label in self._findings(outcomes, rerouted):
-            found.append(finding._replace(rows=finding.rows & ~is_refused))
-            relabelled.append(finding._replace(rows=has_other_label & ~is_refused))
+        for mismatch, has_other_label in self._mismatches(outcomes, rerouted):
+            found.append(mismatch._replace(rows=mismatch.rows & ~is_refused))
+            relabelled.append(mismatch._replace(rows=has_other_label & ~is_refused))
         is_wrong = np.any([each.rows for each in found], axis=0)
         is_tie = np.any([each.rows for each in relabelled], axis=0) & ~is_wrong
         examples = self._examples(is_wrong, found)
@@ -99,7 +100,7 @@ class Trial:
         reachable, is_leaf = self.regions.reachable, self.rounding.model.forest.is_leaf
         report = Report(
             target=target,
-            reference=_name_reference(self._library, len(sample.rows)),
+            reference=_reference_name(self._library, len(sample.rows)),
             ran=tuple(outcome.name for outcome in outcomes),
             probe_rows=int(answered[sample.data_rows :].sum()),
             data_rows=int(answered[: sample.data_rows].sum()),
@@ -130,11 +131,11 @@ class Trial:
                 f"so the share is a lower bound: check real rows too, with {named('data')}"
             )
 
-    def _among(self, rows: Any) -> Bools:
+    def _row_mask(self, rows: Any) -> Bools:
         return np.isin(np.arange(len(self.sample.rows)), list(rows))
 
-    def _refusals(self, errors: dict[int, str], by_row: bool) -> _Finding:
-        """The code must refuse the invalid cells, and no others."""
+    def _refusals(self, errors: dict[int, str], by_row: bool) -> _Mismatch:
+        """Find the rows that are wrongly refused or accepted. Only invalid cells may be refused."""
         invalid = self.sample.invalid if by_row else {}
 
         def describe(row: int) -> list[str]:
@@ -142,14 +143,14 @@ class Trial:
                 return ["but with {}={!r}, which the code must refuse".format(*invalid[row])]
             return [f"refused: {errors[row]}", describe_answer(self.model, self._expected, row)]
 
-        return _Finding(self._among(errors.keys() ^ invalid.keys()), describe)
+        return _Mismatch(self._row_mask(errors.keys() ^ invalid.keys()), describe)
 
-    def _findings(
+    def _mismatches(
         self, outcomes: list[Outcome], rerouted: Bools
-    ) -> Iterator[tuple[_Finding, Bools]]:
-        """Each comparison's wrong rows, and its rows with another label, whether excused or not.
+    ) -> Iterator[tuple[_Mismatch, Bools]]:
+        """Yield each comparison's wrong rows, and all of its rows that have another label.
 
-        `rerouted` are the rows that single precision sends to another leaf.
+        `rerouted` marks the rows that single precision sends to another leaf.
         """
         single, rows = self.options.is_single, self.sample.rows
         pairs = [(got, self._expected, single, self.rounding.keeps_labels) for got in outcomes]
@@ -159,25 +160,25 @@ class Trial:
             pairs += [(got, theirs, rounds, False) for got in outcomes]
         for got, wanted, rounds, same_labels in pairs:
             wrong = self._expectation.differs(got, wanted, rounds, same_labels)
-            yield self._finding(wrong, got, wanted), _relabelled(got, wanted, len(rows))
+            yield self._mismatch(wrong, got, wanted), _relabelled(got, wanted, len(rows))
 
-        # Unless the source itself rounds to float32, only the data and whole numbers must keep
-        # their leaves.
+        # If the source rounds to float32, every row must keep its leaves. Otherwise only the data's
+        # rows and whole numbers must.
         must_stay = self.rounding.misplaces_whole_numbers(rows)
         must_stay[: self.sample.data_rows] = True
         if (broken := rerouted & (must_stay | self.rounding.original.tests_float32)).any():
             original = Expectation(self.model, rows).outcome(reasons=False)
             original = replace(original, name="the model, which reaches another leaf in doubles")
-            yield self._finding(broken, outcomes[0], original), broken
+            yield self._mismatch(broken, outcomes[0], original), broken
 
-    def _finding(self, rows: Bools, *answers: Outcome) -> _Finding:
-        return _Finding(rows, lambda row: [describe_answer(self.model, x, row) for x in answers])
+    def _mismatch(self, rows: Bools, *answers: Outcome) -> _Mismatch:
+        return _Mismatch(rows, lambda row: [describe_answer(self.model, x, row) for x in answers])
 
-    def _examples(self, rows: Bools, findings: list[_Finding]) -> list[str]:
+    def _examples(self, rows: Bools, mismatches: list[_Mismatch]) -> list[str]:
         examples = []
-        for row in self.sample.plainest_first(rows)[:_EXAMPLES]:
-            finding = next(each for each in findings if each.rows[row])
-            examples.append("\n".join([self.sample.describe(row), *finding.describe(row)]))
+        for row in self.sample.text_probes_last(rows)[:_EXAMPLES]:
+            mismatch = next(each for each in mismatches if each.rows[row])
+            examples.append("\n".join([self.sample.describe(row), *mismatch.describe(row)]))
         return examples
 
 
@@ -192,25 +193,9 @@ def _relabelled(got: Outcome, wanted: Outcome, count: int) -> Bools:
     return np.asarray(is_compared & (got.class_indices != wanted.class_indices))
 
 
-def _joined(*parts: Any) -> Outcome:
-    """A library's answers for several sets of rows. A set that it refuses may have no labels."""
-    labels = [
-        np.full(len(each.answered), -1) if each.class_indices is None else each.class_indices
-        for each in parts
-    ]
-    has_labels = any(each.class_indices is not None for each in parts)
-    return Outcome(
-        parts[0].name,
-        np.vstack([each.outputs for each in parts]),
-        np.concatenate(labels) if has_labels else None,
-        np.concatenate([each.answered for each in parts]),
-        notes=tuple(note for each in parts for note in each.notes),
-    )
-
-
 def _answered(outcomes: list[Outcome], expected: Outcome) -> Bools:
-    """The rows that were scored. Code that leaves out a part of the answer is an error."""
-    for part, what in _PARTS.items():
+    """Return which rows the code scored. Raise if it left out a part of the answer."""
+    for part, what in _REQUIRED_PARTS.items():
         if getattr(expected, part) is not None and all(getattr(o, part) is None for o in outcomes):
             raise ExecutionError(f"the code gave no {what}")
     assert expected.outputs is not None
@@ -223,7 +208,7 @@ def _answered(outcomes: list[Outcome], expected: Outcome) -> Bools:
     return answered
 
 
-def _name_reference(library: Outcome | None, rows: int) -> str:
+def _reference_name(library: Outcome | None, rows: int) -> str:
     if library is None:
         return "the model, by treecompile's evaluator"
     if (taken := int(_has_answer(library, rows).sum())) == rows:

@@ -1,4 +1,4 @@
-"""Building or reading code, running it, and comparing its answers with the right ones."""
+"""The verifier builds or reads code, runs it, and compares its answers with the right ones."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -42,10 +42,10 @@ def verify(
 ) -> Report | Reports:
     """Execute the code for `target` on probe rows and `data`, and compare it with the model.
 
-    For a list of targets, or none, it gives a report for each, as the command does. `against` is
-    the fitted object or the file that the model came from, to compare with its library too. `code`
-    is a file to check in place of a fresh build. Other keywords are `build`'s, and `url` or
-    `device` to choose where the code runs.
+    Given a list of targets, or none, it returns one report for each target. `against` is the fitted
+    object or the file that the model came from; the code is then compared with that library too.
+    `code` is a file to check in place of a fresh build. The other keywords are those of `build`,
+    and `url` or `device`, which choose where the code runs.
     """
     require_model(model)
     is_one = not isinstance(target, list | tuple)
@@ -59,7 +59,7 @@ def verify(
 def builds_to_verify(
     targets: Sequence[Any], code: PathLike | None, given: Mapping[str, Any]
 ) -> list[BuildOptions]:
-    """The options of each target. Of several targets, each gets the options that are for it."""
+    """Return the options of each target. A target gets only the options that apply to it."""
     if code is not None and len(set(targets)) > 1:
         raise OptionError(f"{named('code')} is in one language: give one {named('target')}", "code")
     builds = []
@@ -76,7 +76,7 @@ def builds_to_verify(
 
 @dataclass(eq=False)
 class Verifier:
-    """Verifies one model's code for any number of targets."""
+    """A verifier checks one model's code for any number of targets."""
 
     model: Model
     reference: Reference | None = None
@@ -86,7 +86,7 @@ class Verifier:
     _trials: dict[object, Trial] = field(default_factory=dict, init=False)
 
     def check_each(self, builds: list[BuildOptions], code: PathLike | None) -> Iterator[Report]:
-        """Of several targets, one that cannot be built or started does not stop the others."""
+        """Yield one report for each build. A target that cannot run does not stop the others."""
         for options in builds:
             try:
                 yield self._check(options, code)
@@ -119,7 +119,11 @@ class Verifier:
         return report
 
     def _stale_companion(self, options: BuildOptions, path: Path) -> Path | None:
-        """Callers read types and category codes in the files beside the code, which do not run."""
+        """Return a header or declaration file beside the code that is from another build.
+
+        Callers take types and category codes from such a file, but running the code does not test
+        it.
+        """
         if not TARGETS[options.target].is_called_by_row:
             return None
         with suppress(TreecompileError):  # a file can be right even where we cannot build one
@@ -136,8 +140,8 @@ class Verifier:
             return self.run(options, generated.source, makefile)
 
     def run(self, options: BuildOptions, source: str, path: Path | None = None) -> Report:
-        """Verify this text. `path` is where it is deployed, if it is."""
-        # In double precision, every target must give the same answers.
+        """Verify the code `source`. If the code is deployed, `path` is its file."""
+        # Targets in double precision must all give the same answers, so they share one trial.
         key = (
             options if options.is_single else (options.reasons, options.threshold, options.outputs)
         )

@@ -1,4 +1,4 @@
-"""Asking the library that a model came from, to check an import or generated code against it."""
+"""This package asks the library that a model came from, to check an import or generated code."""
 
 import os
 from importlib import import_module
@@ -9,9 +9,9 @@ from ...importers import ImportOptions, import_source
 from ...importers.formats import ModelFormat, library_of
 from ...importers.sources import SavedModel, open_source
 from ...model import Model
-from .reference import Reference, dense
+from .reference import Reference
 
-__all__ = ["Reference", "dense", "find_reference"]
+__all__ = ["Reference", "find_reference"]
 
 _PACKAGES = {
     ModelFormat.XGBOOST: "xgboost",
@@ -25,10 +25,10 @@ _PACKAGES = {
 def find_reference(
     against: object, model: Model, options: ImportOptions | None = None
 ) -> Reference | None:
-    """The library of a fitted object, or the one that wrote a file.
+    """Return a reference for a fitted object, or for the library that wrote a file.
 
-    None for treecompile's own models, and where the library is not installed or would misread the
-    file. `options` are those that `model` was imported with, if they are known.
+    Return None for treecompile's own models, and if the library is not installed or would misread
+    the file. `options` are those that `model` was imported with, if they are known.
     """
     source: Any = against
     if isinstance(against, str | os.PathLike):

@@ -1,4 +1,4 @@
-"""CatBoost as a reference: a fitted object, or a saved file."""
+"""This predictor asks a fitted CatBoost model, or a saved file."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +14,7 @@ from ...model import ColumnType, Feature, Link, Model
 from ...model.inputs import decode_column
 from ...support.arrays import Floats
 from ...support.wording import plain_number
-from .rows import LibraryAnswers, LibraryPredictor, labelled
+from .predictor import LibraryAnswers, LibraryPredictor, with_column_names
 
 _PREDICTION_TYPES = {
     Link.SIGMOID: "Probability",
@@ -31,7 +31,7 @@ class Predictor(LibraryPredictor):
 
     def predict(self, table: Any) -> LibraryAnswers:
         fitted, model = self.fitted, self.model
-        table = labelled(table, fitted.feature_names_)
+        table = with_column_names(table, fitted.feature_names_)
         pool = catboost.Pool(table, cat_features=fitted.get_cat_feature_indices())
         if isinstance(fitted, catboost.CatBoostRegressor | catboost.CatBoostRanker):
             return LibraryAnswers(fitted.predict(pool))

@@ -1,4 +1,4 @@
-"""LightGBM as a reference: a wrapper, a Booster, or a saved file."""
+"""This predictor asks a LightGBM wrapper, a Booster, or a saved file."""
 
 import re
 from typing import Any
@@ -13,7 +13,13 @@ from ...importers.sources import SavedModel
 from ...model import Model
 from ...support.arrays import Floats
 from ...support.doubles import to_float32
-from .rows import LibraryAnswers, LibraryPredictor, category_column, has_names, labelled
+from .predictor import (
+    LibraryAnswers,
+    LibraryPredictor,
+    category_column,
+    has_named_categories,
+    with_column_names,
+)
 
 
 class Predictor(LibraryPredictor):
@@ -26,7 +32,7 @@ class Predictor(LibraryPredictor):
         self.fitted, self.booster = source, getattr(source, "booster_", source)
 
     def predict(self, table: Any) -> LibraryAnswers:
-        fitted, table = self.fitted, labelled(table, self.booster.feature_name())
+        fitted, table = self.fitted, with_column_names(table, self.booster.feature_name())
         if hasattr(fitted, "predict_proba") and self.model.classes:
             labels = fitted.predict(table)
             return LibraryAnswers(fitted.predict_proba(table), labels, fitted.classes_)
@@ -39,21 +45,23 @@ class Predictor(LibraryPredictor):
         return self.predict(np.where(is_large, to_float32(rows), rows))
 
     def _frame(self, rows: Floats, lists: list[list[Any]]) -> pd.DataFrame:
-        """A frame with as many category columns as LightGBM has lists."""
+        """Build a frame with one category column for each of LightGBM's lists of categories."""
         columns: list[Any] = list(rows.T)
         used = set(self.model.forest.used_features)
         taken = 0
         for index, feature in enumerate(self.model.features):
-            if has_names(feature):
+            if has_named_categories(feature):
                 columns[index] = category_column(feature, columns[index])
                 taken += 1
-            elif index not in used and taken < len(lists) and self._is_spare(index, lists[taken]):
+            elif (
+                index not in used and taken < len(lists) and self._is_unclaimed(index, lists[taken])
+            ):
                 # The file does not say which of its unused columns had this list, so any will do.
                 columns[index] = pd.Categorical([None] * len(rows), lists[taken])
                 taken += 1
         return pd.DataFrame(dict(enumerate(columns)))
 
-    def _is_spare(self, index: int, labels: list[Any]) -> bool:
-        """Whether the next column that has categories has other ones than these."""
-        following = next(filter(has_names, self.model.features[index:]), None)
+    def _is_unclaimed(self, index: int, labels: list[Any]) -> bool:
+        """Say whether `labels` differ from the categories of the next categorical column."""
+        following = next(filter(has_named_categories, self.model.features[index:]), None)
         return following is None or set(map(str, labels)) != set(map(str, following.categories))

@@ -1,4 +1,4 @@
-"""onnxruntime as a reference: a ModelProto, or a saved file."""
+"""This predictor runs a ModelProto, or a saved ONNX file, in onnxruntime."""
 
 from typing import Any
 
@@ -21,20 +21,20 @@ from ...importers.sources import SavedModel
 from ...model import Model
 from ...model.inputs import decode_column
 from ...support.arrays import Bools, Floats
+from .predictor import LibraryAnswers, LibraryPredictor
 from .reference import dense
-from .rows import LibraryAnswers, LibraryPredictor
 
 
 class Predictor(LibraryPredictor):
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:
         super().__init__(source, model, options)
         content = source.content if isinstance(source, SavedModel) else source.SerializeToString()
-        proto = onnx.load_from_string(content)  # a copy, as the session changes it
+        proto = onnx.load_from_string(content)  # we copy it, because `_session` changes it
         inputs, ensemble = data_inputs(proto.graph), find_ensemble(proto.graph)
         self.ends = np.cumsum([input_width(each) or 1 for each in inputs])[:-1]
         self.dtypes = {each.name: element_type(each.type.tensor_type.elem_type) for each in inputs}
         self.classes = classes_of(ensemble)
-        outputs = list(ensemble.output)  # a classifier's are arrays, before any ZipMap
+        outputs = list(ensemble.output)  # a classifier's outputs are arrays before any ZipMap
         if not self.classes:
             scores, label = read_outputs(proto.graph, ensemble, is_plain_sum=True)
             outputs, self.classes = [(label or scores).name, scores.name], (False, True)
@@ -64,7 +64,7 @@ class Predictor(LibraryPredictor):
         return LibraryAnswers(scores, labels != 0 if is_flag else labels, self.classes, answered)
 
     def _texts(self, cells: NDArray[Any], columns: NDArray[Any]) -> tuple[NDArray[Any], Bools]:
-        """Text, and which cells it can stand for. A tensor of text has no missing value."""
+        """Return a text tensor, and which cells it can hold. A tensor has no missing value."""
         import pandas as pd
 
         known = [self.model.columns[index].categories for index in columns]
@@ -78,7 +78,7 @@ class Predictor(LibraryPredictor):
 
 
 def _session(proto: Any, outputs: list[str]) -> Any:
-    """A session for some values of the graph. It takes any number of rows, and any category."""
+    """Open a session that computes `outputs`, for any number of rows and any category."""
     graph = proto.graph
     inputs, nodes = data_inputs(graph), nodes_for(graph, outputs)
     for each in inputs:

@@ -1,4 +1,4 @@
-"""The one way to ask a source library: on the caller's data as given, or on encoded rows."""
+"""A reference gets a source library's answers, for the caller's data or for encoded rows."""
 
 import warnings
 from collections.abc import Iterator
@@ -19,14 +19,14 @@ from ...support.errors import DataError, ToolError, TreecompileError
 from ...support.frames import as_frame
 from ...support.names import restore_names
 from ...targets.job import Outcome
-from .rows import LibraryAnswers, LibraryPredictor
+from .predictor import LibraryAnswers, LibraryPredictor
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
     name: str
-    """The library and its version."""
-    kind: type[LibraryPredictor]
+    """This is the library's name and version."""
+    predictor_class: type[LibraryPredictor]
     source: Any
     model: Model
     options: ImportOptions | None
@@ -34,18 +34,13 @@ class Reference:
     @cached_property
     def _predictor(self) -> LibraryPredictor:
         with self._reporting("open the model"):
-            return self.kind(self.source, self.model, self.options)
-
-    def encode(self, data: Any) -> Floats:
-        """The data as the model reads it. A column that no split reads is kept if it can be."""
-        with suppress(DataError):
-            return encode(self.model.columns, dense(data))
-        return self.model.reader.encode(dense(data))
+            return self.predictor_class(self.source, self.model, self.options)
 
     def on_rows(self, rows: Floats, like: Any = None) -> Outcome:
-        """The answers for encoded rows, such as probes or the rows of a file, which have no types.
+        """Return the answers for encoded rows, such as probes or the rows of a file.
 
-        They are typed as the model or the caller's data `like` shows that they were in training.
+        Encoded rows have no types. They get the types of training, as far as the model or the
+        caller's data `like` shows them.
         """
         own = None if like is None else self._own_columns(like)
         try:
@@ -61,7 +56,7 @@ class Reference:
         return replace(self, model=whole).on_rows(rows, like)
 
     def _dropped_features(self) -> dict[int, Feature]:
-        """The unread columns that lost their categories in saving, as the source has them.
+        """Return the source's features for the unused columns, whose categories were not saved.
 
         No answer depends on such a column, but the library may refuse a value that it never saw.
         """
@@ -78,7 +73,7 @@ class Reference:
         return {}
 
     def on_data(self, data: Any) -> Outcome:
-        """The answers for the caller's data, with its own types, categories and sparsity.
+        """Return the answers for the caller's data, with its own types, categories and sparsity.
 
         If the library refuses some rows, it gets the others. If it refuses the data as a whole,
         such as text where it needs pandas categories, it gets the values typed as in training.
@@ -94,7 +89,7 @@ class Reference:
                     return self._outcome(predictor.predict(each), each.shape[0])
                 except Exception as error:  # each library has errors of its own
                     reason = first_line(error, 100)
-            rows = self.encode(data)
+            rows = encode_all(self.model, data)
             typed = self.on_rows(rows, data)
             with suppress(Exception):
                 accepted = np.flatnonzero(np.asarray(typed.answered))
@@ -107,7 +102,7 @@ class Reference:
         return replace(typed, notes=(note,))
 
     def _own_columns(self, data: Any) -> Any:
-        """The model's columns of a table, in order, as a pandas frame. None if one is absent."""
+        """Return the model's columns in order, as a pandas frame, or None if one is absent."""
         if not has_column_names(data) and data.ndim == 2:
             return data
         frame, names = as_frame(data), self.model.column_names
@@ -145,11 +140,35 @@ class Reference:
         return Outcome(self.name, outputs, indices, answered)
 
 
+def concatenate_outcomes(*parts: Any) -> Outcome:
+    """Concatenate a library's answers. A part whose rows were all refused may have no labels."""
+    labels = [
+        np.full(len(each.answered), -1) if each.class_indices is None else each.class_indices
+        for each in parts
+    ]
+    has_labels = any(each.class_indices is not None for each in parts)
+    return Outcome(
+        parts[0].name,
+        np.vstack([each.outputs for each in parts]),
+        np.concatenate(labels) if has_labels else None,
+        np.concatenate([each.answered for each in parts]),
+        notes=tuple(note for each in parts for note in each.notes),
+    )
+
+
+def encode_all(model: Model, data: Any) -> Floats:
+    """Encode the data. A library reads unused columns too, so they are kept if they are valid."""
+    table = dense(data)
+    with suppress(DataError):
+        return encode(model.columns, table)
+    return model.reader.encode(table)
+
+
 def dense(data: Any) -> Any:
-    """A sparse matrix as the array that treecompile reads. Other data is left as it is."""
+    """Turn a sparse matrix into an array. Return other data as it is."""
     return data.toarray() if is_sparse(data) else data
 
 
 def take_rows(table: Any, rows: Any) -> Any:
-    """Some rows of a pandas frame, an array or a sparse matrix."""
+    """Select rows of a pandas frame, an array or a sparse matrix."""
     return table.tocsr()[rows] if is_sparse(table) else getattr(table, "iloc", table)[rows]

@@ -1,6 +1,6 @@
-"""scikit-learn as a reference: the fitted estimator or Pipeline scores the rows itself.
+"""This predictor asks a fitted scikit-learn estimator or Pipeline.
 
-This module knows no step and no wrapper. It finds what the object accepts by asking it.
+It knows no step and no wrapper. It finds out what the object accepts by trying rows on it.
 """
 
 from collections.abc import Iterator
@@ -17,10 +17,10 @@ from ...model import Link, Model
 from ...support.arrays import Bools, Floats, Ints
 from ...support.errors import ModelError, ToolError
 from ...support.wording import counted
-from .rows import LibraryAnswers, LibraryPredictor, is_unseen, labelled
-from .typed_tables import Cells, TableForm
+from .predictor import LibraryAnswers, LibraryPredictor, is_unseen, with_column_names
+from .typed_tables import CategoryDtype, TableForm
 
-_HUGE = 1e30  # may overflow float32, at once or after scaling
+_HUGE = 1e30  # a larger number may overflow float32, at once or after scaling
 _PIECES = 16
 _TRIAL_ROWS = 200
 
@@ -41,7 +41,7 @@ class Predictor(LibraryPredictor):
     def predict(self, table: Any) -> LibraryAnswers:
         if hasattr(table, "iloc") and self.names:
             is_reordered = set(self.names) == set(table.columns)
-            table = table[self.names] if is_reordered else labelled(table, self.names)
+            table = table[self.names] if is_reordered else with_column_names(table, self.names)
         fitted = self.fitted
         predicted = np.asarray(fitted.predict(table)).reshape(table.shape[0], -1)
         if self.model.head.link is Link.ISOLATION:
@@ -54,20 +54,20 @@ class Predictor(LibraryPredictor):
     def on_rows(self, rows: Floats, like: Any) -> LibraryAnswers:
         form, plain = self._accepted_form(rows, like)
         if None in form.known_missing:
-            form = self._with_nones(form, rows, plain)
-        wanted = np.flatnonzero(~self._is_refused(form, rows, plain))
-        if not (parts := list(self._by_halves(form, rows, wanted, _PIECES**2))):
+            form = self._with_none_columns(form, rows, plain)
+        wanted = np.flatnonzero(~self._refused_rows(form, rows, plain))
+        if not (parts := list(self._bisect(form, rows, wanted, _PIECES**2))):
             return LibraryAnswers(labels=(), rows=wanted[:0])
         outputs, labels, classes, answered = zip(*parts, strict=True)
         joined = None if labels[0] is None else np.concatenate(labels)
         return LibraryAnswers(np.concatenate(outputs), joined, classes[0], np.concatenate(answered))
 
     def _accepted_form(self, rows: Floats, like: Any) -> tuple[TableForm, Floats]:
-        """The first form of table in which the library accepts a plain row, and that row."""
+        """Return the first table form in which the library accepts a plain row, and that row."""
         form = TableForm.of(self.model, self.fitted, like)
         containers = (False, True) if like is None else (not hasattr(like, "iloc"),)
-        for plain, is_array, cells in product(self._plain_rows(rows), containers, Cells):
-            form = replace(form, cells=cells, is_array=is_array)
+        for plain, is_array, dtype in product(self._plain_rows(rows), containers, CategoryDtype):
+            form = replace(form, category_dtype=dtype, is_array=is_array)
             try:
                 self.predict(form.table(plain[None]))
             except Exception as error:  # each library has errors of its own
@@ -77,18 +77,18 @@ class Predictor(LibraryPredictor):
         raise ToolError(f"scikit-learn cannot score a plain row with this model: {reason}")
 
     def _plain_rows(self, rows: Floats) -> Iterator[Floats]:
-        """Rows that every step may accept: a known category, or else a usual number or 1."""
+        """Yield rows that any step should accept: known categories, and median numbers or ones."""
         features, some = self.model.features[: rows.shape[1]], rows[:_TRIAL_ROWS]
         usual = np.nan_to_num(np.nanmedian(np.where(np.abs(some) < _HUGE, some, np.nan), axis=0))
         for numbers in usual, np.ones(len(features)):
             pairs = zip(features, numbers, strict=True)
             yield np.array([next(iter(each.category_values), number) for each, number in pairs])
 
-    def _with_nones(self, form: TableForm, rows: Floats, plain: Floats) -> TableForm:
-        """Some step was fitted on None, which it tells from NaN. Find in which columns."""
+    def _with_none_columns(self, form: TableForm, rows: Floats, plain: Floats) -> TableForm:
+        """Find the columns in which a step was fitted on None, which it tells apart from NaN."""
         for column in np.flatnonzero(np.isnan(rows).any(axis=0)).tolist():
             trials = rows[np.isnan(rows[:, column])][:_TRIAL_ROWS]
-            is_odd = ~(np.abs(trials) < _HUGE) | self._is_new(trials)
+            is_odd = ~(np.abs(trials) < _HUGE) | self._unseen_cells(trials)
             trials = np.where(is_odd, plain, trials)
             trials[:, column] = np.nan
             other = replace(form, none_columns=form.none_columns | {column})
@@ -101,37 +101,35 @@ class Predictor(LibraryPredictor):
             return int(np.isclose(theirs, self.model.outputs(self.model.scores(rows))).sum())
         return -1
 
-    def _is_new(self, rows: Floats) -> Bools:
-        """The cells that hold an unseen category."""
+    def _unseen_cells(self, rows: Floats) -> Bools:
         pairs = zip(self.model.features, rows.T, strict=False)
         return np.column_stack([is_unseen(x, cells) & bool(x.categories) for x, cells in pairs])
 
-    def _is_refused(self, form: TableForm, rows: Floats, plain: Floats) -> Bools:
-        """The rows with a kind of cell that makes the library raise. Trial rows find such cells."""
+    def _refused_rows(self, form: TableForm, rows: Floats, plain: Floats) -> Bools:
+        """Mark the rows with a kind of cell that makes the library raise, as trial rows show."""
         is_huge = np.abs(rows) > form.largest_numbers(_HUGE)
-        is_new = self._is_new(rows) & ~is_huge
-        is_low = (rows < 0) & ~is_huge & ~is_new  # outside the domain of a logarithm or a root
-        is_refused = form.changes(rows)
+        is_new = self._unseen_cells(rows) & ~is_huge
+        is_low = (rows < 0) & ~is_huge & ~is_new  # a logarithm or a root may refuse these
+        is_refused = form.changes_missing(rows)
         for holds in is_huge, np.isnan(rows), is_new, is_low:
-            # One trial for each column: a plain row, with the largest such cell in that column.
+            # Each column gets one trial: a plain row with the largest such cell in that column.
             columns = np.flatnonzero(holds.any(axis=0))
             trials = np.arange(len(columns))
             largest = np.where(holds, np.abs(rows), -1)[:, columns].argmax(axis=0)
             trial_rows = np.tile(plain, (len(columns), 1))
             trial_rows[trials, columns] = rows[largest, columns]
-            for part in self._by_halves(
-                form, trial_rows, trials, 1 if holds is is_huge else _PIECES
-            ):
+            for part in self._bisect(form, trial_rows, trials, 1 if holds is is_huge else _PIECES):
                 holds[:, columns[part.rows]] = False
             is_refused |= holds.any(axis=1)
         return is_refused
 
-    def _by_halves(
+    def _bisect(
         self, form: TableForm, rows: Floats, wanted: Ints, pieces: int
     ) -> Iterator[LibraryAnswers]:
-        """Answers for the wanted rows, in batches.
+        """Yield the answers for the wanted rows, in batches.
 
-        One bad row fails a whole call, so a batch that fails is halved, down to 1 / `pieces`.
+        One bad row fails a whole call, so a batch that fails is halved, down to 1 / `pieces` of the
+        rows.
         """
         pending = [wanted] if wanted.size else []
         while pending:

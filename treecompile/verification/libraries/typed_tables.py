@@ -1,4 +1,4 @@
-"""Encoded rows as a table with the types that a scikit-learn pipeline was fitted on."""
+"""Encoded rows are turned into a table with the types that a Pipeline was fitted on."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,14 +17,14 @@ from ...model.features import Formula
 from ...model.inputs import decode_column
 from ...support.arrays import Bools, Floats
 from ...support.names import are_placeholders
-from .rows import has_names
+from .predictor import has_named_categories
 
 
-class Cells(Enum):
-    """The ways to hold the columns that have categories. A model does not record which was used."""
+class CategoryDtype(Enum):
+    """A table can hold categories in these ways. A model does not record which one was used."""
 
     CATEGORIES = auto()
-    """pandas categories, which XGBoost and LightGBM need."""
+    """All are pandas categories, which XGBoost and LightGBM need."""
     TEXT_CATEGORIES = auto()
     """Only text is held as pandas categories."""
     PLAIN = auto()
@@ -36,14 +36,14 @@ class Cells(Enum):
 class TableForm:
     model: Model
     float_types: list[np.dtype[Any]]
-    """For each column, the type of its numbers."""
+    """This has the float type of each column."""
     is_sparse: bool
     known_missing: set[str | None]
-    """Ways to write a missing cell, besides NaN, that the pipeline may expect."""
-    cells: Cells = Cells.CATEGORIES
+    """The Pipeline may expect these ways to write a missing cell, besides NaN."""
+    category_dtype: CategoryDtype = CategoryDtype.CATEGORIES
     is_array: bool = False
     none_columns: frozenset[int] = frozenset()
-    """The columns in which a missing cell is None, and not NaN."""
+    """In these columns a missing cell is None, and not NaN."""
 
     @classmethod
     def of(cls, model: Model, fitted: Any, like: Any) -> "TableForm":
@@ -64,8 +64,8 @@ class TableForm:
     def largest_numbers(self, limit: float) -> Floats:
         return np.array([min(float(np.finfo(each).max), limit) for each in self.float_types])
 
-    def changes(self, rows: Floats) -> Bools:
-        """The rows with a number that its type moves into or out of a span of missing values."""
+    def changes_missing(self, rows: Floats) -> Bools:
+        """Mark the rows with a number that its float type rounds into or out of a missing span."""
         is_changed = np.zeros(len(rows), dtype=bool)
         for feature, dtype, cells in zip(
             self.model.features, self.float_types, rows.T, strict=False
@@ -96,20 +96,27 @@ class TableForm:
         missing = next(
             (x for x in feature.column.missing_tokens if x in self.known_missing), missing
         )
-        as_categories = Cells.CATEGORIES, *(() if feature.is_number else [Cells.TEXT_CATEGORIES])
-        is_category = feature.categories and has_names(feature) and not self.is_sparse
-        if is_category and self.cells in as_categories and missing != missing:
+        as_categories = (
+            CategoryDtype.CATEGORIES,
+            *(() if feature.is_number else [CategoryDtype.TEXT_CATEGORIES]),
+        )
+        is_category = feature.categories and has_named_categories(feature) and not self.is_sparse
+        if is_category and self.category_dtype in as_categories and missing != missing:
             present = cells[~is_missing].tolist()
             if feature.is_number and all(value.is_integer() for value in present):
                 return pd.Series(pd.Categorical(cells, sorted(set(map(int, present)))))
             return pd.Series(pd.Categorical(np.where(is_missing, np.nan, cells)))
-        if feature.is_number and missing is not None and self.cells is not Cells.OBJECTS:
+        if (
+            feature.is_number
+            and missing is not None
+            and self.category_dtype is not CategoryDtype.OBJECTS
+        ):
             return pd.Series(encoded.astype(self.float_types[index]))
         return pd.Series(np.where(is_missing, np.array(missing, dtype=object), cells), dtype=object)
 
 
 def _rounded_in_formulas(model: Model) -> dict[Any, bool]:
-    """For each column that formulas read, whether they always round it to float32 first."""
+    """Say, for each column that formulas read, whether they always round it to float32 first."""
     bare: Counter[Any] = Counter()
     formulas = (each.source for each in model.features if isinstance(each.source, Formula))
     for part in (part for formula in formulas for part in parts(formula.expression)):
@@ -122,7 +129,7 @@ def _rounded_in_formulas(model: Model) -> dict[Any, bool]:
 
 
 def _float_type(model: Model, index: int, is_rounded: bool | None) -> np.dtype[Any]:
-    """The narrowest type whose rounding the model has folded into its tests of a column."""
+    """Return the narrowest float type whose rounding is folded into the tests of a column."""
     feature, forest = model.features[index], model.forest
     has_points = any(low == high for low, high in feature.category_spans + feature.missing_spans)
     if has_points or is_rounded is False:
@@ -139,7 +146,7 @@ def _float_type(model: Model, index: int, is_rounded: bool | None) -> np.dtype[A
 
 
 def _missing_cells(fitted: Any) -> set[str | None]:
-    """The texts that a step of a fitted object takes as missing, and None if a step knows it."""
+    """Return the texts that any step takes as missing, and None if a step was fitted on None."""
     pending, seen, found = [fitted], set(), set[str | None]()
     while pending:
         if id(each := pending.pop()) in seen:

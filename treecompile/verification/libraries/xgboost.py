@@ -1,4 +1,4 @@
-"""XGBoost as a reference: a wrapper, a Booster, or a saved file."""
+"""This predictor asks an XGBoost wrapper, a Booster, or a saved file."""
 
 import json
 import math
@@ -20,7 +20,13 @@ from ...importers.xgboost import RAW_BASE_SINCE, SORTS_QUANTILES_SINCE, Caller, 
 from ...importers.xgboost.categories import saved_numbers
 from ...model import UNSEEN, Model
 from ...support.arrays import Floats
-from .rows import LibraryAnswers, LibraryPredictor, category_column, has_names, is_unseen
+from .predictor import (
+    LibraryAnswers,
+    LibraryPredictor,
+    category_column,
+    has_named_categories,
+    is_unseen,
+)
 
 
 class Predictor(LibraryPredictor):
@@ -33,7 +39,9 @@ class Predictor(LibraryPredictor):
         else:
             self.booster = source.get_booster() if hasattr(source, "get_booster") else source
             self.caller = Caller.of_object(source)
-        self.by_name = [index for index, each in enumerate(model.features) if has_names(each)]
+        self.by_name = [
+            index for index, each in enumerate(model.features) if has_named_categories(each)
+        ]
         spans = {span for feature in model.features for span in feature.missing_spans}
         self.missing_numbers = {float(np.float32(low / 2 + high / 2)) for low, high in spans}
         self.options = options or self._implied_options()
@@ -43,7 +51,7 @@ class Predictor(LibraryPredictor):
         learner, wrote = saved.parsed["learner"], tuple(map(int, saved.parsed["version"]))
         installed = tuple(map(int, re.findall(r"\d+", xgboost.__version__)))
         booster, weights = open_booster(learner["gradient_booster"])
-        # The releases that changed how this model is saved, or what it means.
+        # These releases changed how such a model is saved, or what it means.
         changes: list[tuple[int, ...]] = []
         if any(int(x["tree_param"].get("size_leaf_vector", 0)) > 1 for x in booster["trees"]):
             changes.append((3, 2))  # the other layout of vector leaves crashes the process
@@ -63,7 +71,7 @@ class Predictor(LibraryPredictor):
         return open_booster(document["learner"]["gradient_booster"])[0]
 
     def _implied_options(self) -> ImportOptions:
-        """The options that the model was imported with. A fitted wrapper needs none."""
+        """Infer the options that the model was imported with. A fitted wrapper needs none."""
         if hasattr(self.fitted, "get_booster"):
             return ImportOptions()
         is_unknown = math.isnan(self.caller.missing)
@@ -119,13 +127,14 @@ class Predictor(LibraryPredictor):
         for index in self.by_name:
             columns[index] = category_column(features[index], columns[index])
             if features[index].is_number:
-                # As in training: XGBoost checks the type, and compares `missing` with the codes.
+                # The categories must be those of training, because XGBoost checks their type, and
+                # compares `missing` with their codes.
                 columns[index] = columns[index].set_categories(saved_numbers(encoders[index]))
         answers = self.predict(pd.DataFrame(columns)) if answered.any() else LibraryAnswers()
         return answers._replace(rows=answered)
 
     def _with_codes(self, rows: Floats, like: Any) -> Floats:
-        """For a model whose category names came from the user's data. XGBoost knows only codes."""
+        """Replace categories by their codes, for a booster that saved no category names."""
         rows = rows.copy()
         for index in self.by_name:
             feature = self.model.features[index]

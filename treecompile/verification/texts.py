@@ -1,4 +1,4 @@
-"""Writing probes as text, in the forms that real tables have, to check the code's readers."""
+"""Probes are also written as text, in the forms that real tables have, to test the readers."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from ..model.grammar import BOOLEAN_VALUES
 from ..model.inputs import decode_column, encode_column
 from ..support.arrays import Floats
 
-_MISSING = UNSEEN - 1  # it takes the place of NaN, which is equal to nothing
+_MISSING = UNSEEN - 1  # this code stands for NaN, which is not equal to itself
 _INVALID = {
     ColumnType.NUMBER: ("27,3", "12 kg", "unknown", "1.5.2"),
     ColumnType.DATE: ("2023-02-29", "01/03/2024", "unknown", "2024-03-01 25:00"),
@@ -20,12 +20,12 @@ _INVALID = {
 
 
 def invalid_texts(column: Column) -> list[str]:
-    """Some texts that the code must refuse in this column."""
+    """Return some texts that the code must refuse in this column."""
     return [text for text in _INVALID.get(column.type, ()) if text not in column.missing_texts]
 
 
-def written_numbers(column: Column, values: Floats) -> NDArray[Any]:
-    """Each number or date as a text that means exactly that value. The forms take turns."""
+def numbers_as_text(column: Column, values: Floats) -> NDArray[Any]:
+    """Write each number or date as a text with exactly that value, using each format in turn."""
 
     def write(turn: int, value: float) -> str:
         if math.isnan(value):
@@ -43,8 +43,12 @@ def written_numbers(column: Column, values: Floats) -> NDArray[Any]:
     return np.where(is_token, decode_column(column, values), texts)
 
 
-def word_forms(column: Column, categories: int) -> NDArray[Any]:
-    """Each word as it is, with a space and in another letter case, whatever it then means."""
+def word_variants(column: Column, categories: int) -> NDArray[Any]:
+    """Return the column's words as they are, padded with a space, and in the other letter case.
+
+    A variant need not have the meaning of its word. Only the first `categories` categories are
+    used.
+    """
     words = [*column.categories[:categories], "", *column.missing_tokens]
     if column.type is ColumnType.BOOLEAN:
         words += BOOLEAN_VALUES
@@ -53,8 +57,8 @@ def word_forms(column: Column, categories: int) -> NDArray[Any]:
 
 
 def varied_words(column: Column, encoded: Floats, rng: np.random.Generator) -> NDArray[Any]:
-    """Cells for these codes. Half of them have a less usual form with the same meaning."""
-    variants = word_forms(column, 50)
+    """Return a cell for each code. Half of the cells are a variant with the same meaning."""
+    variants = word_variants(column, 50)
     meanings = np.nan_to_num(encode_column(column, variants), nan=_MISSING)
     wanted = np.where(rng.random(len(encoded)) < 0.5, np.nan_to_num(encoded, nan=_MISSING), np.inf)
     cells = decode_column(column, encoded)

@@ -1,4 +1,4 @@
-"""Rows as the libraries take them, and the answers that they give."""
+"""Each source library has a subclass of `LibraryPredictor`. This module has what they share."""
 
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -15,16 +15,16 @@ class LibraryAnswers(NamedTuple):
     outputs: Any = ()
     labels: Any = None
     classes: Any = ()
-    """The library's own labels, in the order of the model's classes."""
+    """These are the library's own labels, in the order of the model's classes."""
     rows: Bools | Ints | slice = slice(None)
-    """The rows that were answered."""
+    """This selects the rows that the library answered."""
 
 
 class LibraryPredictor(ABC):
-    """One library's copy of a model. Each module here has a subclass named `Predictor`."""
+    """A predictor holds one library's copy of a model. Each subclass is named `Predictor`."""
 
     takes_columnar = False
-    """Whether it gets a Polars or Arrow table as it is. Text in one can crash the boosters."""
+    """Whether the library gets a Polars or Arrow table as it is. Its text can crash a booster."""
 
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:
         """`source` is a fitted object or a SavedModel. `options` are the import's, if known."""
@@ -32,7 +32,7 @@ class LibraryPredictor(ABC):
 
     @classmethod
     def can_read(cls, saved: SavedModel) -> bool:
-        """Whether the installed release reads a file as the release that wrote it did."""
+        """Say whether the installed release reads a file as the release that wrote it did."""
         return True
 
     @abstractmethod
@@ -47,13 +47,13 @@ class LibraryPredictor(ABC):
         """
 
 
-def labelled(table: Any, names: Any) -> Any:
-    """A pandas frame under the names that the library knows, which the model may have changed."""
+def with_column_names(table: Any, names: Any) -> Any:
+    """Give a pandas frame the names that the library knows, as the import may have changed them."""
     return table.set_axis(list(names), axis=1) if hasattr(table, "iloc") else table
 
 
-def has_names(feature: Feature) -> bool:
-    """Whether the library knows the categories by name, rather than by their codes."""
+def has_named_categories(feature: Feature) -> bool:
+    """Say whether the library knows the categories by name, rather than by their codes."""
     return not feature.is_number or bool(feature.categories and not feature.spans)
 
 
@@ -63,7 +63,7 @@ def is_unseen(feature: Feature, encoded: Floats) -> Bools:
 
 
 def category_column(feature: Feature, encoded: Floats) -> Any:
-    """A pandas category column. Anything unseen is one further category."""
+    """Return a pandas category column, in which all unseen values are one extra category."""
     import pandas as pd
 
     labels: list[Any] = (
