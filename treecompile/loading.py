@@ -51,7 +51,7 @@ def _finish(model: Model, source: Any, options: ImportOptions) -> Model:
         if options.given is None:
             model = with_missing_tokens(model, options)
         model = checked_import(model, source, options)
-    return model.with_threshold(options.threshold)
+    return model.with_positive(options.positive).with_threshold(options.threshold)
 
 
 def _warn_of_notes(model: Model, source: Any) -> None:

@@ -19,7 +19,10 @@ def test_train_says_what_it_decided_and_evaluate_scores_it(cli):
     scores = json.loads(cli("evaluate", "model.json", PENGUINS, "--json").out)
     assert (scores["rows"], scores["classes"]) == (344, ["Adelie", "Chinstrap", "Gentoo"])
     assert list(map(sum, scores["confusion"])) == [152, 68, 124]
-    assert f"accuracy   {scores['accuracy']:.4f}" in cli("evaluate", "model.json", PENGUINS).out
+    assert (
+        f"accuracy           {scores['accuracy']:.4f}"
+        in cli("evaluate", "model.json", PENGUINS).out
+    )
 
 
 def test_regression_counts_rows_without_a_label(cli):

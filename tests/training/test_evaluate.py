@@ -8,19 +8,52 @@ import pytest
 import treecompile as tc
 
 
-@pytest.mark.parametrize("n_classes", [2, 4])
-def test_class_scores_are_those_of_scikit_learn(n_classes):
+@pytest.mark.parametrize(("n_classes", "positive"), [(2, None), (2, 1), (4, None), (4, 2)])
+def test_class_scores_are_those_of_scikit_learn(n_classes, positive):
     metrics = pytest.importorskip("sklearn.metrics")
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(200, 2)), rng.integers(n_classes, size=200)
-    model = tc.train(X, y, max_depth=2)
-    scores, predicted = tc.evaluate(model, X, y), model.predict(X)
+    X, y = rng.normal(size=(400, 2)), rng.integers(n_classes + 1, size=400).clip(max=n_classes - 1)
+    model = tc.train(X[:200], y[:200], max_depth=5)  # its probabilities tie, and some are 0 or 1
+    scores = tc.evaluate(model, X, y, positive=positive)
+    predicted, probabilities = model.predict(X), model.predict_proba(X)
+    assert scores.positive == (0 if (n_classes, positive) == (2, None) else positive)
+    wanted = list(range(n_classes)) if scores.positive is None else [scores.positive]
     expected = metrics.precision_recall_fscore_support(
-        y, predicted, average="binary" if n_classes == 2 else "macro", zero_division=0
+        y, predicted, labels=wanted, average="macro", zero_division=0
     )
     assert (scores.precision, scores.recall, scores.f1) == pytest.approx(expected[:3])
+    pairs = [(y == each, probabilities[:, each]) for each in wanted]
+    assert scores.auc == pytest.approx(np.mean([metrics.roc_auc_score(*x) for x in pairs]))
+    assert scores.average_precision == pytest.approx(
+        np.mean([metrics.average_precision_score(*x) for x in pairs])
+    )
+    assert scores.log_loss == pytest.approx(metrics.log_loss(y, probabilities))
     assert scores.accuracy == metrics.accuracy_score(y, predicted)
+    assert scores.baseline == np.mean(y == n_classes - 1)
     assert scores.confusion == metrics.confusion_matrix(y, predicted).tolist()
+    if curve := scores.curve:
+        expected = np.array(metrics.roc_curve(*pairs[0], drop_intermediate=False))[:, 1:]
+        found = [curve.false_positive_rate, curve.recall, curve.thresholds]
+        np.testing.assert_allclose(found, expected)
+
+
+def test_a_model_that_finds_nothing_does_not_look_good(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n" + "1,good\n" * 19 + "1,bad\n")
+    assert cli("train", "t.csv", "--label", "y").status == 0
+    result = cli("evaluate", "model.json", "t.csv", "--json")
+    keys = "positive", "f1", "auc", "average_precision", "baseline"
+    assert [json.loads(result.out)[key] for key in keys] == ["bad", 0, 0.5, 0.05, 0.95]
+    assert "'good' for every one of these rows, so it finds none of the 1 that" in result.err
+    result = cli("evaluate", "model.json", "t.csv", "--positive", "good")
+    assert "0.9500  (of good)" in result.out
+    assert "did you mean" in cli("evaluate", "model.json", "t.csv", "--positive", "god").err
+
+
+def test_rows_of_one_class_have_no_auc():
+    model = tc.train({"x": [0, 1], "y": ["a", "b"]}, "y", max_depth=1)
+    scores = tc.evaluate(model, {"x": [0, 1], "y": ["a", "a"]})
+    assert (scores.auc, scores.average_precision, scores.curve) == (None, None, None)
+    assert "undefined" in str(scores)
 
 
 def test_value_scores():

@@ -24,7 +24,7 @@ def command(
     keywords: dict[str, Any],
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
 ) -> None:
-    """Score a model: accuracy, precision, recall, F1 and confusion, or RMSE, MAE and R2.
+    """Score a model: accuracy, F1, AUC, log loss and the confusion matrix, or RMSE, MAE and R2.
 
     \b
     Example:
@@ -37,4 +37,6 @@ def command(
         say(f"note: left out {counted(scores.unlabelled, 'row')} without a label")
     if others := getattr(scores, "classes", [])[len(opened.model.classes) :]:
         say(f"note: the model never predicts {', '.join(map(repr, others))}")
+    for remark in getattr(scores, "remarks", []):
+        say(f"note: {remark}")
     write_result((json.dumps(scores.as_dict()) if as_json else str(scores)) + "\n")

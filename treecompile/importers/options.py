@@ -12,6 +12,7 @@ from ..model import Label
 from ..support.errors import OptionError
 from ..support.names import restore_names
 from ..support.options import (
+    CLASS,
     PROBABILITY,
     SWITCH,
     THRESHOLD_HELP,
@@ -91,6 +92,7 @@ class ImportOptions(OptionSet):
         "XGBoost: the rounds to keep after early stopping. [default: as what wrote the file]",
         formats=(ModelFormat.XGBOOST,),
     )
+    positive: Label | None = option(None, CLASS, "The class that metrics and a threshold are for.")
     threshold: float | None = option(None, PROBABILITY, THRESHOLD_HELP)
     trust_pickle: bool = option(False, SWITCH, "Load a pickle or joblib file. That runs its code.")
 

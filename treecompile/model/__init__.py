@@ -5,9 +5,10 @@ from .draft import Draft, assemble
 from .features import Feature, Formula, Span
 from .forest import NONE, Forest, Stats
 from .head import Head
+from .labels import Label
 from .links import Link
 from .lookups import LookupTable
-from .model import Label, Model, Source, Task, require_model
+from .model import Model, Source, Task, require_model
 
 __all__ = [
     "NONE", "UNSEEN", "Column", "ColumnType", "Draft", "Feature", "Forest", "Formula", "Head",

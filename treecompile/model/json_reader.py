@@ -22,7 +22,8 @@ from .migration import from_version_1
 from .model import Model, Source
 
 _STATS = [each.name for each in fields(Stats)]
-_KEYS = "format version source targets classes base divisor head columns lookups features trees"
+_KEYS = """format version source positive_class targets classes base divisor head columns lookups
+features trees"""
 
 
 def is_model_json(document: object) -> bool:
@@ -55,6 +56,9 @@ def from_json(document: Document) -> Model:
             head=read_head(entry(document, "head", dict)),
             divisor=read_divisor(document),
             targets=items(document, "targets", str),
+            positive_class=entry(document, "positive_class", int)
+            if "positive_class" in document
+            else None,
             source=Source(
                 name=entry(source, "name", str),
                 float32_sums=entry(source, "float32_sums", bool),

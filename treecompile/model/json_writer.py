@@ -34,6 +34,7 @@ def to_json(model: "Model") -> str:
     if not model.source.threshold_changed:
         del source["threshold_changed"]
     about = {"format": FORMAT, "version": VERSION, "source": source}
+    about |= {} if model.positive_class is None else {"positive_class": model.positive_class}
     entries = [*_entries(about), *_outline(model), _list("trees", _trees(model.forest))]
     return "{\n" + ",\n".join(entries) + "\n}\n"
 

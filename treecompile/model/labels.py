@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import Ints
-from . import Label
+from ..support.errors import OptionError, suggestion
+from ..support.options import named
 from .grammar import BOOLEAN_VALUES, parse_number
 from .inputs import cell_text, factorize
+
+Label = str | int | float | bool
 
 
 def read_classes(
@@ -42,6 +45,14 @@ def class_indices(classes: Sequence[Label], cells: Sequence[object]) -> list[int
     for text, index in by_text.items():
         by_value[_value(text)] = None if _value(text) in by_value else index
     return [by_text.get(text, by_value.get(_value(text))) for text in map(cell_text, cells)]
+
+
+def find_class(classes: Sequence[Label], label: Label, key: str) -> int:
+    """Return the index of the class that the option `key` names."""
+    if (index := class_indices(classes, [label])[0]) is None:
+        hint = suggestion(str(label), map(str, classes)) if classes else "this is a regression"
+        raise OptionError(f"{named(key)} names {label!r}, which is not a class: {hint}", key)
+    return index
 
 
 def _value(text: str) -> float | str:

@@ -24,10 +24,9 @@ from .head import Head
 from .inputs import Data, RowReader
 from .intervals import Interval
 from .json_writer import to_json
+from .labels import Label, find_class
 from .lookups import LookupTable
 from .validation import check_model
-
-Label = str | int | float | bool
 
 
 class Task(StrEnum):
@@ -70,6 +69,8 @@ class Model:
     targets: tuple[str, ...] = ()
     """The names of the predicted columns, if known: the label, or one for each output."""
     source: Source = field(default_factory=Source)
+    positive_class: int | None = None
+    """The index of the class to find, if one was chosen. Metrics and new thresholds refer to it."""
 
     def __post_init__(self) -> None:
         check_model(self)
@@ -159,10 +160,16 @@ class Model:
         """The column for each score, where scores are asked for."""
         return [f"score_{name}" if name else "score" for name in self.score_names]
 
-    def with_threshold(self, threshold: float | None) -> "Model":
-        """Return this model with a threshold on the probability of the second class.
+    def with_positive(self, label: Label | None) -> "Model":
+        """Return this model with that positive class. No prediction changes."""
+        if label is None:
+            return self
+        return replace(self, positive_class=find_class(self.classes, label, "positive"))
 
-        That class wins where its probability is at least the threshold. None changes nothing.
+    def with_threshold(self, threshold: float | None) -> "Model":
+        """Return a model that predicts the positive class where its probability is at least this.
+
+        If the model has no positive class, that is the second. With None, nothing changes.
         """
         if threshold is None:
             return self
@@ -173,7 +180,8 @@ class Model:
                 f"{named('threshold')} is for a model of two classes, and this one has {has}",
                 "threshold",
             )
-        head = replace(self.head.without_decision(), threshold=threshold)
+        index = self.head.threshold_class if self.positive_class is None else self.positive_class
+        head = replace(self.head.without_decision(), threshold=threshold, threshold_class=index)
         return replace(self, head=head, source=replace(self.source, threshold_changed=True))
 
     def scores(self, encoded: Floats) -> Floats:

@@ -66,6 +66,8 @@ def _output_fault(model: "Model") -> str | None:
         return "the classes are not distinct values of one type"
     if not all(map(_is_label, model.classes)):
         return "a class is not valid text, a finite number or a boolean"
+    if model.positive_class not in (None, *range(len(model.classes))):
+        return "the positive class is not one of the classes"
     if len(set(model.targets)) not in (0, 1 if model.classes else model.n_outputs):
         return "the model does not have one distinct target name an output"
     if not all(map(is_text, (*model.targets, model.source.name, *model.source.notes))):

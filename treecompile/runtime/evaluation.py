@@ -16,51 +16,70 @@ from ..support.frames import as_frame, as_pandas
 from ..support.names import find_column
 from ..tables import ReadOptions
 from .labelled import label_of, read_for_model
-from .metrics import Evaluation, compute_metrics
+from .metrics import Evaluation, Predictions, compute_metrics, rarer_class
 from .scorer import fast_scores
 
 _LARGEST = 1e150  # the sum of such squares does not overflow
 
 
 def evaluate(
-    model: Model, data: Any, label: Any = None, *, threshold: float | None = None, **options: Any
+    model: Model,
+    data: Any,
+    label: Any = None,
+    *,
+    positive: Label | None = None,
+    threshold: float | None = None,
+    **options: Any,
 ) -> Evaluation:
-    """Score a model on a frame, a mapping of columns, a 2-D array, or the path of a table.
+    """Score a model on a frame, a mapping of columns, a 2-D array, a file or a database's URL.
 
     `label` names a column, or holds a value for each row. By default it is the column that the
     model was trained for. Rows without a label are counted and left out. A label that is not one of
-    the model's classes counts as an error. `threshold` is as in `Model.with_threshold`. The other
-    keywords are those of `read_table`.
+    the model's classes counts as an error. `positive` and `threshold` are as in
+    `Model.with_positive` and `Model.with_threshold`. The other keywords are those of `read_table`.
     """
     require_model(model)
-    model = model.with_threshold(threshold)
-    if not model.classes and model.n_outputs > 1 and model.head.link is not Link.MEAN_VARIANCE:
-        raise UnsupportedError(f"evaluate scores one output, and this model has {model.n_outputs}")
+    model = model.with_positive(positive).with_threshold(threshold)
     label, reading = label_of(model, label), ReadOptions().updated(**options)
     if not isinstance(data, str | os.PathLike):
         reading.check_for_frame()
         data = reading.mask_tokens(as_frame(data)) if reading.missing else data
     data = read_for_model(model, data, label, options=reading)
-    rows = encode(model.columns, data, model.used_columns)
-    scores = fast_scores(model, rows)
-    name, cells = _label_cells(data, label, len(scores))
-    cells = reading.mask_tokens(cells)
+    scores = fast_scores(model, encode(model.columns, data, model.used_columns))
+    return evaluate_scores(model, scores, data, label, reading)
 
+
+def evaluate_scores(
+    model: Model, scores: Floats, data: Any, label: Any, reading: ReadOptions | None = None
+) -> Evaluation:
+    """Compute the metrics from the scores that the model gave to the rows of `data`."""
+    if not model.classes and model.n_outputs > 1 and model.head.link is not Link.MEAN_VARIANCE:
+        raise UnsupportedError(f"evaluate scores one output, and this model has {model.n_outputs}")
+    name, cells = _label_cells(data, label, len(scores))
+    cells, outputs = (reading or ReadOptions()).mask_tokens(cells), model.outputs(scores)
     labels: Ints | Floats
-    predicted: Ints | Floats
     if model.classes:
         classes, labels = _as_classes(name, cells, model.classes)
-        predicted, has_label = model.class_indices(scores), labels >= 0
+        has_label = labels >= 0
+        predicted = model.class_indices(scores)[has_label]
     else:
-        classes, labels = [], encode_column(Column(name), cells)
-        predicted, has_label = model.outputs(scores)[:, 0], ~np.isnan(labels)
-        if (is_huge := np.fmax(abs(labels), abs(predicted)) > _LARGEST).any():
+        classes, labels, predicted = [], encode_column(Column(name), cells), None
+        has_label = ~np.isnan(labels)
+        if (is_huge := np.fmax(abs(labels), abs(outputs[:, 0])) > _LARGEST).any():
             row = is_huge.argmax() + 1
             raise DataError(f"row {row} has a label or prediction too large to score")
     if not has_label.any():
         raise DataError(f"no row has a value for the label {name!r}")
-    evaluation = compute_metrics(classes, labels[has_label], predicted[has_label])
-    return replace(evaluation, unlabelled=int(np.count_nonzero(~has_label)))
+    labels, outputs = labels[has_label], outputs.compress(has_label, axis=0)
+    found = Predictions(labels, outputs, predicted, np.ones(len(labels)), _positive(model, labels))
+    return replace(compute_metrics(classes, found), unlabelled=len(has_label) - len(labels))
+
+
+def _positive(model: Model, labels: Ints | Floats) -> int | None:
+    """Return the model's own positive class, the class of its threshold, or the rarer of two."""
+    if model.positive_class is not None or len(model.classes) != 2:
+        return model.positive_class
+    return rarer_class(labels) if model.head.threshold is None else model.head.threshold_class
 
 
 def _label_cells(data: Any, label: Any, count: int) -> tuple[str, Any]:

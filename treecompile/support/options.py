@@ -190,5 +190,6 @@ def _bytes(value: Any) -> int:
 BYTES = OptionType(_bytes, metavar="BYTES")
 SWITCH = OptionType(accepting("True or False", lambda value: isinstance(value, bool), bool), bool)
 PROBABILITY = number("a probability, from 0 to 1", lambda value: 0 <= value <= 1, "P")
-THRESHOLD_HELP = "Of two classes, predict the second where its probability is at least P."
+THRESHOLD_HELP = "Predict the positive class, or else the second, from this probability up."
+CLASS = OptionType(lambda label: label, metavar="CLASS")  # `find_class` checks it
 COLUMNS = OptionType(_names, list[str], "COLUMN")

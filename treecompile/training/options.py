@@ -10,6 +10,7 @@ from ..model import Label, Task
 from ..support.errors import OptionError, suggestion
 from ..support.options import (
     BYTES,
+    CLASS,
     COLUMNS,
     OptionSet,
     OptionType,
@@ -38,7 +39,14 @@ class Impurity(StrEnum):
 class Metric(StrEnum):
     ACCURACY = "accuracy"
     F1 = "f1"
+    AUC = "auc"
+    AVERAGE_PRECISION = "average_precision"
+    LOG_LOSS = "log_loss"
     RMSE = "rmse"
+
+    def loss(self, score: float) -> float:
+        """Return a number that is lower for a better score, and equal if only rounding differs."""
+        return float(f"{score:.12g}") * (1 if self in (Metric.LOG_LOSS, Metric.RMSE) else -1)
 
 
 DEFAULT_CONFIDENCE = 0.25
@@ -148,6 +156,7 @@ class Options(OptionSet):
     class_weight: str | Mapping[Label, float] | None = _parameter(
         _CLASS_WEIGHT, "A weight for a class (repeats), or 'balanced'."
     )
+    positive: Label | None = _parameter(CLASS, "The class to find. [default: the rarer of two]")  # noqa: RUF009
 
     max_depth: int | None = _size_limit(
         whole(0), "The most tests on the way to a leaf.", Algorithm.ID3, Algorithm.C45, _BOOSTED
@@ -222,7 +231,10 @@ class Options(OptionSet):
         None, whole(1), f"Tuning: random trials. [default: {DEFAULT_TRIALS}]", needs_tune=True
     )
     metric: Metric | None = option(
-        None, _name(Metric), "Tuning: accuracy, f1 or rmse.", needs_tune=True
+        None,
+        _name(Metric),
+        "Tuning: accuracy, f1, auc, average_precision, log_loss or rmse.",
+        needs_tune=True,
     )
     folds: int | None = option(None, whole(2), "Cross-validate in N folds.")
     test_size: float | None = option(
@@ -256,12 +268,13 @@ class Options(OptionSet):
 
     def _implied_tasks(self) -> dict[Task, str]:
         tasks = {}
-        for key in "class_weight", "metric", "criterion", "algorithm", "task":
+        for key in "class_weight", "positive", "metric", "criterion", "algorithm", "task":
             value = getattr(self, key)
-            if value is not None and value not in _ANY_TASK:
-                is_numeric = value in (Task.REGRESSION, Impurity.SQUARED_ERROR, Metric.RMSE)
+            member = value if isinstance(value, StrEnum) else None
+            if value is not None and member not in _ANY_TASK:
+                is_numeric = member in (Task.REGRESSION, Impurity.SQUARED_ERROR, Metric.RMSE)
                 task = Task.REGRESSION if is_numeric else Task.CLASSIFICATION
-                tasks[task] = named(key, value if isinstance(value, StrEnum) else None)
+                tasks[task] = named(key, member)
         return tasks
 
     def check(self) -> None:

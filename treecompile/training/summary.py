@@ -5,18 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..model import ColumnType, Feature
-from ..runtime.metrics import compute_metrics
 from ..support.options import named
 from ..support.wording import counted, listing, printable
 from .data import Dataset
 from .options import Metric, Options
-from .selection.tuning import predictions
+from .selection.scoring import evaluate_rows
 from .trainer import Training
 
 _MAX_NAMES = 7
 _MAX_CLASSES = 50  # a label with up to this many whole numbers may be meant as classes
 _MAX_ROWS_SCORED = 20_000  # when there are only training rows to score on
-_METRIC_NAMES = {Metric.ACCURACY: "accuracy", Metric.F1: "F1", Metric.RMSE: "RMSE"}
+_METRIC_NAMES = {
+    Metric.ACCURACY: "accuracy",
+    Metric.F1: "F1",
+    Metric.AUC: "AUC",
+    Metric.AVERAGE_PRECISION: "average precision",
+    Metric.LOG_LOSS: "log loss",
+    Metric.RMSE: "RMSE",
+}
 
 
 def summarize(training: Training, options: Options) -> list[str]:
@@ -47,8 +53,7 @@ def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
         yield "score", f"{name} {score} in {found.folds}-fold cross-validation"
     elif training.held_out is None:
         rows = np.arange(0, len(dataset), len(dataset) // _MAX_ROWS_SCORED + 1)
-        predicted = predictions(training.model, dataset.encoded(rows))
-        fit = compute_metrics(dataset.classes, dataset.labels[rows], predicted)
+        fit = evaluate_rows(training.model, dataset, rows)
         remedy = f"{named('folds')} or {named('test_size')} gives a fair one"
         yield "score", f"{fit.headline} on training rows; {remedy}"
     if held := training.held_out:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..model import Model
 from ..model.unused import without_unused_categories
-from ..runtime.metrics import Evaluation, compute_metrics
+from ..runtime.metrics import Evaluation
 from ..support.wording import counted
 from ..tables import ReadOptions
 from .algorithms.base import Progress, RankedDataset
@@ -15,7 +15,8 @@ from .data.dataset import Dataset, prepare
 from .options import Metric, Options
 from .selection.alpha import grow_and_prune
 from .selection.folds import hold_out, make_folds
-from .selection.tuning import TuningTrial, cross_validate, metric_of, predictions, tune
+from .selection.scoring import evaluate_rows
+from .selection.tuning import TuningTrial, cross_validate, metric_of, tune
 from .selection.validation import CrossValidation
 
 _QUICK_TO_VALIDATE = 500_000  # cells of the table, times trees
@@ -75,9 +76,7 @@ def run_training(
         return _train(dataset, options, progress, wants_score)
     training_rows, test_rows = hold_out(dataset, options.test_size, options.seed)
     training = _train(dataset.take(training_rows), options, progress, wants_score)
-    predicted = predictions(training.model, dataset.encoded(test_rows))
-    held_out = compute_metrics(dataset.classes, dataset.labels[test_rows], predicted)
-    return replace(training, held_out=held_out)
+    return replace(training, held_out=evaluate_rows(training.model, dataset, test_rows))
 
 
 def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: bool) -> Training:

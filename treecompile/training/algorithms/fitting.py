@@ -35,5 +35,6 @@ def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:
         classes=dataset.classes,
         divisor=forest.n_trees,
         targets=(dataset.target,),
+        positive_class=dataset.positive,
         source=Source(f"treecompile {_TITLES[options.algorithm]}"),
     )

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ...model import Column, ColumnType, Feature, Label
+from ...model.labels import find_class
+from ...runtime.metrics import rarer_class
 from ...support.arrays import Floats, Ints
 from ...support.errors import DataError, OptionError
 from ...support.frames import as_frame, as_pandas
@@ -31,6 +33,8 @@ class Dataset:
     target: str
     classes: tuple[Label, ...]
     """Empty for regression."""
+    positive: int | None
+    """The index of the class to find. With two classes, there always is one."""
     labels: Ints | Floats
     """Class indices, or the values to predict."""
     weights: Floats | None
@@ -84,12 +88,19 @@ def prepare(
         columns=list(features.values()),
         target=target,
         classes=classes,
+        positive=_positive(classes, labels[is_kept], options),
         labels=labels,
         weights=weights,
         left_out=left_out,
         skipped={why: int(rows.sum()) for why, rows in skipped.items() if rows.any()},
     )
     return dataset if is_kept.all() else dataset.take(is_kept.nonzero()[0])
+
+
+def _positive(classes: tuple[Label, ...], labels: Ints | Floats, options: Options) -> int | None:
+    if options.positive is not None:
+        return find_class(classes, options.positive, "positive")
+    return rarer_class(labels) if len(classes) == 2 else None
 
 
 def _infer(data: Any, reading: ReadOptions) -> tuple[InferredTable, bool]:

@@ -8,9 +8,9 @@ import pandas as pd
 from ...model import Column, Label, Task
 from ...model.columns import is_text
 from ...model.inputs import encode_column
-from ...model.labels import class_indices, read_classes
+from ...model.labels import find_class, read_classes
 from ...support.arrays import Bools, Floats, Ints
-from ...support.errors import DataError, OptionError, suggestion
+from ...support.errors import DataError
 from ...support.limits import MAX_SCORES
 from ...support.options import named
 from ...tables.columns import InferredTable
@@ -127,10 +127,6 @@ def _class_weights(
         present = np.count_nonzero(totals)
         return np.asarray(totals.sum() / (present * np.where(totals > 0, totals, np.inf)))
     weights = np.ones(len(classes))
-    for label, index in zip(given, class_indices(classes, list(given)), strict=True):
-        if index is None:
-            hint = suggestion(str(label), map(str, classes))
-            problem = f"{named('class_weight')} names {label!r}, which is not a class"
-            raise OptionError(f"{problem}: {hint}", "class_weight")
-        weights[index] = given[label]
+    for label, weight in given.items():
+        weights[find_class(classes, label, "class_weight")] = weight
     return weights

@@ -7,19 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...model import Model
-from ...runtime.metrics import Tally
 from ...support.arrays import Floats, Ints
 from ...support.errors import OptionError
 from ...support.options import named
 from ..algorithms.fitting import fit, to_model
 from ..data import Dataset
 from ..options import DEFAULT_TRIALS, Algorithm, Metric, Options
+from .scoring import outputs_of, predictions_of
 from .validation import CrossValidation
 
 Settings = dict[str, Any]
-_Results = Iterator[tuple[int, Ints, Ints | Floats, int]]
-"""A candidate's index, some test rows, its predictions for them, and its number of leaves."""
+_Results = Iterator[tuple[int, Ints, Floats, int]]
+"""A candidate's index, some test rows, its outputs for them, and its number of leaves."""
 
 # A tree that is grown without these limits can be pruned to any of them, so it is grown only once.
 _BY_PRUNING = ("max_depth", "max_leaf_nodes", "min_samples_split", "ccp_alpha")
@@ -53,42 +52,48 @@ def tune(validation: CrossValidation) -> list[TuningTrial]:
     if not folds:
         raise OptionError(f"{named('tune')} needs at least 2 rows", "tune")
     trials = cross_validate(validation, _candidates(options))
-    sign = 1 if metric_of(data.dataset, options) is Metric.RMSE else -1
-    return sorted(trials, key=lambda trial: (sign * float(f"{trial.score:.12g}"), trial.leaves))
+    metric = metric_of(data.dataset, options)
+    return sorted(trials, key=lambda trial: (metric.loss(trial.score), trial.leaves))
 
 
 def cross_validate(validation: CrossValidation, candidates: list[Settings]) -> list[TuningTrial]:
-    """Score each candidate on the test rows of all folds together."""
+    """Score each candidate on the test rows of the folds."""
     dataset, options = validation.data.dataset, validation.options
-    tallies = [Tally(len(dataset.classes)) for _ in candidates]
-    leaves = np.zeros(len(candidates))
+    metric = metric_of(dataset, options)
+    power = 2 if metric is Metric.RMSE else 1  # the mean is taken under the root
+    totals, weights, leaves = np.zeros((3, len(candidates)))
     run = _prune_each if options.algorithm is Algorithm.CART else _fit_each
-    for index, rows, predicted, n_leaves in run(validation, candidates):
-        weights = None if dataset.weights is None else dataset.weights[rows]
-        tallies[index].add(dataset.labels[rows], predicted, weights)
+    for index, rows, outputs, n_leaves in run(validation, candidates):
+        found = predictions_of(dataset, rows, outputs)
+        if (score := getattr(found, metric)) is not None:
+            totals[index] += score**power * found.weights.sum()
+            weights[index] += found.weights.sum()
         leaves[index] += n_leaves / len(validation.folds)
-    scores = (getattr(tally, metric_of(dataset, options)) for tally in tallies)
-    return list(map(TuningTrial, candidates, scores, leaves.tolist()))
-
-
-def predictions(model: Model, encoded: Floats) -> Ints | Floats:
-    scores = model.scores(encoded)
-    return model.class_indices(scores) if model.classes else scores[:, 0]
+    if not weights.all():
+        raise OptionError(f"{named('metric', metric)} needs rows of two classes", "metric")
+    scores = (totals / weights) ** (1 / power)
+    return list(map(TuningTrial, candidates, scores.tolist(), leaves.tolist()))
 
 
 def _fit_each(validation: CrossValidation, candidates: list[Settings]) -> _Results:
-    data, fits = validation.data, list(itertools.product(range(len(candidates)), validation.folds))
-    for count, (index, fold) in enumerate(fits, 1):
-        progress = validation.step(f"cross-validating, fit {count} of {len(fits)}").progress
-        tried = replace(validation.options, **candidates[index])
-        model = to_model(data.dataset, fit(data, data.select(fold.train), tried, progress), tried)
-        predicted = predictions(model, data.dataset.encoded(fold.test))
-        yield index, fold.test, predicted, model.forest.n_leaves
+    data, folds = validation.data, validation.folds
+    for index, settings in enumerate(candidates):
+        tried, outputs, n_leaves = replace(validation.options, **settings), [], 0
+        for count, fold in enumerate(folds, index * len(folds) + 1):
+            step = validation.step(
+                f"cross-validating, fit {count} of {len(candidates) * len(folds)}"
+            )
+            model = to_model(
+                data.dataset, fit(data, data.select(fold.train), tried, step.progress), tried
+            )
+            outputs.append(outputs_of(model, data.dataset, fold.test))
+            n_leaves += model.forest.n_leaves
+        yield index, np.concatenate([fold.test for fold in folds]), np.vstack(outputs), n_leaves
 
 
 def _prune_each(validation: CrossValidation, candidates: list[Settings]) -> _Results:
     """Candidates that differ only in pruning share their trees."""
-    options, is_classifier = validation.options, bool(validation.data.dataset.classes)
+    options = validation.options
     groups: dict[tuple[Any, ...], list[int]] = {}
     for index, settings in enumerate(candidates):
         growth = tuple(item for item in settings.items() if item[0] not in _BY_PRUNING)
@@ -100,14 +105,12 @@ def _prune_each(validation: CrossValidation, candidates: list[Settings]) -> _Res
         step = validation.step(f"cross-validating, round {count} of {len(groups)}")
         for batch in step._replace(options=replace(options, **dict(growth), **deferred)).batches():
             trees, rows, leaves = batch.grow()
-            values = trees.draft.values
-            predicted = values.argmax(axis=1) if is_classifier else values[:, 0]
             for index in members:
                 step.progress(f"candidate {index + 1:,} of {len(candidates):,}")
                 is_kept = trees.splits_within(replace(options, **candidates[index]))
                 after = trees.nodes_after_pruning(is_kept)
                 n_leaves = len(trees.roots) + np.count_nonzero(is_kept & is_kept[after])
-                yield index, rows, predicted[after[leaves]], int(n_leaves)
+                yield index, rows, trees.draft.values.take(after[leaves], axis=0), int(n_leaves)
 
 
 def _candidates(options: Options) -> list[Settings]:
