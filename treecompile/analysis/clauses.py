@@ -26,7 +26,7 @@ class Clause(NamedTuple):
     missing: bool = True
 
     def narrowed(self, forest: Forest, split: int, goes_left: bool) -> "Clause":
-        """The values that this clause allows and that take one branch of a split."""
+        """Return the values that this clause allows and that take one branch of a split."""
         above, at_most, among, excluded, missing = self
         if (category_set := forest.category_set.item(split)) != NONE:
             codes = forest.category_sets[category_set]
@@ -64,7 +64,7 @@ class ClauseFormatter:
         self.names = [format_name(feature.name) for feature in model.features]
 
     def text(self, feature: int, clause: Clause) -> str:
-        """The text is empty if the clause allows every value."""
+        """Print a clause. The text is empty if the clause allows every value."""
         phrase = self.phrase(feature, clause)
         return "" if phrase is ANYTHING else phrase.about(self.names[feature])
 
@@ -78,7 +78,7 @@ class ClauseFormatter:
         return Phrase(before, after, (*also, "missing")) if clause.missing else present
 
     def _present(self, feature: Feature, clause: Clause) -> Phrase | None:
-        """The phrase for the values that are not missing, or None if the clause allows none."""
+        """Describe the values that are not missing, or return None if the clause allows none."""
         if clause.above is not None and clause.above >= clause.at_most:
             return None
         if clause.excluded and clause.among is None and _is_all_bins(feature):
@@ -132,7 +132,7 @@ class ClauseFormatter:
         return "{" + listing(names, self._max_categories or len(names)) + "}"
 
     def _range(self, bounds: Clause, column: Column) -> str:
-        """Such as "< 18", or "[30, 45)" for 30 <= x < 45."""
+        """Print a range as "< 18", or as "[30, 45)" for 30 <= x < 45."""
         before, after, _ = self._bounds(bounds, column)
         if not before:
             return after
@@ -162,7 +162,7 @@ def quoted(text: str) -> str:
 
 
 def has_bins(feature: Feature) -> bool:
-    """Whether its categories are ranges, and not numbers that a library truncates or rounds."""
+    """Return whether the categories are ranges, and not numbers that a library rounds."""
     return bool(feature.spans) and _are_bins(feature.spans)
 
 
@@ -176,7 +176,7 @@ def _are_bins(spans: tuple[Span, ...]) -> bool:
 
 
 def _is_all_bins(feature: Feature) -> bool:
-    """Whether every number is in a bin or missing, so that none is unseen."""
+    """Return whether every number is in a bin or missing, so that none is unseen."""
     if not has_bins(feature):
         return False
     lows, highs = zip(*sorted(feature.spans + feature.missing_spans), strict=True)
@@ -185,7 +185,7 @@ def _is_all_bins(feature: Feature) -> bool:
 
 
 def _ranges(feature: Feature, codes: list[int]) -> list[Clause]:
-    """The bins as bounds. Neighbours are joined."""
+    """Convert bins to ranges, and join those that are neighbours."""
     ranges: list[Clause] = []
     for low, high in (feature.spans[code] for code in codes):
         above = None if low == -math.inf else math.nextafter(low, -math.inf)

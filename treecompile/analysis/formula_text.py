@@ -69,9 +69,9 @@ def format_keys(columns: Sequence[Column], keys: Sequence[Term]) -> str:
 
 
 def with_fresh_names(old: Sequence[Feature], new: Sequence[Feature]) -> tuple[Feature, ...]:
-    """The new features, whose columns or categories were renamed, with the names to match.
+    """Rename the derived features after their columns or categories were renamed.
 
-    That concerns a derived feature that is named by its formula, or after its lookup's keys.
+    That concerns a feature that is named by its formula, or after its lookup's keys.
     """
     columns = [[x.source for x in each if isinstance(x.source, Column)] for each in (old, new)]
     features = list(new)
@@ -88,7 +88,7 @@ def with_fresh_names(old: Sequence[Feature], new: Sequence[Feature]) -> tuple[Fe
 
 
 def _format_arguments(columns: Sequence[Column], term: Expression, *precedences: int) -> list[str]:
-    """A constant beside a date is printed as a date."""
+    """Print an operation's arguments. A constant beside a date is printed as a date."""
     has_date = any(_column_of(columns, each).type is ColumnType.DATE for each in term.arguments)
     has_date = has_date and term.operation not in ("add", "multiply", "divide")
     return [
@@ -102,7 +102,7 @@ def _format_arguments(columns: Sequence[Column], term: Expression, *precedences:
 def _format_lookup(
     columns: Sequence[Column], table: LookupTable, position: int, keys: list[Expression]
 ) -> tuple[str, int]:
-    """The text and its precedence. A short table is listed in full."""
+    """Return a lookup's text and its precedence. A short table is listed in full."""
     names = ", ".join(format_formula(columns, key, int(len(table.keys) == 1)) for key in keys)
     values = [
         format_formula(columns, each)
@@ -119,7 +119,7 @@ def _format_lookup(
 
 
 def _is_float32_test(columns: Sequence[Column], arguments: Sequence[Term]) -> bool:
-    """Whether a constant is compared with a float32 column, so that it has a shorter form."""
+    """Return whether a float32 column is compared with a constant, which then prints shorter."""
     return _column_of(columns, arguments[0]).float32 and isinstance(arguments[1], float)
 
 
@@ -132,5 +132,5 @@ def _format_key(column: Column, key: float) -> str:
 
 
 def _column_of(columns: Sequence[Column], term: Term) -> Column:
-    """The column that a term is. Any other term is like a numeric column."""
+    """Return the column that a term stands for. Any other term counts as a numeric column."""
     return Column("") if (index := column_index(term)) is None else columns[index]

@@ -108,7 +108,7 @@ class Regions:
 
 
 def _candidates(feature: Feature, thresholds: Floats, single: bool) -> Floats:
-    """Values that represent all others: each boundary, its two neighbours, and two far away."""
+    """List values that represent all others: each boundary, its neighbours, and two far away."""
     if feature.type is ColumnType.DATE:
         last, following = last_dates(edges := np.append(thresholds, 0.0)), next_dates(edges)
         return np.unique(last_dates([last - DAY, last - 1, last, following, following + DAY]))
@@ -125,7 +125,7 @@ def _candidates(feature: Feature, thresholds: Floats, single: bool) -> Floats:
 
 
 def previous_constraints(forest: Forest) -> Ints:
-    """For each split, the nearest node at or above it whose parent tests the same feature."""
+    """For each split, find the nearest node at or above it whose parent tests its feature."""
     previous = np.full(forest.n_nodes, NONE)
     splits = ancestor = forest.splits
     while splits.size:

@@ -48,17 +48,17 @@ class Texts:
         return int(np.count_nonzero(is_chosen[self.positions]))
 
     def objects(self) -> NDArray[Any]:
-        """The distinct texts as an array, with None for the empty one."""
+        """Return the distinct texts as an array, with None for the empty one."""
         return np.array([text or None for text in self.distinct], dtype=object)
 
     def first(self, is_chosen: Bools) -> tuple[int, str]:
-        """The number and the text of the first row that has one of the chosen texts."""
+        """Return the row number and the text of the first row that has one of the chosen texts."""
         row = int(np.argmax(is_chosen[self.positions]))
         return self.rows_before + row + 1, self.distinct[self.positions[row]]
 
 
 def distinct_words(texts: list[str], tokens: Iterable[str] = ()) -> list[str]:
-    """The texts that are not empty and not missing tokens, each once and in order."""
+    """Return the texts that are not empty and not missing tokens, each once and in order."""
     words = dict.fromkeys(texts)
     for token in ("", *tokens):
         words.pop(token, None)
@@ -66,7 +66,7 @@ def distinct_words(texts: list[str], tokens: Iterable[str] = ()) -> list[str]:
 
 
 def pandas_tokens(columns: Sequence[Column]) -> set[str]:
-    """The texts that `pandas.read_csv` reads as missing, without those that a model knows as words.
+    """Return the texts that `pandas.read_csv` takes for missing, except known categories.
 
     A pipeline that was fitted on such a frame never saw them, and tells unseen from missing.
     """

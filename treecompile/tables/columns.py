@@ -32,7 +32,7 @@ class LeftOut(StrEnum):
 class InferredColumn:
     name: str
     cells: pd.Series
-    """From a file, these are the cells that `read_table` returns."""
+    """The cells. For a file, they are the ones that `read_table` returns."""
     tokens: Set[str] = frozenset()
     texts: Texts | None = None
     """The same cells, if they are text. Missing tokens are still among them."""
@@ -111,6 +111,6 @@ class InferredColumn:
 class InferredTable(NamedTuple):
     cells: dict[str, pd.Series]
     options: ReadOptions
-    """Its `missing` has every token that applies to the whole table."""
+    """The options as used: `missing` has every token that applies to the whole table."""
     column: Callable[[str], InferredColumn]
-    """A frame's columns are inferred on demand, so a dropped column may hold anything."""
+    """Infers one column. That is done on demand, so a dropped column may hold anything."""

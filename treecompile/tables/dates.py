@@ -42,7 +42,7 @@ class DateReader:
         self._day_field = ""
 
     def read(self, texts: Texts) -> Texts:
-        """The same cells in the grammar of dates, with empty text for each that is missing."""
+        """Rewrite the cells in the grammar of dates, with empty text for each missing one."""
         distinct = [text.strip() for text in texts.distinct]
         others: dict[int, Fields] = {}
         for at, text in enumerate(distinct):
@@ -70,7 +70,7 @@ class DateReader:
         return "month" if self._day_field == "latter" else "day"
 
     def _settle_order(self, texts: Texts, at: int, others: dict[int, Fields]) -> None:
-        """A number over 12 can only be a day."""
+        """Decide whether the day or the month comes first. A number over 12 can only be a day."""
         if int(others[at]["former"]) == int(others[at]["latter"]):
             return
         pairs = ((field, each) for each in others.values() for field in ("former", "latter"))

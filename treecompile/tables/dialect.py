@@ -47,7 +47,7 @@ def find_dialect(lines: Sequence[str], delimiter: str | None) -> CsvDialect:
 
 
 def _refuse_pairs(lines: Sequence[str], delimiter: str) -> None:
-    """If two characters separate the cells, splitting at one leaves the other in every cell."""
+    """Refuse a separator of two characters. Splitting at one would leave the other in cells."""
     text = "".join(lines)
     for other in _DELIMITERS.replace(delimiter, ""):
         for pair in other + delimiter, delimiter + other:
@@ -56,7 +56,7 @@ def _refuse_pairs(lines: Sequence[str], delimiter: str) -> None:
 
 
 def _is_space_separated(lines: Sequence[str]) -> bool:
-    """Whether the last line is mostly numbers, or has one and all lines have equally many words."""
+    """Guess yes if the last line is mostly numbers, or has one and all lines are equally wide."""
     *above, last = list(filter(any, _dialect_with(lines, " ").reader(lines))) or [[]]
     n_numbers = len(last) - int(read_numbers(last).is_word.sum())
     # R's header has no name for its first column.

@@ -84,7 +84,7 @@ def infer_file(saved: dict[str, pd.Series], table: Table) -> dict[str, InferredC
 
 
 def _read(texts: Texts, separators: Collection[str], options: ReadOptions) -> Numbers | None:
-    """The texts as numbers, unless they are clearly something else."""
+    """Read the texts as numbers, or return None if they are clearly something else."""
     start = texts.distinct[:50]
     are_words = len(start) == 50 and read_either_way(start, (), options.missing).is_word.sum() >= 40
     if are_words or have_leading_zeros(texts.trimmed):
@@ -95,7 +95,7 @@ def _read(texts: Texts, separators: Collection[str], options: ReadOptions) -> Nu
 
 
 def _from_parsed(name: str, cells: pd.Series, table: Table) -> InferredColumn:
-    """A column that came with a type: numbers, or the booleans and dates of Parquet."""
+    """Infer a column that came with a type: numbers, or the booleans and dates of Parquet."""
     tokens = set()
     if cells.dtype.kind == "f":
         table.check_separator(name, values := cells.to_numpy())
@@ -107,7 +107,7 @@ def _from_parsed(name: str, cells: pd.Series, table: Table) -> InferredColumn:
 
 
 def _from_text(texts: Texts, table: Table) -> InferredColumn | DataError | None:
-    """A numeric column; or why it cannot be read as one; or None if it holds words."""
+    """Return a numeric column, or the error that prevents one, or None if it holds words."""
     name, options = texts.name, table.options
     if name in options.categorical and _loses_categories(texts, options):
         return None
@@ -144,7 +144,7 @@ def _nan(text: str, options: ReadOptions) -> float:
 
 
 def _nones(words: Collection[str], options: ReadOptions) -> list[str]:
-    """Next to 1 and 2, "None" may be a real answer, unless the user named it as missing."""
+    """Find "None" among words. Beside 1 and 2 it may be a real answer, unless named as missing."""
     return sorted(word for word in words if word.lower() == "none" and word not in options.missing)
 
 
@@ -155,7 +155,7 @@ def _report_none(name: str, tokens: Collection[str], options: ReadOptions) -> No
 
 
 def _loses_categories(texts: Texts, options: ReadOptions) -> bool:
-    """Whether reading numbers would drop "None" or merge 1.1 with 1.10. 1 and 1.0 may merge."""
+    """Return whether parsing would drop "None", or merge 1.1 with 1.10. 1 and 1.0 may merge."""
     words = distinct_words(texts.trimmed)
     values = read_either_way(words).values.tolist()
     pairs = {(x, word.removesuffix(".0")) for x, word in zip(values, words, strict=True) if x == x}
@@ -191,7 +191,7 @@ def _words(
 def _tokens_among_words(
     name: str, words: set[str], among_numbers: set[str], options: ReadOptions
 ) -> set[str]:
-    """The texts that mean missing in a column of words.
+    """Return the texts that mean missing in a column of words.
 
     A text such as NA is a category, with two exceptions. It is missing if the other values are true
     and false. It is also missing if numeric columns use it, this column has no other way to say

@@ -18,12 +18,15 @@ Record = list[str]
 
 
 def unnamed(position: int) -> str:
-    """The name that pandas gives an empty header cell. An imported model may use that name."""
+    """Return the name that pandas gives an empty header cell.
+
+    An imported model may use that name.
+    """
     return f"Unnamed: {position}"
 
 
 def by_position(position: int) -> str:
-    """The name for a column of a table that has no header."""
+    """Return the name for a column of a table that has no header."""
     return f"column_{position + 1}"
 
 
@@ -32,7 +35,7 @@ def is_empty(record: Record) -> bool:
 
 
 def usual_width(records: Sequence[Record]) -> tuple[int, int]:
-    """The commonest number of cells (the larger in a tie), and how many records have it."""
+    """Return the commonest number of cells (the larger in a tie), and how many records have it."""
     widths = Counter(len(record) for record in records if not is_empty(record))
     return max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
 
@@ -43,7 +46,7 @@ def columns_of(records: Sequence[Record]) -> list[list[str]]:
 
 
 def find_start(records: Sequence[Record], options: ReadOptions) -> int:
-    """The position of the table's first record, below any title and empty rows."""
+    """Return the position of the table's first record, below any title and empty rows."""
     filled = [position for position, record in enumerate(records) if not is_empty(record)]
     if not filled:
         raise DataError("the table is empty")
@@ -73,7 +76,7 @@ def _has_expected(record: Record, options: ReadOptions) -> bool:
 
 
 def _are_comments(records: Sequence[Record]) -> bool:
-    """A single line that starts with "#" may be the header, so the caller passes two."""
+    """Return whether all are comments. One line with "#" may be the header, so callers pass two."""
     return all(",".join(record).startswith(("# ", "##")) for record in records)
 
 
@@ -125,7 +128,7 @@ def _looks_like_data(first: Record, rest: Sequence[Record]) -> bool:
 
 
 def _are_numbered_names(cells: list[str]) -> bool:
-    """Whether the numbers among them are positions, years or evenly spaced, as wavelengths are."""
+    """Return whether the numbers in a header are positions, years or evenly spaced values."""
     numbers = read_numbers(cells).values
     numbers = numbers[np.isfinite(numbers)]
     steps = np.diff(numbers)
@@ -142,7 +145,7 @@ def _are_words(texts: list[str]) -> Bools:
 
 
 def column_names(header: Record, options: ReadOptions) -> list[str]:
-    """Distinct names for the header's cells, without the spaces around them."""
+    """Make distinct names from the header's cells, without the spaces around them."""
     if options.columns and len(options.columns) != len(header):
         raise DataError(
             f"{named('columns')} gives {counted(len(options.columns), 'name')}, "

@@ -53,7 +53,7 @@ def load_table(source: PathLike, options: ReadOptions) -> InferredTable:
 
 
 def _read_batches(table: Table) -> dict[str, pd.Series]:
-    """Every column: as numbers if it parses as numbers in every batch, and otherwise as text."""
+    """Read every column: as numbers if it parses so in every batch, and otherwise as text."""
     batches, names = table.batches(False), table.names
     if (first := next(batches, None)) is None:
         raise DataError("the table has a header, but no rows")
@@ -73,7 +73,7 @@ def _read_batches(table: Table) -> dict[str, pd.Series]:
 def _read_batch(
     batch: Batch, names: list[str], as_text: Collection[str]
 ) -> tuple[Batch, dict[str, pd.Series], set[str]]:
-    """The batch, its columns, and the names of those that hold words or leading zeros."""
+    """Return the batch, its columns, and the names of those that hold words or leading zeros."""
     columns = batch.read(names, as_text)
     text_names = {name for name, cells in columns.items() if cells.dtype.kind == "O"}
     whole = [name for name, cells in columns.items() if _are_whole(cells)]

@@ -40,7 +40,7 @@ class Numbers:
     """A list of texts, read as numbers."""
 
     values: Floats
-    """NaN for a text that is empty, a missing token or a word."""
+    """The numbers, with NaN for a text that is empty, a missing token or a word."""
     is_word: Bools
     decimal: str
     tokens: dict[int, str]
@@ -101,7 +101,7 @@ def has_fractions(values: Floats) -> bool:
 
 
 def find_units(texts: list[str], numbers: Numbers) -> dict[str, str]:
-    """An example for each unit sign. Among percentages, a bare 5 counts as a different unit."""
+    """Find an example of each unit sign. Among percentages, a bare 5 counts as another unit."""
     if numbers.example is None:
         return {}
     signs = ["".join(_UNIT_SIGN.findall(text)) for text in texts]
@@ -114,7 +114,7 @@ def find_units(texts: list[str], numbers: Numbers) -> dict[str, str]:
 
 
 def find_decimal_separators(columns: Iterable[list[str]]) -> frozenset[str]:
-    """Each separator for which some column is numeric with it, and not with the other one."""
+    """Find each separator with which some column is numeric, and with the other one is not."""
     found: set[str] = set()
     for column in columns:
         for decimal in _OTHER_SEPARATOR.keys() - found:
@@ -126,7 +126,7 @@ def find_decimal_separators(columns: Iterable[list[str]]) -> frozenset[str]:
 
 
 def find_missing_token(columns: Iterable[list[str]]) -> str:
-    """The first usual token in a numeric column, with its padding. Empty if there is none."""
+    """Find the first usual token in a numeric column, with its padding, or else empty text."""
     for column in columns:
         if tokens := [text for text in set(column) if text.strip(" ").lower() in USUAL_TOKENS]:
             numbers = read_either_way(column)
@@ -136,7 +136,7 @@ def find_missing_token(columns: Iterable[list[str]]) -> str:
 
 
 def _read_formatted(text: str, decimal: str) -> float | None:
-    """The value of a number with a decimal comma, thousands separators, a currency or a percent."""
+    """Read a number with a decimal comma, thousands separators, a currency or a percent sign."""
     found = _FORMATTED[decimal].fullmatch(text.replace("\N{MINUS SIGN}", "-"))
     if not found or not (found["whole"] or found["fraction"]):
         return None

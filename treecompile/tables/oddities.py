@@ -27,7 +27,7 @@ def ask_to_drop(name: str) -> str:
 
 
 def number_error(texts: Texts, numbers: Numbers) -> DataError | None:
-    """Why a column that looks numeric cannot be read. None if it can be, or if it holds words."""
+    """Say why a column that looks numeric cannot be read. Return None for numbers or for words."""
     name, is_number = texts.name, ~np.isnan(numbers.values)
     if numbers.is_word.any():
         n_words, n_numbers = texts.count_rows(numbers.is_word), texts.count_rows(is_number)
@@ -85,7 +85,7 @@ def without_totals(
 
 
 def refuse_repeated_header(columns: Mapping[str, Texts]) -> None:
-    """A table that was made by joining files has the header of each one."""
+    """Refuse a row that repeats the header, as in a table that was made by joining files."""
     if len(columns) > 1 and all(name in texts.trimmed for name, texts in columns.items()):
         rows = np.all([t.positions == t.trimmed.index(t.name) for t in columns.values()], axis=0)
         if rows.any():
@@ -93,7 +93,7 @@ def refuse_repeated_header(columns: Mapping[str, Texts]) -> None:
 
 
 def report_stray_zeros(name: str, words: list[str], options: ReadOptions) -> None:
-    """Identifiers are padded to one width. An 05 next to a 7 may only be a number."""
+    """Report a leading zero that may be a slip. Real identifiers are padded to one width."""
     if words and all(map(str.isdecimal, words)):
         shortest = min(map(len, words))
         if word := next((x for x in words if x.startswith("0") and len(x) > shortest), None):
@@ -104,7 +104,7 @@ def report_stray_zeros(name: str, words: list[str], options: ReadOptions) -> Non
 
 
 def report_lookalikes(name: str, words: list[str], rows: int, options: ReadOptions) -> None:
-    """Generated code matches categories exactly, so similar ones are reported but not merged."""
+    """Report similar categories. They are not merged, as generated code matches them exactly."""
     if len(words) > min(_MOST_CATEGORIES_COMPARED, rows // 2):
         return
     seen: dict[str, str] = {}

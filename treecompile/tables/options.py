@@ -35,7 +35,7 @@ def _is_list(value: Any) -> bool:
 
 
 def _split_names(arguments: list[str]) -> list[str]:
-    """Names come as `A,B,C`. A user repeats the flag instead if a name holds a comma."""
+    """Split `A,B,C` into names. If a name holds a comma, the user repeats the flag instead."""
     return [name.strip() for name in (arguments if arguments[1:] else arguments[0].split(","))]
 
 
@@ -85,7 +85,7 @@ class ReadOptions(OptionSet):
     """The reader calls this with a note on each choice that could surprise the user."""
 
     def updated(self, notify: Any = None, categorical: Any = None, **keywords: Any) -> Self:
-        """These options, changed by the keywords of `read_table`."""
+        """Return these options, changed by the keywords of `read_table`."""
         changes = self.checked(**keywords)
         changes["categorical"] = COLUMNS.check(categorical or self.categorical)
         return replace(self, **changes, notify=notify or self.notify)
@@ -103,7 +103,7 @@ class ReadOptions(OptionSet):
                 raise OptionError(f"{named(key)} is for a file, but the data is in memory", key)
 
     def mask_tokens(self, cells: Any) -> Any:
-        """A frame or a series in which each cell that equals a missing token is missing."""
+        """Make each cell of a frame or a series missing if it equals a missing token."""
         tokens = [*self.missing, *self.missing_numbers]
         return cells.mask(cells.isin(tokens)) if tokens else cells
 
@@ -117,6 +117,6 @@ class ReadOptions(OptionSet):
 
     @cached_property
     def missing_words(self) -> frozenset[str]:
-        """The other missing tokens. "-99,9" is not one of them if -99.9 is a missing number."""
+        """The missing tokens that are not numbers. "-99,9" counts as a number if -99.9 is one."""
         numbers = self.missing_numbers.values()
         return frozenset(x for x in self.missing if x and x.replace(",", ".") not in numbers)

@@ -34,11 +34,11 @@ def parquet_file(file: IO[bytes]) -> Any:
 def arrow_table(
     schema: Any, read: Callable[[int], Iterable[Any]], options: ReadOptions, n_rows: int = 0
 ) -> Table:
-    """`read` gives Arrow's record batches, of about the number of rows that it is asked for."""
+    """Make a Table from `read`, which yields Arrow batches of about the size it is asked for."""
     names, done = column_names(schema.names, options), 0
 
     def batches(_keep_empty_rows: bool) -> Iterator[_ArrowBatch]:
-        """A row of nulls was saved on purpose, so it is always kept."""
+        """Yield the batches. A row of nulls was saved on purpose, so it is always kept."""
         nonlocal done
         for rows in read(max(1000, _BATCH_CELLS // max(1, len(names)))):
             done += len(rows)

@@ -19,7 +19,7 @@ _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 
 def open_parquet_folder(folder: Path, options: ReadOptions) -> Table:
-    """Only one file is open at a time. Folders named `column=value` add columns after its own."""
+    """Open a folder, one file at a time. Each subfolder named `column=value` adds a column."""
     paths, schemas, n_rows = [], [], 0
     for path in _files(folder):
         with _opened(folder, path) as file:
@@ -49,7 +49,7 @@ def open_parquet_folder(folder: Path, options: ReadOptions) -> Table:
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    """In the order of their names, with 2 before 10. Writers' own files start with _ or a dot."""
+    """Yield the data files by name, with 2 before 10. Skip names that start with _ or a dot."""
 
     def by_number(path: Path) -> list[str]:
         return [part.zfill(20) for part in re.split(r"([0-9]+)", path.name)]
@@ -78,7 +78,7 @@ def _opened(folder: Path, path: Path) -> Iterator[Any]:
 
 
 def _common_schema(names: list[Path], schemas: list[Any]) -> Any:
-    """A column may be wider in one file, such as int64 beside int32, or have only nulls there."""
+    """Unify the files' types. A column may be int64 in one, and int32 or all null in another."""
     import pyarrow as pa
 
     common = schemas[0]
@@ -94,7 +94,10 @@ def _common_schema(names: list[Path], schemas: list[Any]) -> Any:
 
 
 def _partitions(names: list[Path], stored: list[str]) -> Any:
-    """A row for each file. A column is text unless whole numbers keep it exactly as written."""
+    """Make a table of the partition values, with a row for each file.
+
+    A column is text, unless whole numbers keep its values exactly as they are written.
+    """
     import pyarrow as pa
 
     rows = []
@@ -112,7 +115,7 @@ def _partitions(names: list[Path], stored: list[str]) -> Any:
 
 
 def _joined(parts: Iterable[Any], size: int) -> Iterator[Any]:
-    """Small files are joined, because each batch has a fixed cost."""
+    """Join small parts, because each batch has a fixed cost."""
     import pyarrow as pa
 
     waiting, n_rows = [], 0

@@ -28,7 +28,7 @@ _NUMBER_WORDS = {word: plain_number(value) for word, value in NUMBER_WORDS.items
 
 class EncodedBatch(NamedTuple):
     rows: Floats
-    """The rows, encoded. A column that was not read is NaN."""
+    """The encoded rows. A column that was not read is NaN."""
     texts: dict[int, Texts]
     """The columns that are not numeric, by their positions."""
     extra: dict[str, pd.Series]
@@ -79,7 +79,7 @@ class ColumnReader:
             self._rows_before += batch.n_rows
 
     def read_all(self, label: str | None, class_names: Collection[str]) -> pd.DataFrame:
-        """The whole table: the columns in their order and under their names, and then the label.
+        """Read the whole table: the model's columns in their order, and then the label.
 
         A numeric column comes as float64. Any other comes as the file's text, with its spaces and
         tokens, so that whatever scores it must apply the Column's own rules. With a label, a last
@@ -185,7 +185,7 @@ def _objects(texts: Texts | None, n_rows: int) -> pd.Series:
 
 
 def _refuse_parsed_categories(column: Column, texts: Texts, is_unseen: Bools) -> None:
-    """A program that parses categories as numbers saves 007 as 7, or 7 as 7.0."""
+    """Refuse categories that a program has saved as numbers: 007 as 7, or 7 as 7.0."""
     original = column.padded_codes | {f"{text}.0": text for text in column.whole_codes}
     if (is_changed := is_unseen & [text in original for text in texts.trimmed]).any():
         row, text = texts.first(is_changed)
@@ -196,7 +196,7 @@ def _refuse_parsed_categories(column: Column, texts: Texts, is_unseen: Bools) ->
 
 
 def _find_columns(wanted: list[str], needed: Collection[int], names: list[str]) -> dict[int, str]:
-    """The table's name for each wanted column that it has, by the column's position."""
+    """Return the table's name for each wanted column that it has, by the column's position."""
     found = match_columns(wanted, names)
     absent = [wanted[at] for at in needed if wanted[at] not in found]
     if not found and names == list(map(by_position, range(len(names)))):

@@ -52,7 +52,7 @@ def is_id_name(name: str) -> bool:
 
 
 def are_row_numbers(name: str, values: Floats) -> bool:
-    """Whether they count the rows, or are nearly all different whole numbers named as an id."""
+    """Return whether the values count the rows, or are distinct whole numbers named as an id."""
     count = len(values)
     if count < 3 or not float(values[0]).is_integer():
         return False
@@ -74,7 +74,7 @@ def _are_distinct_and_whole(values: Floats) -> bool:
 
 
 def are_day_numbers(name: str, values: Floats) -> bool:
-    """Whether they are dates like 20240131, or serial dates or Unix times with a date's name."""
+    """Return whether the values are dates: like 20240131, or large and named as a date."""
     first = next((value for value in values[:_SAMPLE] if value == value), 0)
     if first < _FIRST_DAY_NUMBER:
         return False
@@ -89,7 +89,7 @@ def are_day_numbers(name: str, values: Floats) -> bool:
 
 
 def are_dates(words: list[str]) -> bool:
-    """Whether they are dates, or times of day that are too many to be categories."""
+    """Return whether the words are dates, or times of day that are too many to be categories."""
     sample = [word.strip() for word in _sample(words)]
     patterns = [_DATE, _TIME] if len(words) > 48 else [_DATE]
     return any(
@@ -98,7 +98,7 @@ def are_dates(words: list[str]) -> bool:
 
 
 def is_prose(words: list[str], rows: int) -> bool:
-    """Whether they are phrases that seldom repeat. Categories may be long, but they repeat."""
+    """Return whether the words are phrases that seldom repeat. Long categories do repeat."""
     if len(words) < 8 or len(words) < 0.5 * rows:
         return False
     length = np.mean([len(word.split()) for word in _sample(words)])
@@ -106,12 +106,12 @@ def is_prose(words: list[str], rows: int) -> bool:
 
 
 def are_ids(name: str, words: list[str], rows: int) -> bool:
-    """Whether they are nearly all different, so that a model could only memorise their rows."""
+    """Return whether the words nearly all differ, so that a model could only memorise them."""
     return len(words) >= 0.9 * rows and rows >= (3 if is_id_name(name) else 10)
 
 
 def have_one_unit(words: list[str]) -> bool:
-    """Whether they are many numbers that all have the same unit or currency."""
+    """Return whether the words are many numbers that all have the same unit or currency."""
     if len(words) < 15:
         return False
     matches = map(_WITH_UNIT.fullmatch, _sample(words))
@@ -120,13 +120,13 @@ def have_one_unit(words: list[str]) -> bool:
 
 
 def have_leading_zeros(texts: list[str]) -> bool:
-    """Whether they are identifiers such as 007, whose zeros a number would lose."""
+    """Return whether the texts are identifiers such as 007, whose zeros a number would lose."""
     joined = "\n".join(texts)
     return bool(_LEADING_ZERO.search(joined)) and not re.search(r"\d[.,]\d", joined)
 
 
 def boolean_pair(words: list[str]) -> tuple[str, str] | None:
-    """If all the words mean false or true, the most usual matching pair among them."""
+    """If all the words mean false or true, return the most usual matching pair among them."""
     found = {word.lower(): word for word in sorted(words[:_MOST_BOOLEAN_WORDS])}
     if len(words) > _MOST_BOOLEAN_WORDS or not found.keys() <= BOOLEAN_VALUES.keys():
         return None
@@ -140,7 +140,7 @@ def boolean_pair(words: list[str]) -> tuple[str, str] | None:
 
 
 def _words(name: str) -> str:
-    """Both "PassengerId" and "passenger_id" become "passenger id"."""
+    """Split a name into words: both "PassengerId" and "passenger_id" become "passenger id"."""
     return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 

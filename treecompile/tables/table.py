@@ -23,7 +23,7 @@ class Batch(Protocol):
         """Columns in `as_text` come as they were saved. The others may be parsed as numbers."""
 
     def may_have_leading_zeros(self) -> bool:
-        """Whether a column that was parsed as whole numbers could have held text such as 007."""
+        """Return whether a column parsed as whole numbers could have held text such as 007."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Table:
     names: list[str]
     options: ReadOptions
     separators: frozenset[str]
-    """The decimal separators in its first rows. It has both if a point could mean thousands."""
+    """The decimal separators in the first rows: both, if a point could mean thousands."""
     batches: Callable[[bool], Iterator[Batch]]
     """Reads the rows, once. The argument says whether to keep rows in which every cell is empty."""
     padded: frozenset[str] = frozenset()
@@ -41,9 +41,9 @@ class Table:
     share_read: Callable[[], float | None] = lambda: None
     """The share of the file that has been read, if its size is known."""
     copy_column: Callable[[Any, str], Any] | None = None
-    """In a format that has types: a batch's column as a pandas array of the same Arrow type.
+    """Returns a batch's column as a pandas array of its Arrow type, or an empty one for None.
 
-    With None for the batch, the array is empty.
+    Only formats that have types supply this.
     """
     _separators_used: set[str] = field(default_factory=set)
 

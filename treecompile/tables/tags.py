@@ -90,14 +90,14 @@ def _tokens_in(numbers: ArrayLike) -> frozenset[Token]:
 
 
 def _bits(token: Token) -> int:
-    """The payload is an 11-bit checksum, and then the token, or its hash if the token is long."""
+    """Make a token's NaN. Its payload is an 11-bit checksum, then the token or its hash."""
     digest, text = sha256(ascii(token).encode()).digest(), token.text.encode(errors="replace")
     body = text if len(text) <= _TEXT_BYTES else digest[-_TEXT_BYTES:]
     return _QUIET_NAN | (1 + int.from_bytes(digest[:2]) % 2047) << 40 | int.from_bytes(body)
 
 
 def _token(bits: int) -> Token | None:
-    """None for any other NaN. A short token is found even if another process tagged it."""
+    """Find a NaN's token, or return None. A short one is found even from another process."""
     text = bits.to_bytes(8)[-_TEXT_BYTES:].lstrip(b"\0").decode(errors="replace")
     short = (Token(text, is_named) for is_named in (False, True) if text and text.isprintable())
     return _TOKEN_OF.get(bits) or next((each for each in short if _bits(each) == bits), None)

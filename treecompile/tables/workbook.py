@@ -19,7 +19,7 @@ from .options import ReadOptions
 from .table import Table
 
 SheetRow = list[str | float | None]
-"""None is a cell that was saved with no value: one that has only a style, or only a formula."""
+"""A row of a sheet. None is a cell that was saved with only a style or only a formula."""
 
 
 def open_workbook(file: IO[bytes], options: ReadOptions) -> Table:
@@ -69,7 +69,7 @@ def _choose_sheet(workbook: Any, options: ReadOptions) -> Any:
 
 
 def _holds_table(sheet: Any) -> bool:
-    """Whether it has rows of several cells. A cover sheet has only lines of text."""
+    """Return whether a sheet has rows of several cells. A cover sheet has only lines of text."""
     filled = (sum(cell not in ("", None) for cell in row) for row in islice(_rows(sheet), 30))
     return sum(count > 1 for count in filled) > 1
 
@@ -94,7 +94,7 @@ def _value(cell: Any) -> str | float | None:
 
 
 def _refuse_uncomputed(formulas: Any, rows: list[SheetRow]) -> None:
-    """Libraries such as openpyxl save formulas without their results."""
+    """Refuse formulas that were saved without their results, as openpyxl saves them."""
     for cells, row in zip(_cells(formulas), rows, strict=True):
         for cell, value in zip(cells, row, strict=True):
             if value is None and cell.data_type == "f":
@@ -105,7 +105,7 @@ def _refuse_uncomputed(formulas: Any, rows: list[SheetRow]) -> None:
 
 
 def _decimal_separator(rows: list[SheetRow]) -> str | None:
-    """Fractions, if there are any, get the same separator as the numbers saved as text."""
+    """Choose the separator for numeric cells: that of the numbers which were saved as text."""
     if not any(isinstance(cell, float) for row in rows for cell in row):
         return None
     texts = ([cell for cell in cells if isinstance(cell, str)] for cells in zip_longest(*rows))

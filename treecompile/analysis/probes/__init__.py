@@ -17,7 +17,7 @@ from .packing import Packer
 from .space import MISSING, Space
 
 MAX_SPLITS = 500_000
-"""Of a larger model, a random choice of this many splits is probed."""
+"""The most splits that are probed. In a larger model, they are chosen at random."""
 _MISSING_SHARE = 0.2
 _SWEEP_ROWS, _FORMULA_ROWS, _LOOKUP_ROWS = 64, 500, 5000
 _CORNER_LEAVES, _CORNER_WALKS = 2000, 50_000
@@ -26,14 +26,14 @@ _CORNER_LEAVES, _CORNER_WALKS = 2000, 50_000
 @dataclass(frozen=True, eq=False)
 class Probes:
     rows: Floats
-    """Encoded."""
+    """The encoded rows."""
     _case_splits: Ints
     _case_rows: Ints
     examples: dict[int, Floats]
     """For each feature that a split tests: rows that go each way, with it present and missing."""
 
     def splits_checked(self, is_scored: Bools) -> int:
-        """The number of splits at which the scored rows try every value that is due."""
+        """Count the splits at which the scored rows have tried every one of the split's cases."""
         is_open = ~np.append(is_scored, False)[self._case_rows]
         return len(np.setdiff1d(self._case_splits, self._case_splits[is_open]))
 
@@ -41,7 +41,7 @@ class Probes:
 def draw_probes(
     regions: Regions, limit: int, progress: Callable[[float], None] = lambda share: None
 ) -> Probes:
-    """At most `limit` rows. If that is enough, they reach every reachable leaf.
+    """Make at most `limit` rows. If that is enough, they reach every reachable leaf.
 
     Each split gets the value on its threshold and the next one above, or each of its categories and
     an unseen one, and a missing value. Where any row would show a wrong turn there, these do.
@@ -74,7 +74,7 @@ def probe_rows(regions: Regions, limit: int) -> Floats:
 
 
 def _sweep(space: Space, rng: np.random.Generator, limit: int) -> Floats:
-    """Random rows that hold every category, and each end of every span, at least once."""
+    """Make random rows that hold every category, and each end of every span, at least once."""
     specials = []
     for feature in space.features[: space.n_columns]:
         ends = np.ravel(feature.category_spans + feature.missing_spans)
@@ -92,7 +92,7 @@ def _sweep(space: Space, rng: np.random.Generator, limit: int) -> Floats:
 
 
 def _lookup_rows(space: Space, rng: np.random.Generator, limit: int) -> Floats:
-    """Random rows with the keys of a lookup table's row, wherever a key is a column."""
+    """Make random rows with the keys of a lookup table's row, wherever a key is a column."""
     lookups = (each for formula in space.formulas.values() for each in formula.lookups)
     searches = dict.fromkeys((table, tuple(map(column_index, keys))) for table, _, keys in lookups)
     found = [np.empty((0, space.n_columns))]
@@ -115,7 +115,7 @@ def _random_rows(space: Space, rng: np.random.Generator, count: int) -> Floats:
 
 
 def _corners(space: Space, rng: np.random.Generator, limit: int) -> Floats:
-    """The lowest and the highest row of some leaves, which find splits that only the code has."""
+    """Make the lowest and the highest row of some leaves, to find splits only the code has."""
     forest = space.forest
     leaves = rng.permutation(np.flatnonzero(space.regions.reachable & forest.is_leaf))
     nodes = leaves[: min(limit // 2, _CORNER_LEAVES, _CORNER_WALKS // forest.n_trees)]

@@ -37,7 +37,7 @@ class Boxes:
         return is_held
 
     def fitting(self, rows: Ints, cases: Cases, chosen: Ints) -> Ints:
-        """The pairs of a row and a case in which the case could be added to the row."""
+        """Return the indices of the pairs of a row and a case where the case fits the row."""
         space = self.space
         pinned = space.forest.feature[cases.split[chosen]]
         fits = self.holds(rows, pinned, cases.position[chosen])
@@ -87,7 +87,7 @@ class Boxes:
             masks[:] = np.where(kept != 0, kept, masks)
 
     def pick(self, shares: np.ndarray) -> Ints:
-        """A position in each box, at a share of the way from its lowest to its highest."""
+        """Choose a position in each box, at a share of the way from its lowest to its highest."""
         positions = self.low + (shares * (self.high - self.low)).astype(np.int64)
         starts = self.space.regions.starts[self._with_sets]
         wanted = (positions[:, self._with_sets] - starts).clip(min=0).astype(object)
@@ -98,7 +98,7 @@ class Boxes:
         return np.asarray(1 << (positions - self.space.regions.starts[features]).astype(object))
 
     def _conditions(self, cases: Cases, chosen: Ints, going: Bools) -> Iterator[tuple[Ints, Ints]]:
-        """Going up from `near` and `far`: some of the cases, and a node that each must enter.
+        """Walk up from `near` and `far`, and yield some cases with a node that each must enter.
 
         A case is dropped once the caller clears it in `going`.
         """

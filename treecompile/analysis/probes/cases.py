@@ -15,10 +15,11 @@ _SEARCH_STEPS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """A wrong turn at a split shows only if it ends in a leaf with another value.
+    """The cases to try, as arrays with one entry for each.
 
-    So a case also has two nodes, `near` on its value's side of the split and `far` on the other,
-    that have no leaf value in common. Its row must meet the conditions of both.
+    A wrong turn at a split shows only if it ends in a leaf with another value. So a case also has
+    two nodes that share no leaf value: `near` on its value's side of the split, and `far` on the
+    other. Its row must meet the conditions of both.
     """
 
     split: Ints
@@ -28,11 +29,11 @@ class Cases:
     needs_check: Bools
     """Whether some rows that hold the value at the split would hide a wrong turn."""
     leaf_ids: Ints
-    """By node. Two leaves of a tree have the same id if they have the same value."""
+    """An id for each node. Two leaves of a tree have the same id if they have the same value."""
 
 
 def list_cases(space: Space, splits: Ints, rng: np.random.Generator) -> Cases:
-    """The cases of these splits, the deepest first, because their rows also pass the others."""
+    """List the cases of these splits, deepest first, because their rows also pass the others."""
     forest = space.forest
     split, position = map(np.concatenate, zip(*_values_to_try(space, splits, rng), strict=True))
     order = np.argsort((rng.random(forest.n_nodes) - forest.depths)[split], kind="stable")
@@ -74,7 +75,7 @@ def _values_to_try(space: Space, splits: Ints, rng: np.random.Generator) -> list
 
 
 def _leaf_id_ranges(forest: Forest, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """The lowest and the highest id below each node. An id is the first leaf with that value."""
+    """Return the lowest and highest id below each node. An id is the first leaf with a value."""
     leaves = np.flatnonzero(forest.is_leaf)
     digests = (forest.leaf_values * (rng.random(forest.width) / forest.width)).sum(axis=1)
     ranks = np.unique(digests, return_inverse=True)[1]
@@ -91,7 +92,7 @@ def _leaf_id_ranges(forest: Forest, rng: np.random.Generator) -> tuple[Ints, Int
 def _find_differing_nodes(
     space: Space, child: Ints, position: Ints, lowest: Ints, highest: Ints
 ) -> tuple[Ints, Ints]:
-    """`near` and `far` for each case, or the split's own children if no wrong turn can show.
+    """Find `near` and `far` for each case, or the split's children if no wrong turn can show.
 
     This is a depth-first search of all cases at once. In preorder it needs no stack: the next node
     is one step further, or lies just past the subtree.
@@ -131,7 +132,7 @@ def _find_differing_nodes(
 
 
 def _are_compatible(space: Space, far: Ints, near: Ints, child: Ints) -> Bools:
-    """Whether a value that enters `far` can also follow the path from `child` down to `near`."""
+    """Return whether a value that enters `far` can also follow the path from `child` to `near`."""
     is_compatible, allows_missing = np.ones(len(far), dtype=bool), space.regions.allows_missing
     at = np.flatnonzero((near != child) & (space.tested[far] != space.tested[child]))
     nodes = near[at]

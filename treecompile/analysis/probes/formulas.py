@@ -17,7 +17,7 @@ _SWEEPS, _GUESSES = 3, 12
 
 
 class FormulaSolver:
-    """It treats a formula as a black box: it guesses values, and bisects between two guesses."""
+    """Solves a formula as a black box: it guesses values, and bisects between two guesses."""
 
     def __init__(self, space: Space, rng: np.random.Generator) -> None:
         self._space, self._rng = space, rng
@@ -27,10 +27,10 @@ class FormulaSolver:
         self._is_cut[space.regions.cut] = True
 
     def solve(self, boxes: Boxes, positions: Ints) -> tuple[Floats, Bools]:
-        """Encoded rows that lie in their boxes, as far as it can find them.
+        """Find encoded rows that lie in their boxes where possible, and correct `positions`.
 
-        It corrects `positions` to match. It also gives, by row and feature, whether a formula is as
-        near to its box as one step of a column can bring it.
+        The second result says, by row and feature, whether a formula is as near to its box as one
+        step of a column can bring it.
         """
         space, rows = self._space, np.arange(len(positions))
         values = space.values[positions[:, : space.n_columns]]
@@ -95,12 +95,14 @@ class FormulaSolver:
         edge = np.where(is_above, low, high)
         is_present = is_allowed & (found != MISSING) & ~np.isnan(guesses)
         is_near = is_present & ((found >= edge[:, None]) == is_above[:, None])
-        merit = np.where(is_allowed & is_inside, np.inf, is_near / (1 + abs(found - low[:, None])))
-        best = guesses[np.arange(count), merit.argmax(axis=1)]
+        fitness = np.where(
+            is_allowed & is_inside, np.inf, is_near / (1 + abs(found - low[:, None]))
+        )
+        best = guesses[np.arange(count), fitness.argmax(axis=1)]
 
         is_far = is_present & ~is_near
         can_bisect = self._is_ordered[chosen] & is_far.any(axis=1) & is_near.any(axis=1)
-        at = np.flatnonzero(can_bisect & (merit.max(axis=1) < np.inf))
+        at = np.flatnonzero(can_bisect & (fitness.max(axis=1) < np.inf))
         if at.size and not space.is_discrete[index]:
 
             def stays_near(tried: Floats) -> Bools:
@@ -109,12 +111,12 @@ class FormulaSolver:
 
             best[at] = _bisect(stays_near, best[at], guesses[at, is_far[at].argmax(axis=1)])
             bisected[rows[at]] = results(at, best[at])
-        at = np.flatnonzero(merit.max(axis=1) > 0)
+        at = np.flatnonzero(fitness.max(axis=1) > 0)
         values[rows[at]] = changed(at, best[at])
 
 
 def _bisect(holds: Callable[[Floats], Bools], inside: Floats, outside: Floats) -> Floats:
-    """Between each pair, a value that passes the test and whose next double does not."""
+    """Between each pair, find a value that passes the test and whose next double does not."""
     sign = np.where(inside < outside, 1, -1)
     low, high = sign * inside, sign * outside
     found = last_true(

@@ -12,7 +12,7 @@ _SAMPLE_ROWS = 5000
 
 
 def guess_values(space: Space, index: int, count: int, rng: np.random.Generator) -> Floats:
-    """A mix of candidates, small whole numbers, numbers of any size, and the range of training."""
+    """Draw a mix of candidates, small whole numbers, any numbers, and the range of training."""
     feature, candidates = space.features[index], space.regions.candidates_of(index)
     known = rng.choice(np.append(candidates, np.nan), count)
     if feature.type is ColumnType.DATE:  # any moment or midnight, from 1950 to 2050
@@ -32,7 +32,7 @@ def guess_values(space: Space, index: int, count: int, rng: np.random.Generator)
 
 
 def can_be_missing(space: Space, splits: Ints, rng: np.random.Generator) -> Bools:
-    """Whether each split's value can be missing, as far as formulas have a say.
+    """Return whether the formulas allow each split's value to be missing.
 
     Random rows show which formulas are never missing, and which always are when another value is.
     """

@@ -1,4 +1,4 @@
-"""Probes for the head. A score is a sum of leaves, so rows can only be bred toward a value."""
+"""Probes for the head. No row can be aimed at a score, so a genetic search gets near it."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _START_ROWS, _GENERATIONS, _PARENTS, _CHILDREN = 1000, 8, 30, 200
 
 
 def head_probes(model: Model, rows: Floats, limit: int) -> Floats:
-    """The rows nearest to a change of label, from each side, and one between each pair of knots.
+    """Find rows near each side of a change of label, and one between each pair of knots.
 
     Each generation mixes the columns of the best rows so far, starting from `rows`.
     """

@@ -30,7 +30,7 @@ class Packer:
         self._feature = space.forest.feature[cases.split]
         self._is_plain = space.is_plain[cases.position]
         self._case_at = np.full(len(space.goes_left), -1, dtype=np.int32)
-        """By slot, a case that is not done."""
+        """For each slot, a case that is not yet done, or -1."""
         # A formula may never give the very value, so its case also has the next slot on that side.
         is_loose = (self._feature >= space.n_columns) & ~space.has_sets[self._feature]
         loose = np.flatnonzero(is_loose & (cases.position >= 0))
@@ -62,7 +62,7 @@ class Packer:
         return np.vstack(batches)
 
     def _batch(self, seeds: Ints, pool: Ints, pending: Ints, first_row: int) -> Floats:
-        """A row for each case in `seeds`, filled up with cases from `pool`.
+        """Make a row for each case in `seeds`, and fill it up with cases from `pool`.
 
         Rows that turn out to meet no pending case are dropped.
         """
@@ -111,7 +111,7 @@ class Packer:
         span = len(self._space.values) + len(self._space.features)
 
         def sort_keys(chosen: Ints) -> Ints:
-            """A key for each value, missing ones included. The plain values come first."""
+            """Give each value a key, missing ones included. The plain values come first."""
             position = cases.position[chosen]
             key = np.where(position == MISSING, span - 1 - self._feature[chosen], position)
             return np.asarray(key + span * ~self._is_plain[chosen])
@@ -139,7 +139,7 @@ class Packer:
                 break
 
     def _meetings(self, positions: Ints, pending: Ints) -> tuple[Ints, Ints]:
-        """Each pair of a row and a pending case that it meets on its way down the trees."""
+        """List each pair of a row and a pending case that it meets on its way down the trees."""
         space, forest = self._space, self._space.forest
         splits = self._cases.split[pending]
         before = np.append(0, np.cumsum(np.bincount(splits, minlength=forest.n_nodes)))
@@ -160,7 +160,7 @@ class Packer:
         return rows[is_new], met[is_new]
 
     def _would_show(self, positions: Ints, rows: Ints, splits: Ints) -> Bools:
-        """Whether the two branches of each split give its row different values."""
+        """Return whether the two branches of each split give its row different values."""
         space, ids = self._space, self._cases.leaf_ids
         left, right = (
             space.leaves(positions, rows, x) for x in (splits + 1, space.forest.right[splits])

@@ -63,7 +63,7 @@ class Space:
         sizes = np.where(forest.is_leaf, 0, self._highest - self._lowest + 2)
         self._first = np.cumsum(sizes) - sizes
         self.goes_left = np.zeros(sizes.sum(), dtype=bool)
-        """For each slot."""
+        """For each slot, whether the split sends its values left."""
         self.goes_left[self._first[forest.splits]] = forest.missing_left[forest.splits]
         thresholds = self._first[~is_masked & ~forest.is_leaf]
         self.goes_left[thresholds + 1] = self.goes_left[thresholds + 2] = True
@@ -79,7 +79,7 @@ class Space:
         return np.where(self.goes_left.take(slots), splits + 1, self.forest.right.take(splits))
 
     def leaves(self, positions: Ints, rows: Ints, nodes: Ints) -> Ints:
-        """Where each of these rows ends, if it starts at its node."""
+        """Return the leaf at which each of these rows ends, if it starts at its node."""
         nodes, walking = nodes.copy(), np.arange(len(nodes))
         while (walking := walking[self.forest.feature[nodes[walking]] != NONE]).size:
             splits = nodes[walking]
@@ -88,7 +88,7 @@ class Space:
         return nodes
 
     def positions(self, feature: int, values: Floats) -> Ints:
-        """For values that the feature has read, candidates that take the same paths."""
+        """For values that the feature has read, find candidates that take the same paths."""
         candidates = self.regions.candidates_of(feature)
         found = np.searchsorted(candidates, values).clip(max=len(candidates) - 1)
         return np.where(np.isnan(values), MISSING, self.regions.starts[feature] + found)

@@ -39,7 +39,7 @@ def connect(url: str) -> Iterator[Database]:
 
 @contextmanager
 def translating(url: str | None, kind: type[TreecompileError], problem: str) -> Iterator[None]:
-    """Each driver has exceptions of its own. They are not chained, as one could show the URL."""
+    """Turn a driver's exception into ours. It is not chained, because it could show the URL."""
     try:
         yield
     except TreecompileError:

@@ -21,13 +21,13 @@ class Schema(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[Any]], is_strict: bool = False) -> "Schema":
-        """Each row has a column's name, its type, and whether it is in the key."""
+        """Make a schema from rows of a column's name, its type, and whether it is in the key."""
         key = tuple(name for name, _, is_key in rows if is_key)
         return cls({name: type for name, type, _ in rows}, key, is_strict)
 
 
 class Database(ABC):
-    """Nothing is ever committed. Where the engine has snapshots, all queries see the same one."""
+    """A connection that never commits. With snapshots, all its queries see the same one."""
 
     dialect: ClassVar[str]
     quote_mark: ClassVar[str] = '"'
@@ -56,7 +56,7 @@ class Database(ABC):
         yield self.select(sql)
 
     def is_padded(self, column: Sequence[Any]) -> bool:
-        """Whether a column in a cursor's description is a CHAR(n), whose cells end in spaces."""
+        """Return whether a column of a cursor's description is a CHAR(n), which pads its cells."""
         return False
 
     def quote(self, name: str) -> str:

@@ -170,7 +170,7 @@ def _database_file(url: str) -> Path | None:
 
 
 def _settings(url: str) -> tuple[dict[str, Any], str]:
-    """The keywords that a URL gives a driver, and its path."""
+    """Return the keywords that a URL gives a driver, and its path."""
     parts = urlsplit(url)
     texts = {"user": parts.username, "password": parts.password, "host": parts.hostname}
     settings: dict[str, Any] = {key: unquote(text) for key, text in texts.items() if text}

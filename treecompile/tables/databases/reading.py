@@ -69,7 +69,7 @@ def _row_table(
     padded = frozenset(name for name, column in pairs if database.is_padded(column))
 
     def batches(_keep_empty_rows: bool) -> Iterator[Batch]:
-        """A row of nulls was saved on purpose, so it is always kept."""
+        """Yield the batches. A row of nulls was saved on purpose, so it is always kept."""
         with explaining():
             while rows := cursor.fetchmany(max(1000, _BATCH_CELLS // len(names))):
                 cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * len(names))
@@ -97,7 +97,7 @@ def _row_table(
 
 
 def _arrow_type(values: list[Any], scale: int | None) -> Any:
-    """Drivers name types in their own ways, so the first batch's cells decide. The rest is text."""
+    """Choose an Arrow type from the first batch's cells, because drivers name types differently."""
     import pyarrow as pa
 
     kinds = set(map(type, values)) - {type(None)}

@@ -20,31 +20,31 @@ def scheme_of(url: str) -> str | None:
 
 
 def public_name(url: str) -> str:
-    """The URL without its user, its password and its settings."""
+    """Return the URL without its user, its password and its settings."""
     address = re.sub(r"(?s)(?<=://)(?!/).*@", "", url, count=1).split("?")[0]
     # An @ among the settings may be a part of a password, whose rest then looks like an address.
     return _without_password(address, url) if re.search(r"(?s)\?.*@", url) else address
 
 
 def data_name(source: str) -> str:
-    """What a page calls a file or a database. It holds no folder, host or password."""
+    """Name a file or a database for a page, with no folder, host or password."""
     return Path(public_name(source) if is_url(source) else source).name
 
 
 def file_of(url: str) -> str:
-    """The path in sqlite:///relative.db or duckdb:////absolute.db."""
+    """Return the path in sqlite:///relative.db or duckdb:////absolute.db."""
     return re.sub(r"^[^:]*:///?", "", url)
 
 
 def describe_error(error: Exception, url: str | None) -> str:
-    """The start of a driver's message, on one line."""
+    """Return the start of a driver's message, on one line."""
     text = str(getattr(error, "message", None) or error)
     line = " ".join(re.split(r"\n(?:\n|LINE |CONTEXT:)", text)[0].split("\n"))
     return _without_password(line, url or "")[:_MESSAGE_LENGTH] or type(error).__name__
 
 
 def hide_passwords(text: str, arguments: Iterable[str]) -> str:
-    """For a message that may quote an argument, such as a URL that was put in the wrong place."""
+    """Hide the passwords of any URL among the arguments, in a message that may quote them."""
     for password in filter(None, chain.from_iterable(map(_passwords, arguments))):
         for form in password, repr(password)[1:-1]:
             text = text.replace(f":{form}@", ":***@").replace(f"={form}", "=***")

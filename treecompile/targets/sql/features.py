@@ -134,7 +134,7 @@ class FeatureTests:
         return Identifier(f"{name}_value" if name in self.stages.names else name, is_quoted=True)
 
     def _read_spans(self, feature: Feature, x: Node) -> Node:
-        """A number in a span becomes that span's category, or NULL."""
+        """Replace a number in a span with its category, or with NULL if it means missing."""
         ends, items = [-math.inf], []
         for (low, high), value in zip(feature.spans, feature.category_values, strict=False):
             if (below := math.nextafter(low, -math.inf)) > ends[-1]:

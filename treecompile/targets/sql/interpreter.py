@@ -129,7 +129,7 @@ class Interpreter:
         return case(ends, infix("/", *self._values([dividend, divisor])))
 
     def _exp(self, power: Term) -> Node:
-        """PostgreSQL raises an error on overflow and on underflow, and MariaDB on overflow."""
+        """Guard EXP. PostgreSQL fails on overflow and on underflow, and MariaDB on overflow."""
         x, ends = self.value(power), list[tuple[Node, Node]]()
         if not self.program.exp_is_safe:
             ends.append((infix("<", x, short(-_SAFE_POWER)), _ZERO))

@@ -150,7 +150,7 @@ def _read_code(cell: Cell) -> Reading:
 
 
 def _codes_of_numbers(cell: Cell) -> dict[float, float]:
-    """The model's code for each number or boolean that could be a category, or be missing."""
+    """Encode each number or boolean that could be a category or a missing token."""
     column, numbers = cell.column, list[float]((False, True))
     if cell.type.family is not TypeFamily.BOOLEAN:
         texts = filter(_is_number, ("0", "1", *column.categories, *column.missing_tokens))

@@ -104,7 +104,7 @@ def _six_digits(values: Floats) -> list[Floats]:
 
 
 def _category_numbers(column: Column, codes: Floats, family: TypeFamily) -> Floats:
-    """For each code, a number that the model reads as that category, or NaN if there is none."""
+    """For each code, find a number that is read as that category, or NaN if there is none."""
     parsed = [
         x for x in map(parse_number, column.categories) if x is not None and abs(x) < _LARGEST
     ]
