@@ -30,7 +30,7 @@ def convert(fitted: object, **options: Any) -> Model:
 
 
 def load_file(path: PathLike, options: ImportOptions) -> tuple[Model, Any]:
-    """The model in a file, and its source."""
+    """Return the model in a file, and the source that it was imported from."""
     try:
         source, options = open_source(path, options)
         model = import_source(source, options)
@@ -55,6 +55,6 @@ def _finish(model: Model, source: Any, options: ImportOptions) -> Model:
 
 
 def _warn_of_notes(model: Model, source: Any) -> None:
-    """The notes of a saved model.json were heard when it was made."""
+    """Warn of an import's assumptions. Those of a saved model.json were given when it was made."""
     for note in () if isinstance(source, Model) else model.source.notes:
         warnings.warn(note, AssumptionWarning, stacklevel=3)

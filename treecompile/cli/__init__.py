@@ -28,7 +28,7 @@ def run(arguments: list[str]) -> int:
 
 
 def _reserve_closed_streams() -> None:
-    """Otherwise the next file to be opened would take a closed stream's number, and its output."""
+    """Open a closed stream on /dev/null, or the next opened file would receive its output."""
     for stream in sys.stdin, sys.stdout, sys.stderr:
         if stream is None:
             os.open(os.devnull, os.O_RDWR)
@@ -37,7 +37,7 @@ def _reserve_closed_streams() -> None:
 
 
 def _drop_unwritable_output() -> None:
-    """Python flushes both streams when it exits, and would report the same error again."""
+    """Discard output that cannot be written, so that Python does not report it again at exit."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

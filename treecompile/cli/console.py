@@ -76,7 +76,7 @@ def refuse_overwriting(output: Path | None, *inputs: Path | str | None) -> None:
 
 
 def default_output(name: str) -> Path:
-    """The file to write when there is no `-o`. It must be new, or treecompile's own."""
+    """Return the file to write when there is no `-o`. It must be new, or treecompile's own."""
     path = Path(name)
     if path.is_file() and not re.search(_OWN_FILES[path.suffix], read_file(path)):
         raise FileError(

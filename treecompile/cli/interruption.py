@@ -30,6 +30,6 @@ def _on_signal(number: int, _frame: object) -> None:
 
 
 def _report_unraisable(arguments: "sys.UnraisableHookArgs") -> None:
-    """The exit may be raised in a destructor, where Python would print it and go on."""
+    """Stay silent after a signal. In a destructor, Python would print the exit and go on."""
     if not _received:
         sys.__unraisablehook__(arguments)

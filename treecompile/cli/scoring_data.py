@@ -22,7 +22,7 @@ def read_scoring_data(
     needs_label: bool = True,
     saved: dict[str, Any] | None = None,
 ) -> tuple[Opened, Data]:
-    """The model and the table. A model whose library lost its names gets those of the table."""
+    """Read the table. A model whose library lost its names gets those of the table."""
 
     def rename(names: list[str]) -> Model:
         nonlocal opened
@@ -39,7 +39,7 @@ def read_scoring_data(
 def build_keywords(
     keywords: dict[str, Any], targets: Collection[str | None], opened: Opened, data: str | None
 ) -> dict[str, Any]:
-    """`--table` names the table to read from a URL. It is also SQL's, if SQL is asked for."""
+    """Drop `--table` from a build's keywords where it only names the table to read from a URL."""
     is_for_data = any(map(is_url, (data, *opened.inputs))) and "url" not in keywords
     shared = {"table"} if is_for_data and "sql" not in targets else set()
     return {key: value for key, value in keywords.items() if key not in shared}

@@ -11,9 +11,10 @@ from ..model.operations import lookup
 
 
 def with_ranks_in_lookups(model: Model) -> Model:
-    """The same predictions, from tables that hold ranks among the thresholds in place of values.
+    """Replace each value in a lookup table with its rank among the thresholds.
 
-    A rank is a small whole number, and a row whose ranks are those of the default is left out.
+    No prediction changes. A rank is a small whole number, and a row whose ranks are those of the
+    default is left out.
     """
     forest, features = model.forest, list(model.features)
     readers: dict[tuple[Any, ...], list[tuple[int, int]]] = defaultdict(list)

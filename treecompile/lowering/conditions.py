@@ -33,7 +33,7 @@ class SplitTest(NamedTuple):
     feature: int
     comparison: Comparison
     threshold: float
-    """A finite number, for the first four comparisons."""
+    """The number to compare with, which is finite. Only the four inequalities use it."""
     set: int
     """For IN and NOT_IN, the number of a set that is not empty. An unseen category is in none."""
     missing: bool | None
@@ -43,7 +43,7 @@ class SplitTest(NamedTuple):
 def split_tests(
     forest: Forest, sets: CategorySets, is_negated: Bools, single: bool = False
 ) -> tuple[list[SplitTest], Ints]:
-    """The distinct tests, and for each split the position of its own among them.
+    """Return the distinct tests, and for each split the position of its own among them.
 
     A test is true of the rows that go left, or of those that go right where `is_negated`.
     With `single`, the thresholds are float32 numbers and are compared with float32 values.
@@ -89,7 +89,7 @@ def distinct_questions(forest: Forest, sets: CategorySets) -> tuple[Ints, Ints]:
 
 
 def shortest_literals(thresholds: Floats, single: bool = False) -> tuple[Floats, Bools]:
-    """The number to print for each threshold, and whether it needs `<` in place of `<=`.
+    """Return the number to print for each threshold, and whether it needs `<` in place of `<=`.
 
     `x <= 0.9999999999999999` is the same test as `x < 1.0`, which is easier to read.
     """
@@ -102,7 +102,7 @@ def shortest_literals(thresholds: Floats, single: bool = False) -> tuple[Floats,
 
 
 def _meets_missing(forest: Forest) -> Bools:
-    """Whether a row that lacks a split's feature can reach that split."""
+    """Return whether a row that lacks a split's feature can reach that split."""
     previous = previous_constraints(forest)
     lets_missing_in = np.ones(forest.n_nodes + 1, dtype=bool)  # the extra entry is for NONE
     for splits in forest.levels:

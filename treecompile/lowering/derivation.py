@@ -30,9 +30,9 @@ class Dictionary:
     subject: str
     """What the key stands for, for a comment. It holds the user's text."""
     keys: NDArray[Any]
-    """In ascending order, and never NaN. They are integers if they were combined from digits."""
+    """The keys in ascending order, with no NaN. Keys made from digits are integers."""
     values: NDArray[Any]
-    """Shaped (keys + 1, width). The last row is for any other key. Digits are integers."""
+    """The values, shaped (keys + 1, width). The last row is for any other key."""
     column: Column | None = None
     """The text or boolean column whose codes the keys are, if any."""
     n_combinations: int = 0
@@ -182,7 +182,7 @@ class Derivation:
 
 
 def _is_flag(key: Expression) -> bool:
-    """Whether it is a comparison, or a test for one category. Its 1 or 0 is already a digit."""
+    """Return whether a key is a comparison or a test of one category, and so already 0 or 1."""
     match key.operation, key.arguments:
         case "lookup", (LookupTable() as table, _, _):
             return bool(table.values.tolist() == [[1], [0]])

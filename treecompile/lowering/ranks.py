@@ -46,7 +46,7 @@ class RankedInput:
         return (len(self.edges) + 3).bit_length()
 
     def ranks(self, keys: Keys) -> Ints:
-        """The ranks of values that are not missing."""
+        """Return the ranks of values that are not missing."""
         below = np.searchsorted(self.edges, keys)
         return 1 + (below if self.codes is None else below % 2 * (below + 1) // 2)
 
@@ -105,7 +105,7 @@ class Ranking:
         """A number that is equal for splits with the same test."""
 
     def enclosing(self, spans: ArrayLike) -> Keys:
-        """For each closed range of numbers, the last key below it and the last key in it."""
+        """For each closed range of numbers, return the last key below it and the last key in it."""
         low, high = np.reshape(spans, (-1, 2)).T
         return np.column_stack([self.keys(np.where(low == 0, -0.0, low)) - 1, self.keys(high + 0)])
 

@@ -30,7 +30,7 @@ class StepKind(IntEnum):
 
 class Rules:
     def __init__(self, forest: Forest, prefer_right: Bools, single: bool = False) -> None:
-        """`prefer_right` marks the splits whose right child is nested if the depth allows it."""
+        """Nest the right child of each split in `prefer_right`, where the depth allows it."""
         self.forest = forest
         self.sets = CategorySets(forest)
         nests_right = _choose_nested_children(forest, prefer_right)
@@ -53,10 +53,10 @@ class Rules:
     def steps(
         self, roots: Sequence[int], tests: Sequence[Item], leaves: Sequence[Item]
     ) -> list[Iterator[tuple[int, int, Item]]]:
-        """For the subtree at each root, its steps as (StepKind, level, item).
+        """Return the steps of the subtree at each root, each as (StepKind, level, item).
 
-        The item of a split is taken from `tests`, which matches `self.tests`. The item of a leaf
-        is taken from `leaves`, which has one for each leaf of the forest.
+        The item of a split is taken from `tests`, which matches `self.tests`. The item of a leaf is
+        taken from `leaves`, which has one for each leaf of the forest.
         """
         forest = self.forest
         items = np.empty(forest.n_nodes, dtype=object)
@@ -115,5 +115,5 @@ def _choose_nested_children(forest: Forest, prefer_right: Bools) -> Bools:
 
 
 def _objects(items: Sequence[Any]) -> Any:
-    """A flat array, even if the items are tuples."""
+    """Make a flat array, even if the items are tuples."""
     return np.fromiter(items, dtype=object, count=len(items))

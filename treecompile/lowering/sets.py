@@ -24,5 +24,5 @@ class CategorySets:
         return len(self.codes)
 
     def members(self, number: int, model: Model) -> Floats:
-        """The encoded value of each category in a set, in ascending order."""
+        """Return the encoded value of each category in a set, in ascending order."""
         return model.features[self.features[number]].category_values[list(self.codes[number])]

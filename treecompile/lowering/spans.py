@@ -8,7 +8,7 @@ from ..model import Model
 
 
 def with_thresholds_between_spans(model: Model, single: bool = False) -> Model:
-    """The same model, with no threshold that parts the numbers of one span.
+    """Move each threshold that falls inside a span to one end of that span.
 
     Every number in a span is read as its category, so the whole span goes one way. With `single`,
     the thresholds and spans are float32 numbers, and so are the results.

@@ -108,7 +108,7 @@ def is_header(first: Record, rest: Sequence[Record], options: ReadOptions) -> bo
 
 
 def _looks_like_data(first: Record, rest: Sequence[Record]) -> bool:
-    """Whether a record has numbers where later records do, and elsewhere repeats their words."""
+    """Return whether a record has numbers where later ones do, and else repeats their words."""
     cells = [cell.strip() for cell in first]
     if _are_numbered_names(cells):
         return False

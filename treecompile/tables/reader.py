@@ -57,7 +57,7 @@ class ColumnReader:
         """The batch that was read last."""
 
     def batches(self, extra: Sequence[str], reads_all: bool = False) -> Iterator[EncodedBatch]:
-        """The needed columns, or all that are present, and the `extra` ones."""
+        """Read the needed columns (with `reads_all`, all that are there) and the `extra` ones."""
         extra_names = {name: find_column(name, self._table.names) for name in extra}
         names = {at: name for at, name in self._names.items() if reads_all or at in self._needed}
         as_text = {x for at, x in names.items() if self._columns[at].type is not ColumnType.NUMBER}

@@ -20,7 +20,7 @@ class Batch(Protocol):
     def n_rows(self) -> int: ...
 
     def read(self, names: Sequence[str], as_text: Collection[str]) -> dict[str, pd.Series]:
-        """Columns in `as_text` come as they were saved. The others may be parsed as numbers."""
+        """Read columns. Those in `as_text` come as saved. Others may be parsed as numbers."""
 
     def may_have_leading_zeros(self) -> bool:
         """Return whether a column parsed as whole numbers could have held text such as 007."""
@@ -48,7 +48,7 @@ class Table:
     _separators_used: set[str] = field(default_factory=set)
 
     def check_separator(self, name: str, values: Floats, decimal: str = ".") -> None:
-        """If the first rows show no separator, a later 2,5 means that 1.500 was misread."""
+        """Refuse a second decimal separator: a late 2,5 means that 1.500 was misread."""
         if self.separators or decimal in self._separators_used or not has_fractions(values):
             return
         if self._separators_used:

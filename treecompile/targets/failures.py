@@ -10,7 +10,7 @@ _CAUSES = *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)), "File si
 
 
 def refuse_full_disk(output: str) -> None:
-    """If a program's output says that it could not write, the code is not to blame."""
+    """Raise a FileError if a program's output says that it could not write."""
     for cause in _CAUSES:
         if cause.lower() in output.lower():
             raise FileError(f"cannot write to {tempfile.gettempdir()}: {cause}")

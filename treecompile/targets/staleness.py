@@ -17,7 +17,7 @@ _LISTED = 6
 def why_stale(
     path: Path, model: Model, options: BuildOptions | None, given: Mapping[str, Any]
 ) -> str | None:
-    """Why the file or a companion must be built again, or None if they are up to date.
+    """Say why the file or a companion must be built again, or return None if they are current.
 
     Without `options`, the file's own record and the `given` keywords say how to build it. The
     records are compared first, because a large model takes long to print.

@@ -41,7 +41,7 @@ class Packer:
         self._case_at[slots] = np.arange(len(slots))
 
     def pack(self, limit: int, progress: Callable[[float], None]) -> Floats:
-        """At most `limit` encoded rows. `progress` is told the share of cases that are done."""
+        """Make at most `limit` encoded rows. `progress` is told the share of finished cases."""
         space, count = self._space, 0
         batches = [np.empty((0, space.n_columns))]
         pending = np.arange(len(self.row_of))

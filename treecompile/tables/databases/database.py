@@ -52,7 +52,7 @@ class Database(ABC):
 
     @contextmanager
     def stream(self, sql: str) -> Iterator[Any]:
-        """The same, but the rows stay in the database until they are fetched."""
+        """Run a query as `select` does, but leave its rows in the database until fetched."""
         yield self.select(sql)
 
     def is_padded(self, column: Sequence[Any]) -> bool:

@@ -150,7 +150,7 @@ class FormulaInterpreter(Interpreter):
         return self._known[key]
 
     def _search(self, dictionary: Dictionary, key: Term) -> Node | list[Node]:
-        """For each of the dictionary's columns, a CASE with a list of keys for each value."""
+        """Look a key up with a CASE for each column of a dictionary. Equal values share a WHEN."""
         listed, index = dictionary.keys.tolist(), column_index(key)
         if dictionary.column and index is not None:
             x, literals = (
