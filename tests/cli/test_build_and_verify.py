@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -84,6 +85,17 @@ def test_verify_exits_1_and_prints_the_row(cli, tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_an_example(cli, command):
     assert f"treecompile {command} " in cli(command, "--help").out.partition("Example")[2]
+
+
+def test_help_describes_only_the_options_of_the_named_target(cli):
+    def described(*arguments):
+        return set(re.findall(r"(?m)^  (--[a-z-]+)", cli("build", *arguments, "--help").out))
+
+    assert {"--target", "--optimize", "--delimiter", "--trust-pickle"} <= described()
+    assert "--dialect" not in described()
+    assert "--dialect" in cli("build", "--help").out
+    assert {"--dialect", "--as"} <= described("--target", "sql") - described("--target=c")
+    assert "--max-flash" in described("--target=c") - described("--target", "sql")
 
 
 @pytest.mark.parametrize("target", ["python", "sql", "c"])

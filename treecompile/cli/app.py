@@ -5,7 +5,7 @@ from keyword import iskeyword
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from ..support.errors import TreecompileError
 from ..support.options import naming_flags
@@ -45,6 +45,12 @@ def _app(arguments: list[str]) -> typer.Typer:
                     vars(error)["message"] = hide_passwords(message, arguments)
                 raise
 
+    class Command(TyperCommand):
+        def format_options(self, ctx: Any, formatter: Any) -> None:
+            from .help import write_options
+
+            write_options(self, ctx, formatter, arguments)
+
     app = typer.Typer(
         cls=Commands,
         add_completion=False,
@@ -57,7 +63,7 @@ def _app(arguments: list[str]) -> typer.Typer:
     # Load only the command that runs, because imports take most of the time of a short run.
     for name in [each for each in arguments[:1] if each in _COMMANDS] or _COMMANDS:
         module = f".{name}_" if iskeyword(name) else f".{name}"
-        app.command(name)(import_module(module, __package__).command)
+        app.command(name, cls=Command)(import_module(module, __package__).command)
     return app
 
 

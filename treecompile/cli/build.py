@@ -25,7 +25,7 @@ def command(
     *,
     opened: Opened,
     target: Annotated[
-        str | None, typer.Option(metavar="|".join(TARGETS), help="The language to write.")
+        str | None, typer.Option(metavar="NAME", help=f"The language: {', '.join(TARGETS)}.")
     ] = None,
     output: Annotated[
         Path | None,

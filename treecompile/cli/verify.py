@@ -28,8 +28,9 @@ def command(
     target: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="|".join(TARGETS),
-            help="Repeats. [default: as other options imply, or else python, sql and c]",
+            metavar="NAME",
+            help=f"{', '.join(TARGETS)}. Repeats. "
+            "[default: as other options imply, or else python, sql and c]",
         ),
     ] = None,
     code: Annotated[

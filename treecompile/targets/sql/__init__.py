@@ -45,31 +45,31 @@ class SqlOptions(BuildOptions):
     dialect: str = option(
         "standard",
         choice(DIALECTS),
-        f"SQL: {', '.join(DIALECTS)}. The first runs on SQLite, DuckDB and PostgreSQL alike.",
+        f"{', '.join(DIALECTS)}. The first runs on SQLite, DuckDB and PostgreSQL alike.",
     )
-    table: str = option("data", text("[SCHEMA.]NAME"), "SQL: the table to score.")
+    table: str = option("data", text("[SCHEMA.]NAME"), "The table to score.")
     keep: tuple[str, ...] | None = option(
         None,
         COLUMNS,
-        "SQL: a column to return with the outputs. Repeats. By default, those that the rules read.",
+        "A column to return with the outputs. Repeats. By default, those that the rules read.",
     )
     types: Mapping[str, DeclaredType] | None = option(
-        None, DECLARATIONS, "SQL: a column's type, where it is not the model's own. Repeats."
+        None, DECLARATIONS, "A column's type, where it is not the model's own. Repeats."
     )
-    form: Form = option(Form.QUERY, choice(Form), f"SQL: {', '.join(Form)}.")
+    form: Form = option(Form.QUERY, choice(Form), f"{', '.join(Form)}.")
     exact_case: bool = option(
-        False, SWITCH, "SQL: on Snowflake, write names as they are, and not in upper case."
+        False, SWITCH, "On Snowflake, write names as they are, and not in upper case."
     )
     url: str | None = option(
         None,
         text("URL"),
-        "SQL: the database, for its dialect and the table's types and key. verify runs there.",
+        "The database, for its dialect and the table's types and key. verify runs there.",
         is_secret=True,
     )
     from_table: bool = option(
         False,
         SWITCH,
-        "SQL: also check real rows of the table, which are only read.",
+        "Also check real rows of the table, which are only read.",
         for_running=True,
     )
 
