@@ -68,11 +68,12 @@ def test_a_formula_keeps_the_parentheses_that_matter(loans, expression, text):
     assert formulas(model) == {"x": text}
 
 
-def test_explain_gives_the_value_and_the_contribution_of_a_derived_feature(loans):
+def test_explain_gives_a_derived_features_value_and_shares_out_its_contribution(loans):
     explanation = tc.explain(loans, [900, 999, 30, 0])
     assert explanation.values == {"debt": "900", "income": "999", "age": "30", "burden": "0.9"}
     assert explanation.rule == "burden > 0.5 (or missing) AND age <= 40"
-    assert (explanation.contributions["burden"], explanation.contributions["age"]) == ([1.5], [1])
+    shares = {"debt": [0.75], "income": [0.75], "age": [1], "net worth": [0]}
+    assert explanation.contributions == shares
     assert "burden = debt / (income + 1) = 0.9" in str(explanation)
     assert tc.explain(loans, TABLE, row=4).values["burden"] == "(missing)"
 

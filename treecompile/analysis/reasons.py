@@ -41,11 +41,8 @@ def rules_at(model: Model, nodes: Ints) -> list[str]:
     return rules
 
 
-def node_scores(model: Model) -> Floats:
-    """What each node adds to the scores on average, shaped (nodes, width).
-
-    That is the mean of the leaves below it, weighted by their cover and divided by the divisor.
-    """
+def left_shares(model: Model) -> Floats:
+    """Return the share of each split's cover that went left. It is a half where there is none."""
     forest = model.forest
     if forest.stats.cover is None:
         raise UnsupportedError(
@@ -53,18 +50,29 @@ def node_scores(model: Model) -> Floats:
             f"{model.source.name} does not record: use a form of it that keeps node statistics"
         )
     cover = forest.stats.cover.clip(min=0)
+    for splits in reversed(forest.levels):
+        cover[splits] = cover[splits + 1] + cover[forest.right[splits]]
+    shares = np.full(forest.n_nodes, 0.5)
+    np.divide(np.roll(cover, -1), cover, out=shares, where=cover > 0)
+    return shares
+
+
+def node_scores(model: Model) -> Floats:
+    """Return what each node adds to the scores on average, shaped (nodes, width).
+
+    That is the mean of the leaves below it, weighted by their cover and divided by the divisor.
+    """
+    forest, shares = model.forest, left_shares(model)[:, None]
     means = np.zeros((forest.n_nodes, forest.width))
     means[forest.is_leaf] = forest.leaf_values / model.divisor
     for splits in reversed(forest.levels):
-        left, right = splits + 1, forest.right[splits]
-        cover[splits] = total = cover[left] + cover[right]
-        share = np.divide(cover[left], total, out=np.full(len(splits), 0.5), where=total > 0)
-        means[splits] = share[:, None] * means[left] + (1 - share[:, None]) * means[right]
+        share = shares[splits]
+        means[splits] = share * means[splits + 1] + (1 - share) * means[forest.right[splits]]
     return means
 
 
 def baseline(model: Model) -> Floats:
-    """The mean scores of the training rows, from which the contributions start."""
+    """Return the mean scores of the training rows, from which the contributions start."""
     roots = node_scores(model)[model.forest.roots]
     return model.forest.add_by_tree(np.divide(model.base, model.divisor), roots)
 

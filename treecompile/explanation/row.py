@@ -1,4 +1,4 @@
-"""Why one row gets its prediction: its path through a tree, and each feature's contribution."""
+"""Why one row gets its prediction: its path through a tree, and each column's contribution."""
 
 import json
 import math
@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..analysis.clauses import Clause, ClauseFormatter, format_category, format_name
-from ..analysis.reasons import baseline, contributions, node_scores, rules_at
+from ..analysis.contributions import contributions
+from ..analysis.ranking import Ranking
+from ..analysis.reason_options import Method
+from ..analysis.reasons import baseline, node_scores, rules_at
 from ..model import NONE, UNSEEN, ColumnType, Feature, Label, Link, Model, require_model
 from ..model.dates import format_date
 from ..model.evaluate import find_leaves
@@ -27,7 +30,7 @@ from .nodes import caption_lines, prediction_of, score_names, summarize_nodes, t
 from .options import ExplainOptions
 from .outline import branch_clauses, multiway_children
 
-_MAX_FEATURES = 30
+_MAX_COLUMNS = 30
 _MAX_SCORES = 5
 
 _FEW_DERIVED = 20  # with more, only those on the path are defined
@@ -39,6 +42,12 @@ class PathStep(NamedTuple):
     outcome: str
     """What the tree predicts at the node that this condition leads to."""
     size: str
+
+
+class Reason(NamedTuple):
+    column: str
+    value: float
+    """This is the column's contribution to the score of the prediction."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,11 +70,16 @@ class Explanation:
     baseline: list[float] | None
     """This and the contributions are None for a single tree without node statistics."""
     contributions: dict[str, list[float]] | None
+    """This has an entry for each of the model's columns."""
+    method: Method
+    reasons: list[Reason] | None
+    """With `top`, these are the columns that push hardest toward the prediction."""
 
     def as_document(self) -> dict[str, Any]:
         """The explanation as data for JSON."""
         document = {key: x for key, x in vars(self).items() if key not in ("model", "prints_json")}
         document["outputs"] = dict(zip(self.model.output_names, self.outputs, strict=True))
+        document["reasons"] = self.reasons and [reason._asdict() for reason in self.reasons]
         return document | {"path": [step._asdict() for step in self.path]}
 
     def __repr__(self) -> str:
@@ -79,8 +93,16 @@ class Explanation:
                 measure = f"anomaly score {number(self.outputs[0])}"
             answer = f"{class_name(classes[at])} ({measure})"
             answer += f"\nThe label is {rule}." if (rule := decision_text(self.model)) else ""
-        sections = filter(None, [self._derived_lines(), self._path_lines(), self._score_lines()])
-        return "\n\n".join([f"Row {self.row:,}: {answer}", *map("\n".join, sections)])
+        sections = self._top_lines(), self._derived_lines(), self._path_lines(), self._score_lines()
+        return "\n\n".join([f"Row {self.row:,}: {answer}", *map("\n".join, filter(None, sections))])
+
+    def _top_lines(self) -> list[str]:
+        if not self.reasons:
+            return [] if self.reasons is None else ["No column pushes toward this prediction."]
+        rows = [("Reasons", "Value", "Contribution")]
+        for place, (name, value) in enumerate(self.reasons, 1):
+            rows.append((f"  {place}. {printable(name)}", self.values[name], f"{value:+,.4g}"))
+        return aligned(rows, right=[2])
 
     def _derived_lines(self) -> list[str]:
         derived = {name: text for name, text in formulas(self.model).items() if name in self.values}
@@ -131,17 +153,18 @@ class Explanation:
         size = np.abs(parts).sum(axis=1)
         order = np.argsort(-size, kind="stable")[: np.count_nonzero(size)]
         lines = [("baseline", "", np.array(self.baseline)[shown], "")]
-        for index in order[:_MAX_FEATURES].tolist():
-            name = model.features[index].name
+        for index in order[:_MAX_COLUMNS].tolist():
+            name = model.columns[index].name
             lines.append((printable(name), self.values[name], parts[index], "+"))
-        if (rest := order[_MAX_FEATURES:]).size:
-            lines.append((counted(rest.size, "other feature"), "", parts[rest].sum(axis=0), "+"))
+        if (rest := order[_MAX_COLUMNS:]).size:
+            lines.append((counted(rest.size, "other column"), "", parts[rest].sum(axis=0), "+"))
         lines.append(("score", "", np.array(self.scores)[shown], ""))
 
         # The largest number gets four or five digits, and the others get the same decimal places.
         largest = max(np.abs(line[2]).max() for line in lines)
         places = max(4 - math.floor(math.log10(largest or 1) + 0.5), 0)
-        rows = [["Contributions", "Value", *(names[score] for score in shown)]]
+        title = "Contributions (SHAP)" if self.method is Method.SHAP else "Contributions"
+        rows = [[title, "Value", *(names[score] for score in shown)]]
         for name, value, amounts, sign in lines:
             rows.append([f"  {name}", value, *(f"{each:{sign}z,.{places}f}" for each in amounts)])
         return aligned(rows, right=range(2, len(rows[0]))) + footnotes
@@ -151,7 +174,8 @@ def explain(model: Model, data: Data, row: int | None = None, **options: Any) ->
     """Explain one `row`, counted from 1, of a table or a file. `data` can also be a single row.
 
     For an ensemble, `tree` chooses the tree whose path is shown. By default it is the tree that
-    changes this row's scores most. With `json=True`, the explanation prints as JSON.
+    changes this row's scores most. `method` is "shap" or "path", and `top` ranks that many reasons.
+    With `json=True`, the explanation prints as JSON.
     """
     require_model(model)
     view, forest = ExplainOptions.parse(row=row, **options), model.forest
@@ -160,18 +184,22 @@ def explain(model: Model, data: Data, row: int | None = None, **options: Any) ->
     tree = _strongest_tree(model, leaves) if view.tree is None else tree_index(model, view.tree)
     scores = model.scores(encoded)
     outputs = model.outputs(scores)[0].tolist()
-    winner = model.class_indices(scores)[0] if model.classes else None
-    start = parts = None
-    if forest.n_trees > 1 or forest.stats.cover is not None:
+    winners = model.class_indices(scores) if model.classes else None
+    start = parts = reasons = None
+    if forest.n_trees > 1 or forest.stats.cover is not None or view.top or view.method:
         start = baseline(model).tolist()
-        amounts = contributions(model, encoded)[0].tolist()
-        parts = dict(zip(model.feature_names, amounts, strict=True))
+        amounts = contributions(model, encoded, view.method_for(model))
+        parts = dict(zip(model.column_names, amounts[0].tolist(), strict=True))
+        if view.top:
+            columns, values = Ranking(model, view.top).rank(amounts, winners)
+            ranked = zip(columns[0].tolist(), values[0].tolist(), strict=True)
+            reasons = [Reason(model.columns[at].name, x) for at, x in ranked if at != NONE]
     used = sorted({*model.used_columns, *forest.used_features})
     return Explanation(
         model=model,
         prints_json=view.json,
         row=view.row or 1,
-        prediction=prediction_of(model, outputs, winner),
+        prediction=prediction_of(model, outputs, None if winners is None else winners[0]),
         outputs=outputs,
         values={model.features[at].name: _value_text(model, at, encoded) for at in used},
         tree=tree + 1,
@@ -181,6 +209,8 @@ def explain(model: Model, data: Data, row: int | None = None, **options: Any) ->
         scores=scores[0].tolist(),
         baseline=start,
         contributions=parts,
+        method=view.method_for(model),
+        reasons=reasons,
     )
 
 
