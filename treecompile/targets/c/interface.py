@@ -103,6 +103,17 @@ class Interface:
         )
 
     @property
+    def row(self) -> str:
+        """The parameter of a public function that takes one row. `derive()` turns it into x."""
+        return f"const {self.options.name}_value *x"
+
+    @property
+    def batch_signature(self) -> str:
+        """The signature of the function that a layout's `batch` block defines."""
+        name = self.options.name
+        return f"void {name}_predict_batch(const {name}_value *rows, size_t n, {name}_value *out)"
+
+    @property
     def row_size(self) -> str:
         """The length of the row that the trees read."""
         return f"{self.options.name.upper()}_N_{'ALL_' if self.formulas else ''}FEATURES"
