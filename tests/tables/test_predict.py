@@ -23,6 +23,7 @@ from treecompile.importers.names import renamed
 from treecompile.model import ColumnType, Draft, Model, assemble
 from treecompile.model.inputs import decode_column
 from treecompile.runtime import read_for_model, scorer
+from treecompile.tables.writing import write_csv
 
 # size <= 2 gives -1.5; otherwise red gives 0.1, and any other colour 3. Missing goes left.
 MODEL = Model(
@@ -378,3 +379,18 @@ def test_the_raw_table_scores_alike_in_training_predict_and_generated_code(predi
     assert [float(line) for line in predict(content, model=model).out.split()[1:]] == expected
     exec(tc.build(model, "python"), generated := {})
     assert [generated["predict"](row[:3]) for row in raw] == expected
+
+
+def test_doubles_are_written_so_that_they_read_back():
+    values = np.random.default_rng(0).integers(2**64, size=3000, dtype=np.uint64).view(np.float64)
+    values = np.append(values, [0.0, -0.0, 1e-5, 1e16, 5e-324, np.inf, -np.inf, np.nan])
+    frames = [pd.DataFrame({"x": each}) for each in (values[:0], values)]
+    write_csv(frames, [], stream := io.BytesIO(), pytest.fail)
+    _, *lines = stream.getvalue().splitlines()
+    assert [repr(float(line)) for line in lines] == list(map(repr, values.tolist()))
+
+
+def test_a_key_keeps_a_byte_order_mark_at_the_start_of_a_block(save, tiny_blocks):
+    keys = ["a", *["\ufeffb"] * 6]
+    path = save("key,size,colour\n" + "".join(f"{key},1,red\n" for key in keys))
+    assert pd.concat(tc.predict(MODEL, path, keep="key"))["key"].tolist() == keys

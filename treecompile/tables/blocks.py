@@ -4,6 +4,7 @@ That parser silently pads short rows and cuts some long ones. So it only gets te
 record has been checked to have the table's width.
 """
 
+import codecs
 import csv
 import io
 from collections.abc import Collection, Sequence
@@ -74,12 +75,15 @@ class CsvBlock:
         empty: dict[Any, list[str]] = {
             positions[x]: [""] if x in as_text else tokens for x in names
         }
+        # To skip a line slows the parser by half, but it would drop a byte-order mark at its start.
+        starts_with_mark = self.content.startswith(codecs.BOM_UTF8, 1)
+        (source := io.BytesIO(self.content)).seek(0 if starts_with_mark else 1)
         frame = pd.read_csv(
-            io.BytesIO(self.content),
+            source,
             sep=self.delimiter,
             decimal="," if self.format.separators == {","} else ".",
             header=None,
-            skiprows=1,
+            skiprows=1 if starts_with_mark else None,
             names=range(len(positions)),
             usecols=[positions[name] for name in names],
             dtype={positions[name]: str for name in names if name in as_text} or None,

@@ -65,7 +65,7 @@ def open_delimited(text: TextIO, options: ReadOptions) -> Table:
 def _read_head(
     lines: list[str], options: ReadOptions
 ) -> tuple[CsvDialect, list[Record], list[int]]:
-    """The dialect, the records, and the number of lines before each record and after the last."""
+    """Return the dialect, the records, and the count of lines above each record and in all."""
     try:
         dialect = find_dialect(lines, options.delimiter)
         reader = dialect.reader(lines)
@@ -92,7 +92,7 @@ def _header(first: Record, body: list[Record], has_header: bool, options: ReadOp
 
 
 def _have_row_names(body: list[Record], lines: list[str], n_names: int) -> bool:
-    """Whether each row starts with a quoted name that the header has no cell for, as R writes."""
+    """R starts each row with a quoted name, for which the header has no cell."""
     is_longer = {len(record) for record in body} == {n_names + 1} and any(r[-1] for r in body)
     is_named = len({record[0] for record in body if record}) == len(body) > 1
     return is_longer and is_named and all(line.startswith('"') for line in lines)
@@ -137,7 +137,7 @@ class _Body:
             self.options.notify(f"skipped {counted(skipped, 'row')} with every cell empty")
 
     def _checked_records(self, text: str) -> list[Record]:
-        """The text's records, all of the table's width. The last one may continue in the file."""
+        """Return the text's records at the table's width. The last may continue in the file."""
         lines = list(io.StringIO(text, newline=""))
         reader = self.dialect.reader(chain(lines, self.text), is_strict=True)
         width, done = self.width, 0
@@ -178,7 +178,7 @@ class _Body:
 
 
 def _count_lines(text: str) -> int:
-    """Several times as fast as `str.count`."""
+    """NumPy counts several times as fast as `str.count`."""
     return int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 

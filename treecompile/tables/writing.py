@@ -10,9 +10,11 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from ..model.inputs import factorize
+from ..support.arrays import Floats
 from ..support.errors import import_extra
 from ..support.wording import plain_number, printable
 
@@ -58,17 +60,17 @@ def write_csv(
         names = frame.columns.tolist()
         lines = [] if number else [",".join(_escaped(names, is_terminal))]
         columns = [_format(x, frame[x], x in kept, is_terminal, notify) for x in names]
-        lines += map(",".join, zip(*columns, strict=True))
+        lines += map(",".join, zip(*columns, strict=True)) if columns[1:] else columns[0]
         stream.write("\n".join([*lines, ""]).encode(errors="replace"))
 
 
 def _format(
     name: str, cells: pd.Series, is_kept: bool, is_terminal: bool, notify: Callable[[str], None]
 ) -> Any:
-    # A tree has few distinct outputs, and printing a number costs much more than looking it up.
+    # A tree has few distinct outputs, and printing a number costs more than looking it up.
     if cells.dtype == np.float64 and not is_kept:
         positions, bits = pd.factorize(np.ascontiguousarray(cells).view(np.int64))
-        texts = list(map(repr, bits.view(np.float64).tolist()))
+        texts = _shortest_decimals(bits.view(np.float64))
     else:
         positions, distinct = factorize(name, cells)
         if not isinstance(cells.dtype, pd.StringDtype):
@@ -80,6 +82,15 @@ def _format(
                 "no longer matches the input: to keep it as it is, write a .parquet file"
             )
     return np.array([*texts, ""], dtype=object)[positions].tolist()
+
+
+def _shortest_decimals(values: Floats) -> list[str]:
+    """orjson prints doubles ten times as fast as `repr`, but JSON has no NaN and no infinity."""
+    array = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    texts = array[1:-1].split(",")
+    for row in np.flatnonzero(~np.isfinite(values)).tolist():
+        texts[row] = repr(float(values[row]))
+    return texts
 
 
 def _escaped(texts: list[str], is_terminal: bool) -> list[str]:
