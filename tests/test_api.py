@@ -5,6 +5,7 @@ import treecompile as tc
 CALLS = {
     "build": ["sql"],
     "compile": [],
+    "diff": ["new.json"],
     "evaluate": ["table.csv"],
     "explain": ["table.csv"],
     "plot": [],

@@ -163,6 +163,7 @@ def test_labels_and_weights_as_series(series, label):
 
 
 CALLS = {
+    "diff": lambda data: tc.diff(model(), model(), data=data).as_dict(),
     "evaluate": lambda data: tc.evaluate(model(), data),
     "explain": lambda data: str(tc.explain(model(), data, row=7)),
     "plot": lambda data: tc.plot(model(), kind="confusion", data=data).render(),

@@ -17,6 +17,7 @@ from .support.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from .explanation import explain, plot, show
+    from .explanation.changes import diff
     from .explanation.reporting import report
     from .loading import convert, load
     from .model import Model
@@ -32,6 +33,7 @@ _MODULE_OF = {
     "build": "targets",
     "compile": "runtime",
     "convert": "loading",
+    "diff": "explanation.changes",
     "evaluate": "runtime",
     "explain": "explanation",
     "load": "loading",
@@ -58,6 +60,7 @@ __all__ = [
     "build",
     "compile",
     "convert",
+    "diff",
     "evaluate",
     "explain",
     "load",

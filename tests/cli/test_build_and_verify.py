@@ -18,6 +18,7 @@ COMMANDS = [
     "explain",
     "plot",
     "report",
+    "diff",
 ]
 
 

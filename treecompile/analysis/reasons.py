@@ -14,9 +14,9 @@ def rule_texts(model: Model) -> list[str]:
     return rules_at(model, np.flatnonzero(model.forest.is_leaf))
 
 
-def rules_at(model: Model, nodes: Ints) -> list[str]:
+def rules_at(model: Model, nodes: Ints, formatter: ClauseFormatter | None = None) -> list[str]:
     """The conditions that lead to each of these nodes, which must be in ascending order."""
-    forest, formatter = model.forest, ClauseFormatter(model)
+    forest, formatter = model.forest, formatter or ClauseFormatter(model)
     wanted: list[int] = nodes.tolist()
     rules: list[str] = []
     roots = np.unique(forest.roots[forest.tree_of[nodes]])[::-1].tolist()

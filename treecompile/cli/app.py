@@ -14,7 +14,8 @@ from .console import say
 from .interruption import stop_if_interrupted
 
 _COMMANDS = (
-    "train", "import", "build", "verify", "predict", "evaluate", "show", "explain", "plot", "report"
+    "train", "import", "build", "verify", "predict", "evaluate",
+    "show", "explain", "plot", "report", "diff",
 )  # fmt: skip
 _CLOSED_PIPE = 141  # the status that a shell gives to a process that SIGPIPE stopped
 

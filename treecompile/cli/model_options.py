@@ -61,6 +61,12 @@ def open_path(
     return Opened(model, path, options, (path, table))
 
 
+def model_file(argument: str) -> Path:
+    if is_url(argument):  # a later message would quote it, with its password
+        raise OptionError("MODEL must be a file, and not a URL")
+    return Path(argument)
+
+
 def _open_model(
     model_path: Annotated[
         str,
@@ -72,9 +78,7 @@ def _open_model(
     importing: dict[str, Any],
     selecting: dict[str, Any],
 ) -> Opened:
-    if is_url(model_path):  # a later message would quote it, with its password
-        raise OptionError("MODEL must be a file, and not a URL")
-    return open_path(Path(model_path), importing, tables.ReadOptions.parse(**selecting))
+    return open_path(model_file(model_path), importing, tables.ReadOptions.parse(**selecting))
 
 
 _SELECTING = flags_of({key: tables.ReadOptions.declared()[key] for key in ("table", "query")})

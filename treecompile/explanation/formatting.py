@@ -6,6 +6,19 @@ from ..analysis.formula_text import format_formula
 from ..model import Formula, Label, Model
 from ..support.wording import printable
 
+_METRIC_NAMES = {
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "auc": "AUC",
+    "average_precision": "Average precision",
+    "log_loss": "Log loss",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
+
 
 def number(value: float, digits: int = 4) -> str:
     """Round to `digits` significant digits, but keep every digit before the decimal point."""
@@ -32,6 +45,12 @@ def percent(share: float, decimals: int = 0) -> str:
 
 def class_name(label: Label) -> str:
     return printable(str(label)) or '""'
+
+
+def metric_figures(metrics: object) -> dict[str, float]:
+    """Return the metrics of an evaluation that have a value, by the names that people use."""
+    figures = {name: getattr(metrics, key, None) for key, name in _METRIC_NAMES.items()}
+    return {name: value for name, value in figures.items() if value is not None}
 
 
 def formulas(model: Model) -> dict[str, str]:

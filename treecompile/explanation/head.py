@@ -40,19 +40,31 @@ def output_text(model: Model, score: str) -> str:
     return _describe(model.head, score, bool(model.classes))
 
 
+def positive_index(model: Model) -> int:
+    """Return the one of two classes that a cut-off is stated for."""
+    return model.head.threshold_class if model.positive_class is None else model.positive_class
+
+
+def cutoff_probability(model: Model, index: int) -> float:
+    """Return the probability above which one of two classes wins."""
+    head, cutoff = model.head, model.computation.cutoff
+    if head.threshold is not None:
+        return head.threshold if index == head.threshold_class else round(1 - head.threshold, 15)
+    if cutoff and model.is_binary and head.is_plain and head.link is not Link.STEP:
+        return float(model.outputs(np.array([[cutoff.score]]))[0, index])
+    return 0.5
+
+
 def decision_text(model: Model) -> str | None:
-    """The rule for the label, unless it is simply the most probable class."""
+    """State the rule for the label, or return None if the most probable class wins."""
     head, cutoff = model.head, model.computation.cutoff
     if head.threshold is not None:
         winner, rule = head.threshold_class, f"at least {number(head.threshold, 6)}"
-    elif cutoff and head.is_plain and head.link is not Link.STEP:
-        probabilities = model.outputs(np.array([[cutoff.score]]))[0]
-        if head.link is Link.ISOLATION:
-            limit = number(probabilities[0], 6)
-            return f"{class_name(model.classes[0])} where the anomaly score is above {limit}"
-        if probabilities[1] == 0.5:
-            return None
-        winner, rule = 1, f"{_comparison(cutoff.wins_tie)} {number(probabilities[1], 6)}"
+    elif cutoff and head.is_plain and head.link is Link.ISOLATION:
+        limit = number(cutoff_probability(model, 0), 6)
+        return f"{class_name(model.classes[0])} where the anomaly score is above {limit}"
+    elif cutoff and (probability := cutoff_probability(model, 1)) != 0.5:
+        winner, rule = 1, f"{_comparison(cutoff.wins_tie)} {number(probability, 6)}"
     else:
         return None
     text = f"{class_name(model.classes[winner])} where its probability is {rule}"

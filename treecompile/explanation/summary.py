@@ -29,16 +29,19 @@ def title(model: Model) -> str:
     return f"{model.task.capitalize()} {shape}{targets}"
 
 
+def size_text(model: Model) -> str:
+    forest = model.forest
+    leaves = counted(forest.n_leaves, "leaf", "leaves")
+    return f"{counted(forest.n_trees, 'tree')}, {leaves}, depth {forest.depths.max()}"
+
+
 def overview(model: Model) -> dict[str, str]:
     forest, head = model.forest, model.head
     facts = {"Source": printable(model.source.name)}
     if model.classes:
         facts["Classes"] = listing(list(map(class_name, model.classes)), 20)
-    facts["Size"] = (
-        f"{counted(forest.n_trees, 'tree')}, {counted(forest.n_leaves, 'leaf', 'leaves')}, "
-        f"depth {forest.depths.max()}; reads {len(model.used_columns):,} of "
-        f"{counted(len(model.columns), 'input')}"
-    )
+    inputs = f"{len(model.used_columns):,} of {counted(len(model.columns), 'input')}"
+    facts["Size"] = f"{size_text(model)}; reads {inputs}"
     if forest.n_trees > 1 or head.link is not Link.IDENTITY or not head.is_plain:
         combined = f"the {'mean' if model.divisor > 1 else 'sum'} of the trees"
         combined = "the relative depth of a row" if head.link is Link.ISOLATION else combined

@@ -55,7 +55,7 @@ def evaluate_scores(
     """Compute the metrics from the scores that the model gave to the rows of `data`."""
     if not model.classes and model.n_outputs > 1 and model.head.link is not Link.MEAN_VARIANCE:
         raise UnsupportedError(f"evaluate scores one output, and this model has {model.n_outputs}")
-    name, cells = _label_cells(data, label, len(scores))
+    name, cells = label_cells(data, label, len(scores))
     cells, outputs = (reading or ReadOptions()).mask_tokens(cells), model.outputs(scores)
     labels: Ints | Floats
     if model.classes:
@@ -82,7 +82,7 @@ def _positive(model: Model, labels: Ints | Floats) -> int | None:
     return rarer_class(labels) if model.head.threshold is None else model.head.threshold_class
 
 
-def _label_cells(data: Any, label: Any, count: int) -> tuple[str, Any]:
+def label_cells(data: Any, label: Any, count: int) -> tuple[str, Any]:
     import pandas as pd
 
     if not isinstance(label, str):
