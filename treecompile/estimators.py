@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .explanation.importances import importances
-from .model import Model, Task
+from .model import Formula, Model, Task
 from .support.arrays import Floats
 from .support.errors import TreecompileError, import_extra
 from .support.frames import as_pandas
@@ -49,8 +49,12 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """Each input column's share of the impurity that the splits remove."""
         validation.check_is_fitted(self)
-        shares = dict(zip(self.model_.feature_names, importances(self.model_), strict=True))
-        return np.array([shares.get(name, 0.0) for name in self._names])
+        model, shares = self.model_, dict.fromkeys(self._names, 0.0)
+        for feature, share in zip(model.features, importances(model), strict=True):
+            source = feature.source  # a part of a date counts for its column
+            column = model.columns[min(source.columns)] if isinstance(source, Formula) else source
+            shares[column.name] += share
+        return np.array(list(shares.values()))
 
     def _fit(self, X: Any, labels: NDArray[Any], y: Any, sample_weight: Any, task: Task) -> Self:
         name = getattr(y, "name", None)
@@ -76,7 +80,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def _names(self) -> list[str]:
-        return list(getattr(self, "feature_names_in_", self.model_.feature_names))
+        return list(getattr(self, "feature_names_in_", self.model_.column_names))
 
     def _labels(self, y: Any, dtype: Any) -> NDArray[Any]:
         if y is None:
@@ -105,8 +109,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):  # type: ignore[misc]
         return self.model_.predict_proba(self._table(X, reset=False))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        indices = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[indices])
+        validation.check_is_fitted(self)
+        scores = self.model_.predict_score(self._table(X, reset=False))
+        return np.asarray(self.classes_[self.model_.class_indices(scores.reshape(len(scores), -1))])
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):  # type: ignore[misc]

@@ -81,9 +81,11 @@ def test_parameters_survive_cloning_and_pickling(kind):
     unset = (
         "criterion max_depth max_leaf_nodes min_samples_split min_samples_leaf min_impurity "
         "min_impurity_decrease ccp_alpha confidence max_bins categorical categorical_splits "
-        "class_weight trees max_features threads"
+        "class_weight trees max_features threads positive threshold learning_rate total_leaves "
+        "max_flash"
     )
-    assert kind().get_params() == dict.fromkeys(unset.split()) | {"algorithm": "cart", "seed": 0}
+    defaults = {"algorithm": "cart", "cardinality_penalty": True, "seed": 0}
+    assert kind().get_params() == dict.fromkeys(unset.split()) | defaults
     copy = pickle.loads(pickle.dumps(clone(kind(max_depth=3).set_params(seed=2))))
     assert repr(copy) == f"{kind.__name__}(max_depth=3, seed=2)"
     with pytest.raises(TypeError, match="depth"):

@@ -84,6 +84,7 @@ def test_each_split_is_the_best_there_is(monkeypatch, criterion, n_classes, seed
         categorical="kind",
         categorical_splits="one-hot" if is_one_hot else "subset",
         min_samples_leaf=min_leaf,
+        cardinality_penalty=False,
     )
     encoded, stats = encode(model.columns, frame), model.forest.stats
     for node, rows in enumerate(rows_by_node(model, encoded)):

@@ -54,8 +54,8 @@ def test_ids_dates_text_and_unlabelled_rows_are_left_out_and_named(frame):
     assert model.feature_names == ["size", "noise", "colour", "member"]
     assert model.source.notes == (
         "left out column 'id': row id",
-        "left out column 'when': date",
         "left out column 'remark': free text",
+        "left out column 'when': a date that did not help",
         "left out 7 rows without a label",
     )
     assert (model.targets, model.forest.stats.rows[0]) == (("verdict",), 293)

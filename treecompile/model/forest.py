@@ -27,6 +27,8 @@ class Stats:
     impurity: Floats | None = None
     gain: Floats | None = None
     """How much the split reduced the loss, summed over its rows. It is 0 at a leaf."""
+    observed: Floats | None = None
+    """If rows had weights, the unweighted share of the second of two classes, or of the top one."""
     chained: Bools | None = None
     """Whether a split is a right child that continues its parent's multiway split."""
 

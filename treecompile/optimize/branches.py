@@ -78,6 +78,9 @@ def _merge_cover(model: Model, splits: Ints) -> Model:
     stats = forest.stats.map(np.copy)
     for level in reversed(forest.levels):
         _, left, right = _pair_descendants(forest, np.intersect1d(level, splits))
+        if stats.observed is not None and stats.rows is not None:
+            share = stats.rows[right] / (stats.rows[left] + stats.rows[right]).clip(min=1e-300)
+            stats.observed[left] += share * (stats.observed[right] - stats.observed[left])
         for array in (stats.rows, stats.weight):
             if array is not None:
                 array[left] += array[right]

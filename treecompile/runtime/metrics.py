@@ -170,6 +170,10 @@ class ClassificationMetrics:
         return None if index is None or self.auc is None else self.predictions.curve(index)
 
     @property
+    def commonest(self) -> Label:
+        return self.classes[int(np.sum(self.confusion, axis=1).argmax())]
+
+    @property
     def scope(self) -> str:
         is_mean = self.positive is None
         return "mean of the classes" if is_mean else f"of {printable(str(self.positive))}"
@@ -195,7 +199,7 @@ class ClassificationMetrics:
 
     def __str__(self) -> str:
         names = [printable(str(label)) for label in self.classes]
-        correct, commonest = np.trace(self.confusion), names[np.sum(self.confusion, 1).argmax()]
+        correct, commonest = np.trace(self.confusion), printable(str(self.commonest))
         totals = {
             "rows": f"{self.rows:,}",
             "accuracy": f"{self.accuracy:.4f}  ({correct:,} right)",

@@ -12,6 +12,8 @@ from ..support.options import (
     BYTES,
     CLASS,
     COLUMNS,
+    PROBABILITY,
+    SWITCH,
     OptionSet,
     OptionType,
     choice,
@@ -63,22 +65,28 @@ def _name(choices: Iterable[str]) -> OptionType:
     return choice(choices)._replace(metavar="NAME")  # the help text lists the choices
 
 
-def _check_amount(value: Any, wanted: str) -> Any:
+def _check_number(type: OptionType, value: Any, wanted: str) -> Any:
     try:
-        return _AMOUNT.check(value)
+        return type.check(value)
     except ValueError:
         raise ValueError(wanted) from None
 
 
 def _check_alpha(value: Any) -> Any:
     is_cv = isinstance(value, str) and value == "cv"
-    return "cv" if is_cv else _check_amount(value, "'cv' or a number, 0 or more")
+    return "cv" if is_cv else _check_number(_AMOUNT, value, "'cv' or a number, 0 or more")
+
+
+def _check_threshold(value: Any) -> Any:
+    if isinstance(value, str) and value in ("f1", "balanced"):
+        return value
+    return _check_number(PROBABILITY, value, "a probability from 0 to 1, 'f1' or 'balanced'")
 
 
 def _check_class_weight(value: Any) -> Any:
     wanted = "'balanced', or a weight of 0 or more for some classes"
     if isinstance(value, Mapping):
-        return {label: _check_amount(weight, wanted) for label, weight in value.items()}
+        return {label: _check_number(_AMOUNT, weight, wanted) for label, weight in value.items()}
     if not isinstance(value, str) or value != "balanced":
         raise ValueError(wanted)
     return "balanced"
@@ -120,18 +128,19 @@ def _parse_class_weights(entries: list[str]) -> object:
 
 _ALPHA = OptionType(_check_alpha, str, "X|cv", _parse_number)
 _CLASS_WEIGHT = OptionType(_check_class_weight, list[str], "CLASS=W", _parse_class_weights)
+_THRESHOLD = OptionType(_check_threshold, str, "P|f1|balanced", _parse_number)
 _CONFIDENCE = number("above 0 and at most 0.5", lambda value: 0 < value <= 0.5)
 _RATE = number("above 0 and at most 1", lambda value: 0 < value <= 1)
 _SHARE = number("a share between 0 and 1", lambda value: 0 < value < 1, "SHARE")
 
 
 def _parameter(type: OptionType, help: str, *algorithms: Algorithm, **facts: Any) -> Any:
-    """An option that the estimators take too. If no algorithm is listed, all of them use it."""
+    """Declare an option that estimators take too. If no algorithm is listed, all of them use it."""
     return option(None, type, help, for_estimators=True, algorithms=algorithms, **facts)
 
 
 def _size_limit(type: OptionType, help: str, *also: Algorithm) -> Any:
-    """A limit for CART, forests and the listed algorithms. It turns the default pruning off."""
+    """Declare a limit for CART, forests and these algorithms. It turns default pruning off."""
     return _parameter(type, help, *_BINARY, *also, tunable=True, limits_size=True)
 
 
@@ -157,6 +166,9 @@ class Options(OptionSet):
         _CLASS_WEIGHT, "A weight for a class (repeats), or 'balanced'."
     )
     positive: Label | None = _parameter(CLASS, "The class to find. [default: the rarer of two]")  # noqa: RUF009
+    threshold: float | str | None = _parameter(
+        _THRESHOLD, "Predict that class from this probability up, or choose the best one."
+    )
 
     max_depth: int | None = _size_limit(
         whole(0), "The most tests on the way to a leaf.", Algorithm.ID3, Algorithm.C45, _BOOSTED
@@ -189,6 +201,13 @@ class Options(OptionSet):
     max_bins: int | None = _parameter(whole(2), "Split numbers only at N quantiles.", *_ANY_TASK)
     categorical_splits: str | None = _parameter(
         _name(["subset", "one-hot"]), "subset (default) or one-hot.", *_ANY_TASK
+    )
+    cardinality_penalty: bool = option(
+        True,
+        SWITCH,
+        "Do not discount what many categories gain by chance.",
+        for_estimators=True,
+        algorithms=_BINARY,
     )
     trees: int | None = _parameter(
         whole(1, 100_000),
@@ -262,13 +281,26 @@ class Options(OptionSet):
         return self.ccp_alpha == "cv"
 
     @property
+    def needs_folds(self) -> bool:
+        chooses = self.cross_validates_alpha or self.tune or isinstance(self.threshold, str)
+        return bool(chooses or self.folds)
+
+    @property
     def implied_task(self) -> tuple[Task, str] | None:
         """The task that the options require, if any, and the option that requires it."""
         return next(iter(self._implied_tasks().items()), None)
 
     def _implied_tasks(self) -> dict[Task, str]:
         tasks = {}
-        for key in "class_weight", "positive", "metric", "criterion", "algorithm", "task":
+        for key in (
+            "class_weight",
+            "positive",
+            "threshold",
+            "metric",
+            "criterion",
+            "algorithm",
+            "task",
+        ):
             value = getattr(self, key)
             member = value if isinstance(value, StrEnum) else None
             if value is not None and member not in _ANY_TASK:
@@ -298,7 +330,7 @@ class Options(OptionSet):
         for key, declared in self.declared().items():
             value, users = getattr(self, key), declared.facts.get("algorithms")
             # ID3 and C4.5 always use entropy, so asking for it does no harm.
-            is_asked_for = key in tuned or (value is not None and value is not Impurity.ENTROPY)
+            is_asked_for = key in tuned or value not in (declared.default, Impurity.ENTROPY)
             if is_asked_for and users and self.algorithm not in users:
                 choices = " or ".join(named("algorithm", each) for each in users)
                 raise OptionError(f"{named(key)} is for {choices}, not {self.algorithm}", key)

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..model import ColumnType, Feature
+from ..model import ColumnType, Feature, Formula
+from ..runtime.metrics import ClassificationMetrics, Evaluation
 from ..support.options import named
 from ..support.wording import counted, listing, printable
 from .data import Dataset
 from .options import Metric, Options
-from .selection.scoring import evaluate_rows
+from .selection.scoring import evaluate_rows, unweighted_metrics
+from .selection.tuning import metric_of
 from .trainer import Training
 
 _MAX_NAMES = 7
@@ -32,32 +34,74 @@ def summarize(training: Training, options: Options) -> list[str]:
 def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
     dataset, forest = training.dataset, training.model.forest
     yield "task", _task(dataset, options)
+    if (positive := dataset.positive) is not None:
+        count = np.count_nonzero(dataset.labels == positive)
+        share = f"{counted(int(count), 'row')}, {count / len(dataset):.1%}"
+        yield "positive", f"{dataset.classes[positive]} ({share})"
     yield "rows", _rows(dataset)
-    for kind in "numeric", "category", "boolean":
-        if names := [feature.name for feature in dataset.features if _kind(feature) == kind]:
+    if dataset.weights is not None:
+        yield "weights", "the model's outputs are weighted, so they differ from the table's own"
+    visible = [each for at, each in enumerate(dataset.features) if at not in dataset.hidden]
+    for kind in "numeric", "category", "boolean", "date":
+        if names := [feature.name for feature in visible if _kind(feature) == kind]:
             yield kind, listing(names, _MAX_NAMES)
     if dataset.left_out:
         yield "left out", ", ".join(f"{name} ({why})" for name, why in dataset.left_out.items())
     trees = f"{counted(forest.n_trees, 'tree')}, " if forest.n_trees > 1 else ""
     size = f"{trees}{counted(forest.n_leaves, 'leaf', 'leaves')}, depth {forest.depths.max()}"
     yield "model", f"{training.model.source.name.removeprefix('treecompile ')}, {size}"
-    chosen = [named(key, value) for key, value in training.chosen.items() if value is not None]
+    yield from _choices(training, options)
+    yield from _scores(training)
+    for remark in training.remarks:
+        yield "note", remark
+
+
+def _choices(training: Training, options: Options) -> Iterator[tuple[str, str]]:
+    dataset, settings = training.dataset, training.chosen
     if training.trials:
-        best = f"the best of {counted(len(training.trials), 'trial')}"
+        chosen = [named(key, value) for key, value in settings.items() if value is not None]
+        metric = _METRIC_NAMES[metric_of(dataset, options)]
+        best = f"the best of {counted(len(training.trials), 'trial')} by {metric}"
         yield "tuned", f"{' '.join(chosen) or 'no limits'}, {best}"
-    elif training.cross_validated and chosen:
-        yield "pruned", f"at alpha {training.chosen['ccp_alpha']:g}, chosen by cross-validation"
+    elif training.cross_validated and "ccp_alpha" in settings:
+        rare = f", with {named('criterion', 'entropy')} for the rare class" * (
+            "criterion" in settings
+        )
+        yield "pruned", f"at alpha {settings['ccp_alpha']:g}, chosen by cross-validation{rare}"
+    if (head := training.model.head).threshold is not None:
+        rule = f"{dataset.classes[head.threshold_class]} where its probability is at least"
+        goal = {"f1": "F1", "balanced": "balanced accuracy"}.get(str(options.threshold))
+        why = f", for the best {goal} in cross-validation" if goal else ""
+        yield "threshold", f"{rule} {head.threshold:g}{why}"
+
+
+def _scores(training: Training) -> Iterator[tuple[str, str]]:
+    dataset = training.dataset
     if found := training.cross_validated:
-        name = ("" if dataset.weights is None else "weighted ") + _METRIC_NAMES[found.metric]
-        score = f"{found.score:.4f}" if dataset.classes else f"{found.score:.5g}"
-        yield "score", f"{name} {score} in {found.folds}-fold cross-validation"
+        where = f"in {found.folds}-fold cross-validation"
+        yield from _metrics("score", unweighted_metrics(dataset, found.predictions), where)
+        if dataset.weights is not None:
+            yield "", f"weighted {_METRIC_NAMES[found.metric]} {found.score:.4g}"
     elif training.held_out is None:
         rows = np.arange(0, len(dataset), len(dataset) // _MAX_ROWS_SCORED + 1)
-        fit = evaluate_rows(training.model, dataset, rows)
-        remedy = f"{named('folds')} or {named('test_size')} gives a fair one"
-        yield "score", f"{fit.headline} on training rows; {remedy}"
+        where = f"on training rows; {named('folds')} or {named('test_size')} gives a fair one"
+        yield from _metrics("score", evaluate_rows(training.model, dataset, rows), where)
     if held := training.held_out:
-        yield "held out", f"{held.headline} on {counted(held.rows, 'row')}"
+        yield from _metrics("held out", held, f"on {counted(held.rows, 'row')}")
+
+
+def _metrics(topic: str, found: Evaluation, where: str) -> Iterator[tuple[str, str]]:
+    if not isinstance(found, ClassificationMetrics):
+        yield topic, f"{found.headline} {where}"
+        return
+    yield topic, f"accuracy {found.accuracy:.4f} {where}"
+    yield (
+        "",
+        f"baseline {found.baseline:.4f} (always {found.commonest}), log loss {found.log_loss:.4f}",
+    )
+    scores = {"F1": found.f1, "AUC": found.auc, "average precision": found.average_precision}
+    listed = ", ".join(f"{name} {score:.4f}" for name, score in scores.items() if score is not None)
+    yield "", f"{listed} ({found.scope})"
 
 
 def _task(dataset: Dataset, options: Options) -> str:
@@ -84,4 +128,6 @@ def _rows(dataset: Dataset) -> str:
 def _kind(feature: Feature) -> str:
     if feature.type is ColumnType.BOOLEAN:
         return "boolean"
+    if feature.type is ColumnType.DATE or isinstance(feature.source, Formula):
+        return "date"
     return "category" if feature.categories else "numeric"

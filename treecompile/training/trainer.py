@@ -2,21 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+
+import numpy as np
 
 from ..model import Model
 from ..model.unused import without_unused_categories
-from ..runtime.metrics import Evaluation
+from ..runtime.metrics import Evaluation, Predictions
 from ..support.wording import counted
 from ..tables import ReadOptions
 from .algorithms.base import Progress, RankedDataset
 from .algorithms.fitting import fit, to_model
 from .data.dataset import Dataset, prepare
-from .options import Metric, Options
+from .observed import with_observed_rates
+from .options import Algorithm, Impurity, Metric, Options
+from .remarks import find_remarks
 from .selection.alpha import grow_and_prune
+from .selection.dates import with_useful_dates
 from .selection.folds import hold_out, make_folds
-from .selection.scoring import evaluate_rows
-from .selection.tuning import TuningTrial, cross_validate, metric_of, tune
+from .selection.scoring import choose_threshold, evaluate_rows, predictions_of
+from .selection.tuning import TuningTrial, metric_of, out_of_fold, tune
 from .selection.validation import CrossValidation
 
 _QUICK_TO_VALIDATE = 500_000  # cells of the table, times trees
@@ -24,8 +29,14 @@ _QUICK_TO_VALIDATE = 500_000  # cells of the table, times trees
 
 class CrossValidatedScore(NamedTuple):
     metric: Metric
-    score: float
     folds: int
+    predictions: Predictions
+    """Each row's answer from the fold that left it out."""
+
+    @property
+    def score(self) -> float:
+        """The metric, with the weights of the rows."""
+        return float(getattr(self.predictions, self.metric))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +49,8 @@ class Training:
     cross_validated: CrossValidatedScore | None
     trials: tuple[TuningTrial, ...]
     """The trials of tuning, with the best first."""
+    remarks: tuple[str, ...]
+    """Sentences about what may mislead, such as a column that gives the label away."""
     held_out: Evaluation | None = None
 
 
@@ -53,6 +66,7 @@ def train(data: Any, label: Any = None, *, weight: Any = None, **options: Any) -
     notes += [f"left out {counted(n, 'row')} {why}" for why, n in training.dataset.skipped.items()]
     if (found := training.cross_validated) and options.get("folds"):
         notes.append(f"{found.folds}-fold cross-validated {found.metric}: {found.score:.4g}")
+    notes += training.remarks
     if training.held_out is not None:
         rows = counted(training.held_out.rows, "held-out row")
         notes.append(f"on {rows}: {training.held_out.headline}")
@@ -72,32 +86,50 @@ def run_training(
 ) -> Training:
     """Train, and return all the details. `wants_score` adds cross-validation if that is quick."""
     dataset = prepare(data, label, weight, options, reading)
-    if options.test_size is None:
+    held_out = hold_out(dataset, options.test_size, options.seed) if options.test_size else None
+    dataset = with_useful_dates(dataset, held_out.train if held_out else None, options, progress)
+    if held_out is None:
         return _train(dataset, options, progress, wants_score)
-    training_rows, test_rows = hold_out(dataset, options.test_size, options.seed)
-    training = _train(dataset.take(training_rows), options, progress, wants_score)
-    return replace(training, held_out=evaluate_rows(training.model, dataset, test_rows))
+    training = _train(dataset.take(held_out.train), options, progress, wants_score)
+    return replace(training, held_out=evaluate_rows(training.model, dataset, held_out.test))
 
 
 def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: bool) -> Training:
+    implied = _for_rare_class(dataset, options)
+    options = replace(options, **implied)
     data = RankedDataset.of(dataset, options)
-    size = data.ranked.ranks.size * options.n_trees
-    is_validated = options.cross_validates_alpha or options.tune or options.folds
-    is_quick = wants_score and size <= _QUICK_TO_VALIDATE
-    folds = make_folds(dataset, options) if is_validated or is_quick else []
+    is_quick = wants_score and data.ranked.ranks.size * options.n_trees <= _QUICK_TO_VALIDATE
+    folds = make_folds(dataset, options) if options.needs_folds or is_quick else []
     validation = CrossValidation(data, folds, options, progress)
     trials = tune(validation) if options.tune else []
     chosen: dict[str, Any]
     if options.cross_validates_alpha:
-        draft, alpha, score = grow_and_prune(validation)
+        draft, alpha, outputs = grow_and_prune(validation)
         drafts, chosen = [draft], {"ccp_alpha": alpha}
     else:
-        chosen, score = (trials[0].settings, trials[0].score) if trials else ({}, None)
+        chosen = trials[0].settings if trials else {}
         drafts = fit(data, data.select(), replace(options, **chosen), progress)
-        if folds and not trials:
-            score = cross_validate(validation, [{}])[0].score
-    metric = metric_of(dataset, options)
-    found = None if score is None else CrossValidatedScore(metric, score, len(folds))
+        outputs = out_of_fold(validation, chosen) if folds else None
+    found, threshold = None, options.threshold
+    if outputs is not None:
+        rows = np.arange(len(dataset))
+        threshold = choose_threshold(dataset, rows, outputs, threshold)
+        predictions = predictions_of(dataset, rows, outputs, threshold)
+        found = CrossValidatedScore(metric_of(dataset, options), len(folds), predictions)
     del data, folds, validation  # assembling a large tree is the peak of memory use
-    model = without_unused_categories(to_model(dataset, drafts, options))
-    return Training(model, dataset, chosen, found, tuple(trials))
+    model = to_model(dataset, drafts, options).with_threshold(cast("float | None", threshold))
+    model = with_observed_rates(model, dataset)
+    remarks = tuple(find_remarks(model, dataset))
+    model = without_unused_categories(model)
+    return Training(model, dataset, implied | chosen, found, tuple(trials), remarks)
+
+
+def _for_rare_class(dataset: Dataset, options: Options) -> dict[str, Any]:
+    """Choose entropy where a class is rare, unless the user has fixed the tree's size or criterion.
+
+    Gini impurity hardly tells a rate of 1% from one of 5%, so its trees rank such rows badly.
+    """
+    is_free = options.algorithm is Algorithm.CART and options.criterion is None
+    is_sized_here = options.cross_validates_alpha or options.tune is True
+    is_wanted = is_free and is_sized_here and dataset.has_rare_class
+    return {"criterion": Impurity.ENTROPY} if is_wanted else {}

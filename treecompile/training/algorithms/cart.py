@@ -8,6 +8,7 @@ import numpy as np
 from ...model import Draft
 from ...support.arrays import Bools, Floats, Ints
 from ...support.limits import MAX_DEPTH, check_limit
+from ...support.wording import counted
 from ..options import Options
 from ..search.best_splits import BestSplits
 from ..search.level import Level, NodeStats
@@ -61,13 +62,13 @@ class _CartBuilder:
         min_alpha: float,
     ) -> None:
         roots, ranked = data.roots(rows, options), data.ranked
-        self.options, self.rng, self.n_samples = options, rng, len(roots)
+        self.options, self.rng = options, rng
         self.level_samples = data.level_samples
         self.splitter = Splitter(
             ranked,
             min_leaf=options.min_samples_leaf or 1,
             is_one_hot=options.categorical_splits == "one-hot",
-            has_cardinality_penalty=bool(options.cross_validates_alpha or options.tune or rng),
+            has_cardinality_penalty=options.cardinality_penalty,
         )
         self.recorder = TreeRecorder(ranked, roots.stats, is_weighted=roots.weights is not None)
         # The last factor keeps a split that misses the limit only by rounding.
@@ -81,8 +82,8 @@ class _CartBuilder:
 
     def build(self, progress: Progress) -> Draft:
         while self.stack:
-            done = 1 - sum(len(each.level) for each in self.stack) / self.n_samples
-            progress(f"{self.recorder.n_nodes:,} nodes, {done:.0%} of rows in leaves")
+            n_splits = (self.recorder.n_nodes - self.recorder.n_trees) // 2
+            progress(f"{counted(n_splits, 'split')} so far" if n_splits else "starting")
             self._split_next_level()
         return self.recorder.draft()
 

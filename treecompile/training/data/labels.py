@@ -26,7 +26,7 @@ _WIDEST_RATIO = 1e12  # between two weights; beyond it, rounding loses the light
 def read_labels(
     name: str, table: InferredTable, options: Options
 ) -> tuple[tuple[Label, ...], Ints | Floats, Bools]:
-    """The classes (none for regression), each row's class index or value, and if it has one."""
+    """Return the classes, each row's class index or value, and whether each row has a label."""
     cells = table.options.mask_tokens(table.cells[name])
     task, cause = options.implied_task or (None, "")
     if name in options.categorical or cells.dtype == "category":
@@ -93,23 +93,26 @@ def _classes(name: str, cells: pd.Series) -> tuple[tuple[Label, ...], Ints, Bool
     return classes, indices, has_label
 
 
-def read_weights(
-    name: str,
-    cells: pd.Series | None,
+def read_weights(name: str, cells: pd.Series, has_label: Bools) -> Floats:
+    weights = _numbers(name, cells)
+    if (is_wrong := has_label & ~(weights >= 0)).any():
+        row = int(is_wrong.argmax())
+        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise DataError(f"the weight of row {row + 1} is {found}: weights must be 0 or more")
+    return weights
+
+
+def combine_weights(
+    row_weights: Floats | None,
     classes: tuple[Label, ...],
     labels: Ints | Floats,
     has_label: Bools,
     options: Options,
 ) -> Floats | None:
-    """Each row's own weight times its class's, or None if there are neither."""
-    if cells is None and options.class_weight is None:
+    """Return each row's own weight times its class's, or None if there are neither."""
+    if row_weights is None and options.class_weight is None:
         return None
-    weights = np.ones(len(labels)) if cells is None else _numbers(name, cells)
-    if (is_wrong := has_label & ~(weights >= 0)).any():
-        row = int(is_wrong.argmax())
-        found = "missing" if np.isnan(weights[row]) else f"{weights[row]:g}"
-        raise DataError(f"the weight of row {row + 1} is {found}: weights must be 0 or more")
-    weights = np.where(has_label, weights, 0)
+    weights = np.where(has_label, 1.0 if row_weights is None else row_weights, 0)
     if options.class_weight is not None:
         indices = labels.astype(np.int64).clip(min=0)
         totals = np.bincount(indices, weights, len(classes)).astype(np.float64)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...model import Feature
+from ...model import ColumnType, Feature
+from ...model.dates import DAY, HOUR, MINUTE, SECOND, last_dates
 from ...support.arrays import Bools, Floats, Ints
 from .segments import Segments
 
@@ -29,6 +30,7 @@ class RankedFeatures:
     """The number of ranks of each feature, including MISSING."""
     is_category: Bools
     has_missing: Bools
+    is_date: Bools
 
     @classmethod
     def of(
@@ -51,7 +53,9 @@ class RankedFeatures:
         if sizes.max() <= np.iinfo(np.int16).max:
             all_ranks = all_ranks.astype(np.int16)
         is_category = np.array([bool(feature.categories) for feature in features])
-        return cls(all_ranks, lows, highs, sizes, is_category, all_ranks.min(axis=1) == MISSING)
+        is_date = np.array([feature.type is ColumnType.DATE for feature in features])
+        has_missing = all_ranks.min(axis=1) == MISSING
+        return cls(all_ranks, lows, highs, sizes, is_category, has_missing, is_date)
 
     def at(self, features: Ints, rows: Ints) -> Ints:
         """The rank for each pair of a feature and a row."""
@@ -69,6 +73,12 @@ class RankedFeatures:
                 digits[part] = 7 if _is_short_float32(self.lows[feature]) else 15
             middle = low / 2 + high / 2
             rounded = _round(middle, np.maximum(abs(low), abs(high)), digits)
+        # A date is cut just before the start of a day, or else of an hour, a minute or a second.
+        dates = self.is_date[features].nonzero()[0]
+        for unit in (SECOND, MINUTE, HOUR, DAY) if dates.size else ():
+            start = np.floor(middle[dates] / unit + 0.5) * unit
+            fits = (low[dates] < start) & (start <= high[dates])
+            rounded[dates[fits]] = last_dates(np.nextafter(start[fits], -np.inf))
         # Two close values may have no rounded number between them, or no double at all.
         middle = np.where((low <= middle) & (middle < high), middle, low)
         return np.where((low <= rounded) & (rounded < high), rounded + 0.0, middle)

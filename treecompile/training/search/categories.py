@@ -4,6 +4,7 @@ import numpy as np
 
 from ...support.arrays import Bools, Floats, Ints
 from ..data import MISSING
+from ..options import Impurity
 from .best_splits import RIGHT, BestSplits
 from .histograms import Histograms
 
@@ -65,7 +66,9 @@ def _cardinality_penalty(bins: Histograms, gains: Floats) -> Floats:
     """The share of each best gain that remains when the gain expected by chance is taken away."""
     level, segments = bins.level, bins.segments
     per_row = level.weight / level.nodes.sizes
-    if level.criterion.n_classes:
+    if level.criterion.kind is Impurity.ENTROPY:
+        per_row = per_row / (2 * np.log(2))  # by Wilks' theorem, however rare a class is
+    elif level.criterion.n_classes:
         n_present = np.count_nonzero(level.stats.values, axis=1)
         per_row = per_row * level.stats.impurity / np.maximum(n_present - 1, 1)
     # On pure noise, the best subset gains 2 / pi of a row's impurity for each category. It then

@@ -43,6 +43,17 @@ def hold_out(dataset: Dataset, share: float, seed: int) -> Fold:
     return _fold(is_test)
 
 
+def sample_rows(dataset: Dataset, count: int, seed: int) -> Ints:
+    """Draw at most `count` rows in random order. Each class may take an equal part of them."""
+    rng, n_classes = np.random.default_rng(seed), len(dataset.classes)
+    if not n_classes or len(dataset) <= count:
+        return rng.choice(len(dataset), min(count, len(dataset)), replace=False)
+    members = (np.flatnonzero(dataset.labels == index) for index in range(n_classes))
+    most = max(count // n_classes, 5)
+    drawn = [rng.choice(rows, min(most, len(rows)), replace=False) for rows in members]
+    return rng.permutation(np.concatenate(drawn))
+
+
 def _shuffled(dataset: Dataset, seed: int) -> Ints:
     """Shuffle the rows and group them by class, so that taking every nth row is stratified."""
     rows = np.random.default_rng(seed).permutation(len(dataset))

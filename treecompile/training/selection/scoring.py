@@ -5,16 +5,51 @@ from dataclasses import replace
 import numpy as np
 
 from ...model import Model
-from ...runtime.metrics import Evaluation, Predictions, compute_metrics
+from ...runtime.metrics import Curve, Evaluation, Predictions, compute_metrics
 from ...support.arrays import Floats, Ints
+from ...support.errors import OptionError
+from ...support.options import named
 from ..data import Dataset
 
 
-def predictions_of(dataset: Dataset, rows: Ints, outputs: Floats) -> Predictions:
-    """Pair the outputs for these rows with their labels and weights."""
+def predictions_of(
+    dataset: Dataset, rows: Ints, outputs: Floats, threshold: float | str | None = None
+) -> Predictions:
+    """Pair the outputs for these rows with their labels, their weights and their answers."""
+    predicted, positive = outputs.argmax(axis=1) if dataset.classes else None, dataset.positive
+    if (least := choose_threshold(dataset, rows, outputs, threshold)) is not None:
+        assert positive is not None
+        predicted = np.where(outputs[:, positive] >= least, positive, 1 - positive)
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
-    predicted = outputs.argmax(axis=1) if dataset.classes else None
-    return Predictions(dataset.labels[rows], outputs, predicted, weights, dataset.positive)
+    return Predictions(dataset.labels[rows], outputs, predicted, weights, positive)
+
+
+def choose_threshold(
+    dataset: Dataset, rows: Ints, outputs: Floats, rule: float | str | None
+) -> float | None:
+    """Return the threshold with the best F1 or balanced accuracy. A number is its own answer."""
+    if not isinstance(rule, str):
+        return rule
+    # Class weights are left out, because they would change the precision that F1 is about.
+    weights = np.ones(len(rows)) if dataset.row_weights is None else dataset.row_weights[rows]
+    curve = Curve.of(
+        dataset.labels[rows] == dataset.positive, outputs[:, dataset.positive], weights
+    )
+    if not curve.has_both_classes:
+        raise OptionError(f"{named('threshold', rule)} needs more rows of each class", "threshold")
+    thresholds, hits, false_alarms = curve
+    if rule == "f1":
+        best = (hits / (hits + false_alarms + hits[-1])).argmax()
+    else:
+        best = (curve.recall - curve.false_positive_rate).argmax()
+    return short_number(np.append(thresholds, 0)[best + 1], thresholds[best])
+
+
+def short_number(low: float, high: float) -> float:
+    """Return a number with few digits near the middle of a range, for the user to pass again."""
+    middle = (low + high) / 2
+    shortened = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+    return next(each for each in shortened if abs(each - middle) <= (high - low) / 4)
 
 
 def outputs_of(model: Model, dataset: Dataset, rows: Ints) -> Floats:
@@ -23,5 +58,9 @@ def outputs_of(model: Model, dataset: Dataset, rows: Ints) -> Floats:
 
 def evaluate_rows(model: Model, dataset: Dataset, rows: Ints) -> Evaluation:
     """Compute the metrics that `evaluate` would give on these rows."""
-    found = predictions_of(dataset, rows, outputs_of(model, dataset, rows))
-    return compute_metrics(dataset.classes, replace(found, weights=np.ones(len(rows))))
+    found = predictions_of(dataset, rows, outputs_of(model, dataset, rows), model.head.threshold)
+    return unweighted_metrics(dataset, found)
+
+
+def unweighted_metrics(dataset: Dataset, found: Predictions) -> Evaluation:
+    return compute_metrics(dataset.classes, replace(found, weights=np.ones(len(found.labels))))

@@ -43,28 +43,29 @@ class TuningTrial(NamedTuple):
 
 
 def metric_of(dataset: Dataset, options: Options) -> Metric:
-    return options.metric or (Metric.ACCURACY if dataset.classes else Metric.RMSE)
+    """Return the metric to tune by. Accuracy would favour a model that ignores a rare class."""
+    for_classes = Metric.AUC if dataset.has_rare_class else Metric.ACCURACY
+    return options.metric or (for_classes if dataset.classes else Metric.RMSE)
 
 
 def tune(validation: CrossValidation) -> list[TuningTrial]:
-    """Returns every trial, the best first. In a tie, the trial with fewer leaves is better."""
+    """Return every trial, the best first. In a tie, the trial with fewer leaves is better."""
     data, folds, options, _ = validation
     if not folds:
         raise OptionError(f"{named('tune')} needs at least 2 rows", "tune")
-    trials = cross_validate(validation, _candidates(options))
+    trials = _cross_validate(validation, _candidates(options))
     metric = metric_of(data.dataset, options)
     return sorted(trials, key=lambda trial: (metric.loss(trial.score), trial.leaves))
 
 
-def cross_validate(validation: CrossValidation, candidates: list[Settings]) -> list[TuningTrial]:
+def _cross_validate(validation: CrossValidation, candidates: list[Settings]) -> list[TuningTrial]:
     """Score each candidate on the test rows of the folds."""
     dataset, options = validation.data.dataset, validation.options
     metric = metric_of(dataset, options)
     power = 2 if metric is Metric.RMSE else 1  # the mean is taken under the root
     totals, weights, leaves = np.zeros((3, len(candidates)))
-    run = _prune_each if options.algorithm is Algorithm.CART else _fit_each
-    for index, rows, outputs, n_leaves in run(validation, candidates):
-        found = predictions_of(dataset, rows, outputs)
+    for index, rows, outputs, n_leaves in _run(validation, candidates):
+        found = predictions_of(dataset, rows, outputs, options.threshold)
         if (score := getattr(found, metric)) is not None:
             totals[index] += score**power * found.weights.sum()
             weights[index] += found.weights.sum()
@@ -75,24 +76,35 @@ def cross_validate(validation: CrossValidation, candidates: list[Settings]) -> l
     return list(map(TuningTrial, candidates, scores.tolist(), leaves.tolist()))
 
 
+def out_of_fold(validation: CrossValidation, settings: Settings) -> Floats:
+    """Return each row's outputs from the model of the fold that left it out."""
+    dataset = validation.data.dataset
+    found = np.empty((len(dataset), len(dataset.classes) or 1))
+    for _, rows, outputs, _ in _run(validation, [settings]):
+        found[rows] = outputs
+    return found
+
+
+def _run(validation: CrossValidation, candidates: list[Settings]) -> _Results:
+    run = _prune_each if validation.options.algorithm is Algorithm.CART else _fit_each
+    return run(validation, candidates)
+
+
 def _fit_each(validation: CrossValidation, candidates: list[Settings]) -> _Results:
-    data, folds = validation.data, validation.folds
+    data, folds, n_fits = validation.data, validation.folds, len(candidates) * len(validation.folds)
     for index, settings in enumerate(candidates):
         tried, outputs, n_leaves = replace(validation.options, **settings), [], 0
         for count, fold in enumerate(folds, index * len(folds) + 1):
-            step = validation.step(
-                f"cross-validating, fit {count} of {len(candidates) * len(folds)}"
-            )
-            model = to_model(
-                data.dataset, fit(data, data.select(fold.train), tried, step.progress), tried
-            )
+            progress = validation.step(f"cross-validating, fit {count} of {n_fits}").progress
+            trees = fit(data, data.select(fold.train), tried, progress)
+            model = to_model(data.dataset, trees, tried)
             outputs.append(outputs_of(model, data.dataset, fold.test))
             n_leaves += model.forest.n_leaves
         yield index, np.concatenate([fold.test for fold in folds]), np.vstack(outputs), n_leaves
 
 
 def _prune_each(validation: CrossValidation, candidates: list[Settings]) -> _Results:
-    """Candidates that differ only in pruning share their trees."""
+    """Score CART trees. Candidates that differ only in pruning share their trees."""
     options = validation.options
     groups: dict[tuple[Any, ...], list[int]] = {}
     for index, settings in enumerate(candidates):
@@ -132,7 +144,7 @@ def _candidates(options: Options) -> list[Settings]:
 
 
 def _every_limit_matters(settings: Settings) -> bool:
-    """This is false if one limit is so strict that another has no effect."""
+    """Return False if one limit is so strict that another has no effect."""
     depth, leaves = settings.get("max_depth"), settings.get("max_leaf_nodes")
     if depth and leaves and not depth < leaves < 2**depth:
         return False

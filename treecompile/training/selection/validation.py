@@ -31,16 +31,18 @@ class CrossValidation(NamedTuple):
     progress: Progress
 
     def step(self, name: str) -> "CrossValidation":
-        """A copy whose progress messages start with this name."""
+        """Return a copy whose progress messages start with this name."""
         return self._replace(progress=lambda status: self.progress(f"{name}: {status}"))
 
     def batches(self) -> Iterator["CrossValidation"]:
-        """Groups of folds that are small enough to grow together."""
+        """Yield groups of folds that are small enough to grow together."""
         n_rows = len(self.data.dataset)
         size = 1 if n_rows > MANY_ROWS else max(self.data.level_samples // 2 // n_rows, 1)
         for start in range(0, len(self.folds), size):
             folds = self.folds[start : start + size]
-            yield self.step(f"fold {start + len(folds)} of {len(self.folds)}")._replace(folds=folds)
+            which = f"folds {start + 1} to" if len(folds) > 1 else "fold"
+            step = self.step(f"{which} {start + len(folds)} of {len(self.folds)}")
+            yield step._replace(folds=folds)
 
     def grow(self, min_alpha: float = 0) -> FoldTrees:
         data, folds, options, progress = self

@@ -1,0 +1,107 @@
+"""Noticing what makes a trained model look better or worse than it is, and saying so."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..model import Model
+from ..support.arrays import Floats, Ints
+from ..support.options import named
+from ..support.wording import counted, listing, plain_number
+from .data import Dataset
+from .selection.folds import sample_rows
+
+_ROWS = 1000
+_LEAST_EVIDENCE = 10  # in rows that a useless column would get wrong
+_NEARLY_NONE = {"classes": 0.04, "values": 0.005}  # of the error that a useless column would make
+_NINES = {10**digits - 1 for digits in range(2, 10)}
+
+
+def find_remarks(model: Model, dataset: Dataset) -> list[str]:
+    rows = sample_rows(dataset, _ROWS, seed=0)
+    return [*_one_answer(model, dataset, rows), *_leaks(dataset, rows), *_sentinels(dataset)]
+
+
+def _one_answer(model: Model, dataset: Dataset, sample: Ints) -> Iterator[str]:
+    if not dataset.classes:
+        if model.forest.n_leaves == model.forest.n_trees:
+            yield "the model has no split, so it predicts the same value for every row"
+        return
+    # The leaves of a single tree are all of its answers. Otherwise a sample usually settles it.
+    parts = (model.scores(dataset.encoded(rows)) for rows in (sample, np.arange(len(dataset))))
+    for scores in [model.leaf_scores()] if model.forest.n_trees == 1 else parts:
+        if np.ptp(answers := model.class_indices(scores)):
+            return
+    remark = f"the model predicts {model.classes[answers[0]]!r} for every training row"
+    if dataset.positive not in (None, answers[0]):
+        missed = np.count_nonzero(dataset.labels == dataset.positive)
+        remark += f", so it finds none of the {missed:,} that are "
+        remark += repr(model.classes[dataset.positive or 0])
+    if len(model.classes) == 2 and model.head.threshold is None and np.ptp(scores[:, 0]):
+        remark += f": its probabilities do differ, and {named('threshold', 'f1')} would use them"
+    yield remark
+
+
+def _leaks(dataset: Dataset, rows: Ints) -> Iterator[str]:
+    """Find the columns in whose order neighbouring rows have almost the same label."""
+    cells, labels = dataset.encoded(rows).T, dataset.labels[rows]
+    order = cells.argsort(axis=1)
+    steps = np.diff(labels[order], axis=1)
+    if dataset.classes:
+        counts = np.bincount(labels)
+        errors, by_chance = steps != 0, len(rows) - np.square(counts).sum() / len(rows)
+        boundaries, evidence = int(np.count_nonzero(counts)) - 1, by_chance
+    else:
+        errors, by_chance = np.square(steps), 2 * labels.var() * len(rows)
+        boundaries, evidence = 0, len(rows) / 2 * bool(np.ptp(labels))
+    limit = _NEARLY_NONE["classes" if dataset.classes else "values"] * by_chance + boundaries
+    names = []
+    for feature, values, at, error in zip(dataset.features, cells, order, errors, strict=False):
+        if feature.categories:  # categories have no order, so only rows of one are neighbours
+            is_within = np.diff(np.nan_to_num(values[at], nan=np.inf).clip(max=1e300)) == 0
+            error = error[is_within] if is_within.mean() > 0.5 else error
+        if evidence >= _LEAST_EVIDENCE and error.sum() * len(rows) / len(error) <= limit:
+            names.append(feature.name)
+    if names:
+        which = listing(list(map(repr, names)), 5)
+        subject = f"each of the columns {which}" if names[1:] else f"column {which} alone"
+        yield (
+            f"{subject} gives the label away: if it is known only after the outcome, the scores "
+            f"are too good, so pass {named('drop', names[0])}"
+        )
+
+
+def _sentinels(dataset: Dataset) -> Iterator[str]:
+    """Find numbers such as -200 or 999 that repeat, and lie far outside the rest of a column."""
+    columns: dict[str, Ints | Floats] = {} if dataset.classes else {dataset.target: dataset.labels}
+    for feature, values in zip(dataset.features, dataset.columns, strict=True):
+        seen = None if feature.categories else feature.column.seen
+        if seen and (_is_low_code(seen.lowest) or seen.highest in _NINES):
+            columns[feature.name] = values
+    found: dict[float, list[str]] = {}
+    for name, cells in columns.items():
+        for code in _codes_in(cells[:: len(cells) // (20 * _ROWS) + 1].astype(float)):
+            found.setdefault(code, []).append(name)
+    for code, names in found.items():
+        text, which = plain_number(code), listing(list(map(repr, names)), 3)
+        yield (
+            f"{text} repeats, far from the other values, in {counted(len(names), 'column')} "
+            f"({which}): if it means missing, pass {named('missing', [text])}"
+        )
+
+
+def _is_low_code(number: float) -> bool:
+    return number <= -9 and number.is_integer()
+
+
+def _codes_in(values: Floats) -> Iterator[float]:
+    values = values[np.isfinite(values)]
+    for code in (float(values.min()), float(values.max())) if values.size else ():
+        rest = values[values != code]
+        repeats = len(values) - len(rest) >= max(3, len(values) / 1000)
+        if not (repeats and (_is_low_code(code) or code in _NINES) and len(np.unique(rest)) > 2):
+            continue
+        lowest, highest = rest.min(), rest.max()
+        gap = max(lowest - code, code - highest)
+        if code < 0 <= lowest or gap > (highest - lowest) / 2:
+            yield code

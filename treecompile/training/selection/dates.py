@@ -1,0 +1,104 @@
+"""Choosing which dates and parts of dates to learn from, by their effect on held-out rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...model import Column, ColumnType, Feature, Formula
+from ...support.arrays import Bools, Floats, Ints
+from ..algorithms.base import Progress, RankedDataset
+from ..algorithms.fitting import fit, to_model
+from ..data import Dataset
+from ..data.dates import date_parts
+from ..options import Algorithm, Options
+from .folds import make_folds, sample_rows
+
+_ROWS = 10_000
+_TREES = 16
+_STANDARD_ERRORS = 3
+
+
+def with_useful_dates(
+    dataset: Dataset, rows: Ints | None, options: Options, progress: Progress
+) -> Dataset:
+    """Add the parts of dates that help, and leave out each date column that does not help.
+
+    A column stays if one of its parts needs it, but splits see it only if its order helps.
+    If `rows` is given, only those rows decide.
+    """
+    dates = [at for at, each in enumerate(dataset.features) if each.type is ColumnType.DATE]
+    if not dates:
+        return dataset
+    progress("testing whether the dates help")
+    full = _with_parts(dataset)
+    tried = [*dates, *range(len(dataset.features), len(full.features))]
+    are_useful = _are_useful(full if rows is None else full.take(rows), tried, options)
+    useful = [full.features[at] for at in np.compress(are_useful, tried)]
+    needed = {
+        at for each in useful if isinstance(each.source, Formula) for at in each.source.columns
+    }
+    unordered = [at for at in dates if dataset.features[at] not in useful]
+    dropped = [at for at in unordered if at not in needed]
+    if dataset.needs_every_column or len(dropped) == len(dataset.features):
+        dropped = []
+    kept = [at for at in range(len(dataset.features)) if at not in dropped]
+    reasons = {dataset.features[at].name: "a date that did not help" for at in dropped}
+    chosen = replace(
+        dataset,
+        features=tuple(dataset.features[at] for at in kept),
+        columns=[dataset.columns[at] for at in kept],
+        left_out={**dataset.left_out, **reasons},
+    )
+    chosen = _with_parts(chosen, {each.name for each in useful})
+    return chosen.hiding([new for new, old in enumerate(kept) if old in unordered])
+
+
+def _with_parts(dataset: Dataset, names: set[str] | None = None) -> Dataset:
+    found = date_parts(dataset.features, dataset.columns)
+    parts = {feature: values for feature, values in found if names is None or feature.name in names}
+    features, columns = (*dataset.features, *parts), [*dataset.columns, *parts.values()]
+    return replace(dataset, features=features, columns=columns)
+
+
+def _are_useful(dataset: Dataset, tried: list[int], options: Options) -> Bools:
+    """Test each feature by its permutation importance in a small forest, in two folds.
+
+    A feature helps if the squared error on held-out rows clearly rises when it is shuffled.
+    """
+    plain = [
+        each if isinstance(each.source, Column) else Feature(each.column)
+        for each in dataset.features
+    ]
+    sample = replace(dataset, features=tuple(plain)).take(sample_rows(dataset, _ROWS, options.seed))
+    if len(sample) < 2:
+        return np.zeros(len(tried), dtype=bool)
+    probe = Options(
+        algorithm=Algorithm.FOREST,
+        trees=_TREES,
+        max_features=(len(plain) + 1) // 2,
+        min_samples_leaf=5,
+        max_bins=255,
+        folds=2,
+        threads=1,
+        seed=options.seed,
+    )
+    data, rng = RankedDataset.of(sample, probe), np.random.default_rng(options.seed)
+    rises = np.empty((len(tried), len(sample)))
+    for train, test in make_folds(sample, probe):
+        model = to_model(sample, fit(data, data.select(train), probe, lambda _: None), probe)
+        encoded = sample.encoded(test)
+        before = _squared_errors(sample.take(test), model.scores(encoded))
+        for rise, at in zip(rises, tried, strict=True):
+            encoded[:, at] = rng.permutation(encoded[:, at])
+            rise[test] = _squared_errors(sample.take(test), model.scores(encoded)) - before
+            encoded[:, at] = sample.columns[at][test]
+    rises /= np.abs(rises).max() or 1  # the variance of huge errors would overflow
+    standard_errors = rises.std(axis=1) / np.sqrt(len(sample))
+    return np.asarray(rises.mean(axis=1) > _STANDARD_ERRORS * standard_errors)
+
+
+def _squared_errors(dataset: Dataset, outputs: Floats) -> Floats:
+    labels = dataset.labels[:, None]
+    wanted = labels == np.arange(len(dataset.classes)) if dataset.classes else labels
+    errors = np.square(outputs - wanted).sum(axis=1)
+    return np.asarray(errors if dataset.weights is None else errors * dataset.weights)
