@@ -26,15 +26,25 @@ class NodeSummary(NamedTuple):
     support: float | None
     """The node's share of the tree's cover."""
     impurity: float | None
+    is_weighted: bool
+    observed: float | None
+    """If the rows had weights, this is the share of them that really have the predicted class."""
 
     @property
     def confidence(self) -> float | None:
         return None if self.class_index is None else self.outputs[self.class_index]
 
     @property
+    def weighting(self) -> str:
+        """The words that must follow a confidence which is not a plain share of the rows."""
+        observed = "" if self.observed is None else f", {percent(self.observed, 1)} observed"
+        return f" weighted{observed}" if self.is_weighted else ""
+
+    @property
     def headline(self) -> str:
-        confidence = self.confidence
-        return self.answer if confidence is None else f"{self.answer} ({percent(confidence)})"
+        if self.confidence is None:
+            return self.answer
+        return f"{self.answer} ({percent(self.confidence)}{self.weighting})"
 
     @property
     def size(self) -> str:
@@ -104,7 +114,7 @@ def summarize_nodes(model: Model, tree: int, nodes: Ints) -> list[NodeSummary]:
     covers, unit = (stats.weight, "cover") if stats.rows is None else (stats.rows, "rows")
     total = 0.0 if covers is None else covers.item(forest.starts[tree])
     format_value = number if each_tree_predicts(model) else signed
-    summaries = []
+    summaries, is_weighted = [], _is_weighted(model)
     for node, values, winner in zip(nodes.tolist(), outputs.tolist(), winners, strict=True):
         if covers is None and not forest.is_leaf.item(node):
             values, winner = [], None
@@ -115,8 +125,23 @@ def summarize_nodes(model: Model, tree: int, nodes: Ints) -> list[NodeSummary]:
         cover = None if covers is None else covers.item(node)
         support = cover / total if cover is not None and total > 0 else None
         impurity = None if stats.impurity is None else stats.impurity.item(node)
-        summaries.append(NodeSummary(answer, values, winner, cover, unit, support, impurity))
+        observed = None if stats.observed is None or winner is None else stats.observed.item(node)
+        if observed is not None and winner == 0 and len(values) == 2:
+            observed = 1 - observed
+        summaries.append(
+            NodeSummary(
+                answer, values, winner, cover, unit, support, impurity, is_weighted, observed
+            )
+        )
     return summaries
+
+
+def _is_weighted(model: Model) -> bool:
+    """An imported forest cannot tell, because its bootstrap samples give it weights anyway."""
+    stats, is_one_tree = model.forest.stats, model.forest.n_trees == 1 and model.forest.width > 1
+    if is_one_tree and stats.rows is not None and stats.weight is not None:
+        return stats.observed is not None or bool((stats.rows != stats.weight).any())
+    return stats.observed is not None
 
 
 def _outputs(model: Model, tree: int, nodes: Ints) -> tuple[Floats, Sequence[int | None]]:

@@ -31,7 +31,7 @@ class ListedRule(NamedTuple):
             "confidence": summary.confidence,
             summary.cover_unit: summary.cover,
             "support": summary.support,
-        }
+        } | ({"observed": summary.observed} if summary.is_weighted else {})
 
 
 def rule_list(

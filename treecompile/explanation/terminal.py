@@ -66,7 +66,7 @@ def _feature_lines(model: Model, most: int | None) -> list[str]:
     if hidden := len(model.features) - len(features):
         others = counted(hidden, "less important feature")
         lines.append(f"and {others}; {named('full', True)} lists them")
-    if names := [each.name for each in features if each.name in derived]:
+    if names := [each.name for each in features if derived.get(each.name, each.name) != each.name]:
         lines += ["", "Derived features", *(f"  {format_name(x)} = {derived[x]}" for x in names)]
     return lines
 
@@ -92,6 +92,6 @@ def _rule_line(rule: ListedRule) -> str:
     if summary.support is not None:
         details.append(f"support {percent(summary.support, 1)} ({summary.size})")
     if summary.confidence is not None:
-        details.append(f"confidence {percent(summary.confidence, 1)}")
+        details.append(f"confidence {percent(summary.confidence, 1)}{summary.weighting}")
     line = f"Rule {rule.ids}: IF {rule.text} THEN {summary.answer or '…'}"
     return f"{line}  [{', '.join(details)}]" if details else line

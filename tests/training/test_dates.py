@@ -1,0 +1,112 @@
+"""Training on dates, from frames, files and databases."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treecompile as tc
+
+EFFECTS = {
+    "month(placed)": lambda dates: dates.month == 12,
+    "weekday(placed)": lambda dates: dates.weekday >= 5,
+    "hour(placed)": lambda dates: dates.hour < 6,
+    "placed": lambda dates: dates >= "2005-03-17",
+}
+
+
+def orders(effect="weekday(placed)", count=600):
+    rng = np.random.default_rng(0)
+    first, second = (
+        pd.Timestamp("1990-01-01") + pd.to_timedelta(rng.integers(30 * 8766, size=count), "h")
+        for _ in range(2)
+    )
+    size = rng.random(count).round(2)
+    y = 5 * EFFECTS[effect](second) + size + rng.normal(size=count)
+    return pd.DataFrame({"born": first, "placed": second, "size": size, "y": y.round(2)})
+
+
+def features_tested(model):
+    return {model.feature_names[at] for at in model.forest.used_features} - {"size"}
+
+
+@pytest.mark.parametrize("effect", EFFECTS)
+def test_only_the_part_that_helps_is_used(effect):
+    model = tc.train(orders(effect), "y", max_depth=5)
+    assert (model.column_names, features_tested(model)) == (["placed", "size"], {effect})
+    assert model.source.notes == ("left out column 'born': a date that did not help",)
+    assert tc.evaluate(model, orders(effect, 900)).rmse < 1.2
+
+
+def test_the_order_of_dates_is_cut_at_midnight(cli):
+    frame = orders("placed")
+    tc.train(frame.assign(placed=frame.placed.dt.date), "y", max_depth=1).save("model.json")
+    rule = json.loads(cli("show", "model.json", "--rules", "--json").out)["rules"][0]["rule"]
+    assert rule.startswith("placed < 2005-03-") and ":" not in rule
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%b %d, %Y"])
+def test_a_file_may_write_its_dates_in_the_usual_ways(cli, tmp_path, form):
+    frame = orders().drop(columns="born")
+    frame.loc[:9, "placed"] = pd.NaT
+    frame.to_csv(tmp_path / "t.csv", index=False, date_format=form, na_rep="NA")
+    said = cli("train", "t.csv", "--label", "y", "--max-depth", 1, "--test-size", 0.2).err
+    assert "date      weekday(placed)\n" in said
+    scores = json.loads(cli("evaluate", "model.json", "t.csv", "--json").out)
+    assert scores["rmse"] == tc.evaluate(tc.load("model.json"), frame).rmse < 1.3
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x.strftime("%d/%m/%Y"),
+        lambda x: x.tz_localize("Etc/GMT+5"),
+        lambda x: x.to_period("D"),
+    ],
+)
+def test_dates_that_generated_code_would_refuse_are_left_out(change):
+    frame = orders(count=100).drop(columns="born")
+    model = tc.train(frame.assign(placed=change(pd.DatetimeIndex(frame.placed))), "y", max_depth=1)
+    assert model.source.notes == ("left out column 'placed': date",)
+
+
+def test_a_date_that_is_asked_for_stays_a_column():
+    frame = orders().astype({"born": str})
+    model = tc.train(frame, "y", features=["born", "size"], max_depth=3)
+    assert [(each.name, each.type) for each in model.columns] == [
+        ("born", "date"),
+        ("size", "number"),
+    ]
+    assert features_tested(model) == set()
+
+
+def test_an_estimator_credits_a_part_to_its_column():
+    pytest.importorskip("sklearn")
+    from treecompile.estimators import TreeRegressor
+
+    fitted = TreeRegressor(max_depth=1).fit(orders().drop(columns="y"), orders().y)
+    assert fitted.feature_importances_.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+@pytest.mark.parametrize("rows", [["--table", "orders"], ["--query", "SELECT * FROM orders"]])
+def test_train_evaluate_and_verify_read_a_database(cli, tmp_path, engine, rows):
+    frame = orders().assign(shop=["a", "b", None] * 200, late=lambda x: x.y > 5).drop(columns="y")
+    if engine == "sqlite":
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+            frame.to_sql("orders", connection, index=False)
+    else:
+        with pytest.importorskip("duckdb").connect(tmp_path / "shop.db") as connection:
+            connection.from_df(frame).create("orders")
+    url = f"{engine}:///shop.db"
+    assert cli("train", url, *rows, "--label", "late", "--max-depth", 3).status == 0
+    model, expected = tc.load("model.json"), tc.train(frame, "late", max_depth=3)
+    assert "weekday(placed)" in features_tested(model)
+    np.testing.assert_array_equal(model.predict_proba(frame), expected.predict_proba(frame))
+    scores = json.loads(cli("evaluate", "model.json", url, *rows, "--json").out)
+    assert (scores["rows"], scores["auc"]) == (600, tc.evaluate(expected, frame).auc)
+    checked = cli("verify", "model.json", "--data", url, *rows, "--target", "python")
+    assert checked.status == 0 and "600 from the data" in checked.out
