@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import treecompile as tc
+from tests.support import public
 
 PETALS = ["petal_length", "petal_width"]
 
@@ -20,8 +21,8 @@ def root(model):
     return model.feature_names[model.forest.feature[0]], model.forest.threshold[0]
 
 
-def right(model, path):
-    return np.trace(tc.evaluate(model, path).confusion)
+def right(model, table):
+    return np.trace(tc.evaluate(model, table).confusion)
 
 
 def test_heart_confusion(tables):
@@ -37,28 +38,30 @@ def test_heart_confusion(tables):
 
 
 @pytest.mark.parametrize(("features", "expected"), [(None, 37), (PETALS, 36)])
-def test_iris_unpruned(tables, features, expected):
-    model = tc.train(tables / "iris_train.csv", label="species", features=features, ccp_alpha=0)
-    assert right(model, tables / "iris_test.csv") == expected
+def test_iris_unpruned(features, expected):
+    split = pytest.importorskip("sklearn.model_selection").train_test_split
+    training, test = split(public.iris(), test_size=0.25, random_state=0)
+    model = tc.train(training, label="species", features=features, ccp_alpha=0)
+    assert right(model, test) == expected
 
 
-def test_iris_petals_by_entropy(tables):
-    path = tables / "iris.csv"
-    model = tc.train(path, label="species", features=PETALS, criterion="entropy", max_depth=4)
-    assert (model.forest.n_leaves, right(model, path)) == (7, 148)
+def test_iris_petals_by_entropy():
+    iris = public.iris()
+    model = tc.train(iris, label="species", features=PETALS, criterion="entropy", max_depth=4)
+    assert (model.forest.n_leaves, right(model, iris)) == (7, 148)
     assert root(model) == ("petal_length", 2.45)
 
 
-def test_wdbc_depth_4(tables):
-    model = tc.train(tables / "wdbc.csv", label="diagnosis", max_depth=4)
+def test_wdbc_depth_4():
+    model = tc.train(public.wdbc(), label="diagnosis", max_depth=4)
     assert root(model) == ("worst_radius", 16.795)
-    assert (model.forest.n_leaves, right(model, tables / "wdbc.csv")) == (12, 559)
+    assert (model.forest.n_leaves, right(model, public.wdbc())) == (12, 559)
 
 
-def test_boston_from_lstat(tables):
-    model = tc.train(tables / "boston.csv", label="MEDV", features="LSTAT", max_depth=3)
+def test_boston_from_lstat():
+    model = tc.train(public.boston(), label="MEDV", features="LSTAT", max_depth=3)
     assert root(model) == ("LSTAT", 9.725)
-    assert tc.evaluate(model, tables / "boston.csv").rmse ** 2 == pytest.approx(25.378, abs=5e-4)
+    assert tc.evaluate(model, public.boston()).rmse ** 2 == pytest.approx(25.378, abs=5e-4)
 
 
 def test_interview_by_id3(tables):
@@ -118,10 +121,10 @@ def test_c45_grows_the_tree_of_j48(tables, name):
     assert our_leaves(model) == expected
 
 
-def test_c45_on_wdbc(tables):
-    model = tc.train(tables / "wdbc.csv", label="diagnosis", algorithm="c45")
+def test_c45_on_wdbc():
+    model = tc.train(public.wdbc(), label="diagnosis", algorithm="c45")
     assert root(model) == ("worst_area", 880.8)
-    assert (model.forest.n_leaves, right(model, tables / "wdbc.csv")) == (13, 564)
+    assert (model.forest.n_leaves, right(model, public.wdbc())) == (13, 564)
 
 
 @pytest.mark.slow
