@@ -71,7 +71,7 @@ def test_any_text_is_inert_and_reads_back(table, keep):
     options = parse_options("sql", table=table, keep=keep, types={keep[-2]: "DECIMAL(5, 2)"})
     comment = Record.of(MODEL, options).comment("--")
     assert all(line.startswith("-- ") for line in comment.splitlines())
-    assert re.fullmatch(r'([\w \n.,=+()"-]|\\u[0-9a-f]{4})*', comment.replace(":", "", 1))
+    assert re.fullmatch(r'([\w \n.,=+()"-]|\\U[0-9a-f]{4})*', comment.replace(":", "", 1))
     assert recorded_options(Record.read(f"SELECT (\n{comment}SELECT --table x")) == options
 
 

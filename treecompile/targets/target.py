@@ -63,7 +63,7 @@ class BuildOptions(OptionSet):
         return False
 
     @property
-    def package(self) -> str:
+    def subpackage(self) -> str:
         """The package under `targets` that has the printer and the runner."""
         return self.target
 
@@ -100,18 +100,18 @@ class Target:
 
     def print(self, program: "Program", options: BuildOptions, path: Path | None) -> Generated:
         """`path` is where the source will be saved. Without it, the source stands alone."""
-        printer = import_module(f".{options.package}.printer", __package__)
+        printer = import_module(f".{options.subpackage}.printer", __package__)
         generated: Generated = printer.print_program(program, options, path)
         return generated
 
     def promise(self, program: "Program", options: BuildOptions) -> "Promise":
         """What the code computes. Only a target that has single precision is asked."""
-        printer = import_module(f".{options.package}.printer", __package__)
+        printer = import_module(f".{options.subpackage}.printer", __package__)
         promise: Promise = printer.promise(program, options)
         return promise
 
     def run(self, job: "Job[BuildOptions]") -> list["Outcome"]:
         """Execute the job's code on its rows, in each way that a user can call it."""
-        runner = import_module(f".{job.options.package}.runner", __package__)
+        runner = import_module(f".{job.options.subpackage}.runner", __package__)
         outcomes: list[Outcome] = runner.run(job)
         return outcomes

@@ -89,7 +89,7 @@ class SqlOptions(BuildOptions):
             check_options(self)
 
     @property
-    def package(self) -> str:
+    def subpackage(self) -> str:
         return "sql.extension" if self.is_folder else self.target
 
     @property
