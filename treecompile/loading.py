@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from .importers import ImportOptions, import_source
+from .importers import ImportOptions, import_source, traced_steps
 from .importers.sources import open_source
 from .model import Model
 from .support.errors import AssumptionWarning, ModelError, UnsupportedError
@@ -46,11 +46,15 @@ def load_file(path: PathLike, options: ImportOptions) -> tuple[Model, Any]:
 def _finish(model: Model, source: Any, options: ImportOptions) -> Model:
     if options.data is not None and not isinstance(source, Model):
         from .importers.tokens import with_missing_tokens
-        from .verification.imports import checked_import
+        from .verification.imports import check_on_data
 
         if options.given is None:
             model = with_missing_tokens(model, options)
-        model = checked_import(model, source, options)
+        model = check_on_data(model, source, options)
+    elif steps := traced_steps(source):
+        from .verification.imports import check_on_probes
+
+        check_on_probes(model, source, options, steps)
     return model.with_positive(options.positive).with_threshold(options.threshold)
 
 

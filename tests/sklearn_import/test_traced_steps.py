@@ -1,7 +1,9 @@
 """Functions and classes that users write with pandas and NumPy, against the library's predict."""
 
 import datetime
+import itertools
 import math
+import sys
 import threading
 
 import numpy as np
@@ -26,6 +28,7 @@ pytest.importorskip("sklearn")
 
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer, make_column_transformer
+from sklearn.ensemble import VotingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import (
@@ -34,6 +37,7 @@ from sklearn.preprocessing import (
     LabelEncoder,
     StandardScaler,
 )
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_array
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -41,6 +45,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 GRADES = {"A": 1, "B": 2, "C": 3, "D": 4.5}
 BINS = pd.IntervalIndex.from_breaks([-np.inf, 9000, 2e4, np.inf])
 WEIGHTS = dict(zip(BINS, [0.3, -1, 0.7], strict=True))
+CALLS = itertools.count(1)
 AS_OF = pd.Timestamp("2025-01-01")
 
 
@@ -378,6 +383,12 @@ def test_a_function_of_cells_computes_as_python_does(formula, dtype, cell, is_hi
     assert tc.convert(fitted, data=data).predict(row) == pytest.approx(fitted.predict(row))
 
 
+def test_floor_division_keeps_the_largest_double():
+    fitted, _ = fit(as_step({"x": lambda df: df.debt // 1000}), data=loans(["debt"])[0])
+    rows = pd.DataFrame({"debt": [-np.inf, -sys.float_info.max, sys.float_info.max, np.inf]})
+    assert tc.convert(fitted).predict(rows) == pytest.approx(fitted.predict(rows))
+
+
 def test_a_product_of_integers_is_never_negative_zero():
     data = pd.DataFrame({"a": [1, 1] * 20, "b": [0, 1] * 20})
     step = as_step({"y": lambda df: (df.a / (df.b * -1)).clip(-5, 5)})
@@ -455,12 +466,56 @@ def test_what_cannot_be_exact_is_refused_with_the_step_and_the_reason(formula, r
     assert "step 'prepare__all__derive' (FunctionTransformer)" in str(refusal.value)
 
 
-def test_a_step_that_no_data_checks_is_named_in_a_warning():
-    from sklearn.tree import DecisionTreeRegressor
+def doubled_if_float(cell):
+    return cell * 2 if isinstance(cell, float) else cell
 
-    table = pd.DataFrame({"debt": [1.0, 4.0, 9.0], "income": [2.0, 3.0, 5.0]})
-    ratio = as_step({"burden": lambda df: df.debt / df.income})
-    fitted = Pipeline([("ratio", ratio), ("tree", DecisionTreeRegressor())]).fit(table, [1, 2, 3])
-    with pytest.warns(tc.AssumptionWarning, match="step 'ratio'.* give your rows as data"):
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda df: df.amount.apply(lambda x: doubled_if_float(x)),
+        lambda df: df.amount + 1000 * next(CALLS),
+    ],
+)
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_probe_rows_find_a_step_that_tracing_misreads(formula, wrapped):
+    data, target = loans(MONEY)
+    step = ColumnTransformer([("money", as_step({"x": formula}), MONEY)])
+    fitted = Pipeline([("prepare", step), ("trees", trees())])
+    fitted = VotingRegressor([("plain", trees()), ("piped", fitted)]) if wrapped else fitted
+    with pytest.raises(tc.UnsupportedError, match=r"'prepare__money'.* probe rows.*\n.*amount="):
+        tc.convert(fitted.fit(data, target))
+
+
+def test_probe_rows_do_not_overflow_a_steps_integers():
+    fitted, data = fit(as_step({"x": lambda df: (df.amount * df.age).astype(int)}))
+    assert tc.convert(fitted).predict(data) == pytest.approx(fitted.predict(data))
+
+
+def test_a_pipeline_that_refuses_the_probe_rows_needs_data():
+    def checks(df):
+        if not df.amount.isin(range(0, 30000, 500)).all():
+            raise ValueError("an amount is a multiple of 500")
+        return df
+
+    fitted, data = fit(FunctionTransformer(checks), data=loans(["amount"])[0])
+    with pytest.raises(
+        tc.UnsupportedError, match=r"checked.*multiple of 500.* training table as data"
+    ):
         tc.convert(fitted)
-    assert tc.convert(fitted, data=table).source.notes == ()
+    assert tc.convert(fitted, data=data).source.notes == ()
+
+
+@pytest.mark.parametrize("gives_data", [False, True])
+def test_a_step_may_change_its_input_in_place(gives_data):
+    def halve(array):
+        array[:, 0] /= 2
+        return array
+
+    data, target = loans(MONEY)
+    data, last = data.to_numpy(), DecisionTreeClassifier(max_depth=5, random_state=0)
+    fitted = make_pipeline(FunctionTransformer(halve), last).fit(data.copy(), target > 0)
+    given = data.copy()
+    model = tc.convert(fitted, data=given if gives_data else None)
+    np.testing.assert_array_equal(given, data)
+    np.testing.assert_array_equal(model.predict_proba(data), fitted.predict_proba(data.copy()))

@@ -13,7 +13,7 @@ from .options import ImportOptions
 from .sklearn.kinds import is_sklearn_class, name_of
 from .sources import SavedModel
 
-__all__ = ["ImportOptions", "import_source"]
+__all__ = ["ImportOptions", "import_source", "traced_steps"]
 
 
 def import_source(source: Any, options: ImportOptions) -> Model:
@@ -23,13 +23,27 @@ def import_source(source: Any, options: ImportOptions) -> Model:
     return with_names(_convert(source, options), options)
 
 
+def traced_steps(source: Any) -> list[str]:
+    """Name the steps of a source that the import reads by running them on symbolic columns."""
+    if not _is_sklearn_object(source):
+        return []
+    from .sklearn.wrappers import find_traced
+
+    return list(dict.fromkeys(find_traced(source)))
+
+
+def _is_sklearn_object(fitted: Any) -> bool:
+    is_subclass = any(map(is_sklearn_class, type(fitted).__mro__))
+    return is_subclass and library_of(fitted) is ModelFormat.SKLEARN
+
+
 def _convert(fitted: Any, options: ImportOptions) -> Model:
     if isinstance(fitted, Model):
         options.check_for(ModelFormat.TREECOMPILE)
         return fitted
     if (form := library_of(fitted)) is not ModelFormat.SKLEARN:
         return _call_importer(form, "convert", fitted, options)
-    if not any(map(is_sklearn_class, type(fitted).__mro__)):
+    if not _is_sklearn_object(fitted):
         raise UnsupportedError(
             f"a {name_of(fitted)} is not a model: give a fitted scikit-learn estimator or "
             "Pipeline, or an XGBoost, LightGBM, CatBoost or ONNX model"

@@ -17,7 +17,6 @@ from ...support.arrays import Bools, Floats
 from ...support.errors import UnsupportedError
 from .transforms import (
     DOUBLE,
-    LARGEST,
     CodeMap,
     ColumnOperation,
     Encode,
@@ -195,8 +194,8 @@ def before_table(transform: Transform) -> list[ColumnOperation]:
 
 def within(transform: Transform, low: float, high: float, name: str) -> Transform:
     """Numbers outside a function's domain become missing, as the function makes them."""
-    spans = [(-math.inf, math.nextafter(low, -LARGEST))] * (low > -math.inf)
-    spans += [(math.nextafter(high, LARGEST), math.inf)] * (high < math.inf)
+    spans = [(-math.inf, math.nextafter(low, -math.inf))] * (low > -math.inf)
+    spans += [(math.nextafter(high, math.inf), math.inf)] * (high < math.inf)
     if not spans:
         return transform
     emptied = transform.then(Replace(tuple(spans), (math.nan,) * len(spans), name))

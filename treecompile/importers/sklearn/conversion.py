@@ -55,11 +55,6 @@ def convert(fitted: Any, options: ImportOptions, convert_foreign: ForeignConvert
         model = replace(model, features=features, forest=assemble([draft]))
         if options.data is None:
             notes += _notes_on_missing_words(model, trace)
-    if trace.traced and options.data is None:
-        notes.append(
-            f"read {trace.traced[-1]} by running it on symbolic columns: give your rows as "
-            f"{named('data')} to check the result against it"
-        )
     if trace.steps:
         library = f"scikit-learn {sklearn.__version__} "
         name = f"{library}Pipeline ending in {model.source.name.removeprefix(library)}"

@@ -1,7 +1,7 @@
 """Following each of the user's columns through the steps of a pipeline."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -39,8 +39,6 @@ class PipelineTrace(Preprocessing):
     is_sparse: bool = False
     """Whether the final estimator is given a sparse matrix."""
     output_names: Sequence[Any] | None = None
-    traced: list[str] = field(default_factory=list)
-    """The steps that were read by running them on symbolic columns."""
 
 
 def trace_pipeline(fitted: Any, options: ImportOptions) -> PipelineTrace:
@@ -118,8 +116,6 @@ def _run(trace: PipelineTrace, steps: Iterable[tuple[str, Any]], matrix: StepMat
             message = f"{_title(path, step)} cannot be compiled exactly: {error}"
             raise UnsupportedError(message, error.option) from error
         trace.intermediates += matrix.transforms
-        if _is_traced(step):
-            trace.traced.append(_title(path, step))
     return matrix
 
 
@@ -143,6 +139,17 @@ def _is_traced(step: Any) -> bool:
     owner = next((each for each in type(step).__mro__ if "transform" in vars(each)), type(step))
     is_known = kind_of(step, (*_COMPOSITES, *TRANSFORMERS)) or is_category_encoder(step)
     return not (is_known or is_sklearn_class(owner))
+
+
+def traced_titles(steps: Iterable[tuple[str, Any]]) -> Iterator[str]:
+    """Yield the title of each traced step, also of those inside a composite step."""
+    for path, step in steps:
+        if kind := kind_of(step, _COMPOSITES):
+            parts = step.transformer_list if kind == "FeatureUnion" else step.transformers_
+            for name, part, *_ in parts:
+                yield from traced_titles(named_steps(part, joined(path, name)))
+        elif _is_traced(step):
+            yield _title(path, step)
 
 
 def _transform(trace: PipelineTrace, step: Any, matrix: StepMatrix) -> StepMatrix:

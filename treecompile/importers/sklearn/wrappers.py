@@ -5,7 +5,7 @@ converted as a whole pipeline of the user's table, and the wrappers only merge s
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -35,7 +35,7 @@ from .ensembles import plain_trees
 from .estimators import classes_of
 from .flattening import flatten, named_steps
 from .kinds import kind_of, name_of, require_fitted
-from .steps import trace_pipeline
+from .steps import trace_pipeline, traced_titles
 from .targets import inverse_of
 
 
@@ -94,6 +94,14 @@ class Scope:
             if names is not None:
                 step.feature_names_in_ = names
             yield replace(self, steps=(*self.steps, ("", step)))
+
+
+def find_traced(fitted: Any) -> Iterator[str]:
+    """Yield the title of each traced step, in a pipeline or in the members of a wrapper."""
+    *steps, (_, final) = named_steps(fitted)
+    yield from traced_titles(steps)
+    for member in _members_of(final) if _wrapper_kind(final) else ():
+        yield from find_traced(member)
 
 
 def _wrapper_kind(estimator: Any) -> str | None:

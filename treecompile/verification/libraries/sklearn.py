@@ -43,13 +43,15 @@ class Predictor(LibraryPredictor):
             is_reordered = set(self.names) == set(table.columns)
             table = table[self.names] if is_reordered else with_column_names(table, self.names)
         fitted = self.fitted
-        predicted = np.asarray(fitted.predict(table)).reshape(table.shape[0], -1)
+        # A step may change its input in place, so each call gets a copy.
+        fresh = getattr(table, "copy", lambda: table)
+        predicted = np.asarray(fitted.predict(fresh())).reshape(table.shape[0], -1)
         if self.model.head.link is Link.ISOLATION:
-            anomaly = -fitted.score_samples(table)
+            anomaly = -fitted.score_samples(fresh())
             return LibraryAnswers(np.c_[anomaly, 1 - anomaly], predicted[:, 0], (-1, 1))
         if not hasattr(fitted, "predict_proba"):
             return LibraryAnswers(predicted.astype(np.float64))
-        return LibraryAnswers(fitted.predict_proba(table), predicted[:, 0], fitted.classes_)
+        return LibraryAnswers(fitted.predict_proba(fresh()), predicted[:, 0], fitted.classes_)
 
     def on_rows(self, rows: Floats, like: Any) -> LibraryAnswers:
         form, plain = self._accepted_form(rows, like)
@@ -64,14 +66,15 @@ class Predictor(LibraryPredictor):
 
     def _accepted_form(self, rows: Floats, like: Any) -> tuple[TableForm, Floats]:
         """Return the first table form in which the library accepts a plain row, and that row."""
-        form = TableForm.of(self.model, self.fitted, like)
+        form, reason = TableForm.of(self.model, self.fitted, like), ""
         containers = (False, True) if like is None else (not hasattr(like, "iloc"),)
         for plain, is_array, dtype in product(self._plain_rows(rows), containers, CategoryDtype):
             form = replace(form, category_dtype=dtype, is_array=is_array)
             try:
                 self.predict(form.table(plain[None]))
             except Exception as error:  # each library has errors of its own
-                reason = first_line(error, 200)
+                # A step that was written for a frame fails on an array for no reason of interest.
+                reason = reason if is_array and reason else first_line(error, 200)
             else:
                 return form, plain
         raise ToolError(f"scikit-learn cannot score a plain row with this model: {reason}")
