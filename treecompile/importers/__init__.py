@@ -48,10 +48,10 @@ def _convert(fitted: Any, options: ImportOptions) -> Model:
             f"a {name_of(fitted)} is not a model: give a fitted scikit-learn estimator or "
             "Pipeline, or an XGBoost, LightGBM, CatBoost or ONNX model"
         )
-    from .sklearn.wrappers import Scope
+    from .sklearn.wrappers import Converter
 
     with refusing_damage(form):
-        return Scope(options, _convert_member).convert(fitted)
+        return Converter(options, _convert_member).convert(fitted)
 
 
 def _convert_member(fitted: Any, options: ImportOptions) -> Model:

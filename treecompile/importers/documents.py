@@ -16,6 +16,9 @@ from ..support.errors import ModelError, UnsupportedError
 from ..support.limits import MAX_NODES, check_limit
 from ..support.wording import printable
 
+WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+"""A whole number as a library writes it, with few enough digits for a double."""
+
 _Lengths = Ints | list[int] | None
 
 # These lists have one entry for each node, in our trees and in XGBoost's.
@@ -62,6 +65,11 @@ def as_python(value: Any) -> Any:
     if isinstance(value, str):
         return str.__str__(value)
     return value.item() if isinstance(value, np.generic) else value
+
+
+def parse_version(text: str) -> tuple[int, ...]:
+    """Return the numbers in a library's version, so that versions can be compared."""
+    return tuple(map(int, re.findall(r"\d+", text)))
 
 
 def first_line(error: Exception, most: int = 120) -> str:

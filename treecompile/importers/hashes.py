@@ -1,6 +1,5 @@
 """Finding the names behind the hashes of categories, which are all that CatBoost keeps."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -14,26 +13,14 @@ from ..model.hashing import category_hash, hash_of, unnamed_category
 from ..model.inputs import cell_text
 from ..model.rebinding import Rebinding
 from ..support.arrays import Ints
+from .documents import WHOLE_NUMBER
 from .splits import Vocabulary
 
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 # CatBoost takes no missing category, so people write one of these, which a table reader then drops.
-_FILLERS: tuple[str, ...] = (
-    "",
-    "nan",
-    "NaN",
-    "NA",
-    "N/A",
-    "n/a",
-    "<NA>",
-    "None",
-    "none",
-    "null",
-    "NULL",
-    "?",
-    " ?",
-)
-_FILLERS += ("-", "-999", "-999.0", "missing", "Missing", "MISSING", "unknown", "Unknown")
+_FILLERS = (
+    "", "nan", "NaN", "NA", "N/A", "n/a", "<NA>", "None", "none", "null", "NULL", "?", " ?", "-",
+    "-999", "-999.0", "missing", "Missing", "MISSING", "unknown", "Unknown",
+)  # fmt: skip
 _NOTE = "categories that are known only by their hashes look like #1a2b3c4d"
 
 
@@ -41,7 +28,7 @@ def with_category_names(
     model: Model, table: Mapping[str, Any], saved: Mapping[int, str] | None = None
 ) -> Model:
     """The same predictions, with each name that a table's columns or the `saved` names give."""
-    finder, features, codes = _Finder(table, saved or {}), list(model.features), {}
+    finder, features, codes = _NameFinder(table, saved or {}), list(model.features), {}
     for at, column in enumerate(model.columns):
         if column.hashed:
             vocabulary = finder.vocabulary(column)
@@ -82,7 +69,7 @@ def _recoded(forest: Forest, codes: Mapping[int, Ints]) -> Forest:
     return replace(forest, category_set=category_set, category_sets=tuple(sets))
 
 
-class _Finder:
+class _NameFinder:
     def __init__(self, table: Mapping[str, Any], saved: Mapping[int, str]) -> None:
         self._table, self._saved = table, {**{category_hash(x): x for x in _FILLERS}, **saved}
         self._hashed: dict[str, dict[int, Label]] = {}
@@ -144,6 +131,6 @@ def _hash_cells(column: Any) -> dict[int, Label]:
 
 def _typed(texts: Mapping[int, str]) -> dict[int, Label]:
     """CatBoost hashes a whole number as text. A column of only such texts is taken as numeric."""
-    if all(_WHOLE_NUMBER.fullmatch(text) for text in texts.values()):
+    if all(WHOLE_NUMBER.fullmatch(text) for text in texts.values()):
         return {key: int(text) for key, text in texts.items()}
     return dict(texts)

@@ -21,7 +21,7 @@ Keys = NDArray[np.uint64]
 Columns = tuple[int, ...]
 
 _FACTOR = 0x4906BA494954CB65
-_MOST_TRIALS = 1 << 24
+_MAX_TRIALS = 1 << 24
 
 
 class Decoder:
@@ -33,7 +33,7 @@ class Decoder:
 
     def decode(self, columns: Columns, n_bits: int, keys: Keys) -> tuple[Ints, Ints]:
         """Rows of a hash for each column and then the bits, and the position of each row's key."""
-        if len(keys) << n_bits > 4 * _MOST_TRIALS:
+        if len(keys) << n_bits > 4 * _MAX_TRIALS:
             raise _refusal()
         found: list[Ints] = []
         pending = np.arange(len(keys))
@@ -78,7 +78,7 @@ class Decoder:
     def _products(self, columns: Columns) -> Ints:
         """Every combination of the known categories, unless there are too many."""
         known = [self._listed((column,))[:, 0] for column in columns]
-        if len(columns) < 2 or np.prod(list(map(len, known)), dtype=float) > _MOST_TRIALS:
+        if len(columns) < 2 or np.prod(list(map(len, known)), dtype=float) > _MAX_TRIALS:
             return np.zeros((0, len(columns)), dtype=np.int64)
         return np.column_stack([each.ravel() for each in np.meshgrid(*known)])
 

@@ -12,7 +12,7 @@ from ...support.arrays import Ints
 from ...support.doubles import through_float32
 from ...support.errors import ModelError, UnsupportedError
 from ..documents import Document, entry, unknown
-from .ctrs import Combination, Ctr, read_ctrs
+from .ctrs import Ctr, FeatureCombination, read_ctrs
 from .lookups import ColumnTest, CombinationKeys, ctr_features
 
 _NAN_IS_ABOVE = {"AsIs": False, "AsFalse": False, "AsTrue": True}
@@ -146,7 +146,7 @@ class SplitConditions:
         is_unnamed = all(name == str(column) for column, name in enumerate(names))
         return [f"f{name}" for name in names] if is_unnamed else names
 
-    def _hashes(self, keys: dict[Combination, CombinationKeys]) -> dict[int, Ints]:
+    def _hashes(self, keys: dict[FeatureCombination, CombinationKeys]) -> dict[int, Ints]:
         """For each categorical column, the hashes that some test depends on."""
         none = np.zeros(0, dtype=np.int64)
         needed = {each["flat_feature_index"]: [none] for each in self._categoricals.values()}

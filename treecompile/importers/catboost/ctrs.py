@@ -16,11 +16,11 @@ from .combinations import Decoder, Keys
 
 _EMPTY_BUCKET = 2**64 - 1
 _LARGEST_RATE = 1e9
-_MOST_COLUMNS = 16  # in one combination, as a tree has at most this many levels
+_MAX_COLUMNS = 16  # in one combination, as a tree has at most this many levels
 
 
 @dataclass(frozen=True, eq=False)
-class Combination:
+class FeatureCombination:
     """What some CTRs are keyed by: categories, and then conditions on numbers or categories."""
 
     columns: tuple[int, ...]
@@ -33,7 +33,7 @@ class Combination:
 @dataclass(frozen=True, eq=False)
 class Ctr:
     description: Document
-    combination: Combination
+    combination: FeatureCombination
     counts: Floats
     """For each of the combination's rows, and then zeros for one that training did not see."""
     denominator: int
@@ -99,7 +99,7 @@ def read_ctrs(document: Document) -> list[Ctr]:
         tables = {name: _read_table(document["ctr_data"][name]) for name in names}
         keys = np.unique(np.concatenate([keys for keys, _ in tables.values()]))
         rows, which = decoder.decode(columns, len(conditions), keys)
-        combination = Combination(columns, conditions, rows & 0xFFFFFFFF)
+        combination = FeatureCombination(columns, conditions, rows & 0xFFFFFFFF)
         for name, (own_keys, own_counts) in tables.items():
             counts = np.zeros((len(keys) + 1, own_counts.shape[1]))
             counts[np.searchsorted(keys, own_keys)] = own_counts
@@ -114,7 +114,7 @@ def _split(elements: list[Document]) -> tuple[tuple[int, ...], tuple[Document, .
     """The categorical columns, which come first, and the conditions."""
     count = sum(each["combination_element"] == "cat_feature_value" for each in elements)
     columns = tuple(entry(each, "cat_feature_index", int) for each in elements[:count])
-    if not 0 < len(set(columns)) == count <= _MOST_COLUMNS:
+    if not 0 < len(set(columns)) == count <= _MAX_COLUMNS:
         raise ModelError("a CTR has no categorical feature, or too many")
     return columns, tuple(elements[count:])
 

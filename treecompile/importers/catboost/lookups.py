@@ -15,7 +15,7 @@ from ...model.operations import lookup
 from ...support.arrays import Ints
 from ...support.doubles import through_float32
 from ..documents import entry
-from .ctrs import Combination, Ctr
+from .ctrs import Ctr, FeatureCombination
 
 _FUNCTION_NAMES = {
     **dict.fromkeys(("Borders", "Buckets"), "target_rate"),
@@ -43,13 +43,13 @@ class CombinationKeys(NamedTuple):
 
 def ctr_features(
     ctrs: Sequence[Ctr],
-    keys: Mapping[Combination, CombinationKeys],
+    keys: Mapping[FeatureCombination, CombinationKeys],
     columns: Sequence[Column],
     hashes: Mapping[int, Ints],
     classes: Sequence[Label],
 ) -> list[Feature]:
     """A feature for each CTR. Those of one combination share a table."""
-    groups: dict[Combination, list[Ctr]] = defaultdict(list)
+    groups: dict[FeatureCombination, list[Ctr]] = defaultdict(list)
     for ctr in ctrs:
         groups[ctr.combination].append(ctr)
     features, taken = {}, {each.name for each in columns}

@@ -14,7 +14,8 @@ from ...model.inputs import encode_column
 from ...support.arrays import Bools, Floats
 from ...support.errors import ModelError, UnsupportedError
 from .formulas import computed_columns
-from .tables import Replace, Staircase
+from .inversions import inversions_at_ends
+from .tabulation import Replace, Staircase
 from .transforms import (
     SINGLE,
     ColumnOperation,
@@ -28,7 +29,6 @@ from .transforms import (
     Values,
     is_nan,
 )
-from .wobbles import wobbles_at_ends
 
 
 class FeatureUse(NamedTuple):
@@ -61,7 +61,7 @@ class SpecialValues(NamedTuple):
     values: Sequence[Any]
     are_categories: bool
     """If not, they may stand for missing values."""
-    tell_type: bool = True
+    shows_type: bool = True
     """If not, the column may be of a type that can never hold them."""
 
     @property
@@ -73,7 +73,7 @@ class SpecialValues(NamedTuple):
         numbers = filter(_is_number, self.values)
         spans = [value if isinstance(value, tuple) else (value, value) for value in numbers]
         cells = self.transform.pull_back(np.array(spans, dtype=np.float64).reshape(-1, 2))
-        return np.vstack([cells, wobbles_at_ends(self.transform, spans)])
+        return np.vstack([cells, inversions_at_ends(self.transform, spans)])
 
 
 @dataclass(eq=False)
@@ -86,7 +86,7 @@ class ColumnUsage:
     """The type that formulas compute with, if they do."""
     texts: Sequence[str] | None = None
     """The categories that formulas look up. None if nothing says that the column is text."""
-    wobbles: list[Span] = field(default_factory=list)
+    inversions: list[Span] = field(default_factory=list)
 
     @cached_property
     def specials(self) -> list[SpecialValues]:
@@ -98,7 +98,7 @@ class ColumnUsage:
                         Transform(transform.column, transform.operations[:index]),
                         operation.specials,
                         are_categories=isinstance(operation, Encode),
-                        tell_type=not isinstance(operation, Replace),
+                        shows_type=not isinstance(operation, Replace),
                     )
                 if isinstance(operation, Encode | FlagMissing):
                     break
@@ -125,7 +125,7 @@ class ColumnUsage:
             return ColumnType.TEXT  # a text column accepts any cell
         direct = [use for use in self.uses if not use.transform.is_discrete]
         first_operations = {each.operations[0] for each in self.intermediates if each.operations}
-        values = [value for each in self.specials if each.tell_type for value in each.values]
+        values = [value for each in self.specials if each.shows_type for value in each.values]
         values += [each.value for each in first_operations if isinstance(each, FillMissing)]
         has_text = any(isinstance(value, str) for value in values)
         if has_text or not all(use.feature.is_number for use in direct):
@@ -140,7 +140,7 @@ class ColumnUsage:
         return ColumnType.NUMBER if present or self.texts is None else ColumnType.TEXT
 
     def _check_text(self, direct: Sequence[FeatureUse]) -> None:
-        telling = [each for each in self.specials if each.tell_type]
+        telling = [each for each in self.specials if each.shows_type]
         if (
             self.formula_type
             or any(each.transform.has(Monotone) for each in telling)
@@ -176,7 +176,7 @@ class ColumnUsage:
         is_float32 = is_float32 and not self.formula_type
         column = Column(self.name, missing_tokens=self._number_tokens(), float32=is_float32)
         found = [(each.cell_spans(), each.are_categories) for each in self.specials if each.values]
-        found.append((np.reshape(self.wobbles, (-1, 2)), True))
+        found.append((np.reshape(self.inversions, (-1, 2)), True))
         if not any(spans.size for spans, _ in found):
             return Feature(column), np.empty(0)
         pieces = cut_spans(np.vstack([spans for spans, _ in found]), thresholds)

@@ -14,7 +14,7 @@ from ...model.rebinding import Rebinding
 from ...support.errors import UnsupportedError
 from .columns import ColumnUsage
 from .formulas import derive, express
-from .tables import Replace, before_table
+from .tabulation import Replace, up_to_tabulation
 from .transforms import (
     ColumnOperation,
     FillMissing,
@@ -62,7 +62,7 @@ def _rebased(preprocessing: Preprocessing, transform: Transform, count: int) -> 
     return Transform(source.column, transform.operations[count:], transform.dtype)
 
 
-def set_apart(preprocessing: Preprocessing, usages: Sequence[ColumnUsage]) -> bool:
+def add_column_copies(preprocessing: Preprocessing, usages: Sequence[ColumnUsage]) -> bool:
     """Give a feature of its own to a use that makes some of a column's numbers missing.
 
     For example, log makes negative numbers missing. If a missing cell is filled first, or another
@@ -72,7 +72,7 @@ def set_apart(preprocessing: Preprocessing, usages: Sequence[ColumnUsage]) -> bo
     before = list(preprocessing.outputs)
     for usage in usages:
         for transform, _, position in usage.uses:
-            last = _last_emptying(transform)
+            last = _last_masking(transform)
             if last is None or usage.type is not ColumnType.NUMBER:
                 continue
             earlier = transform.operations[: transform.operations.index(last)]
@@ -81,31 +81,33 @@ def set_apart(preprocessing: Preprocessing, usages: Sequence[ColumnUsage]) -> bo
             # The feature computes as many of the fills as a formula can. Guards handle the rest.
             for count in [*reversed(fills), *[0] * (not is_shared)]:
                 with suppress(UnsupportedError):
-                    preprocessing.outputs[position] = _apart(preprocessing, transform, count, last)
+                    preprocessing.outputs[position] = _on_copy(
+                        preprocessing, transform, count, last
+                    )
                     break
     return preprocessing.outputs != before
 
 
-def _last_emptying(transform: Transform) -> Replace | None:
+def _last_masking(transform: Transform) -> Replace | None:
     """The last operation that makes some numbers missing, unless categories can stand for those."""
-    for each in reversed(before_table(transform)):
+    for each in reversed(up_to_tabulation(transform)):
         if isinstance(each, Replace):
             pairs = zip(each.specials, each.results, strict=True)
-            emptied = [np.ravel(x) for x, result in pairs if is_nan(result) and type(x) is not str]
-            has_infinity = any(np.isinf(ends[0]) and ends[0] == ends[-1] for ends in emptied)
-            if has_infinity or (emptied and not transform.is_discrete):
+            masked = [np.ravel(x) for x, result in pairs if is_nan(result) and type(x) is not str]
+            has_infinity = any(np.isinf(ends[0]) and ends[0] == ends[-1] for ends in masked)
+            if has_infinity or (masked and not transform.is_discrete):
                 return each
     return None
 
 
-def _apart(
-    preprocessing: Preprocessing, transform: Transform, count: int, emptying: Replace
+def _on_copy(
+    preprocessing: Preprocessing, transform: Transform, count: int, masking: Replace
 ) -> Transform:
     formula = express(preprocessing, Transform(transform.column, transform.operations[:count]))
-    copy = derive(preprocessing, formula, owner=emptying).column
+    copy = derive(preprocessing, formula, owner=masking).column
     names = dict(enumerate(preprocessing.names)) | preprocessing.formula_names
     if transform.column in names:
-        name = f"{names[transform.column]} before {emptying.name}"
+        name = f"{names[transform.column]} before {masking.name}"
         preprocessing.formula_names.setdefault(copy, name)
     return Transform(copy, transform.operations[count:], transform.dtype)
 

@@ -15,20 +15,20 @@ from ...support.arrays import Floats
 from ...support.errors import UnsupportedError
 from .columns import SpecialValues
 from .formulas import derive, express
-from .tables import ask_at_edges, look_up
+from .inversions import find_inversions
+from .tabulation import look_up, tabulate_bins
 from .transforms import Preprocessing, Transform
-from .wobbles import wobbles
 
-_MOST_GROWTH = 4  # of a lookup table, when the steps before it are joined into its keys
+_MAX_GROWTH = 4  # of a lookup table, when the steps before it are joined into its keys
 
 
 def as_outputs(features: Sequence[Feature], preprocessing: Preprocessing) -> list[Feature]:
     """The features as if all were columns, and the preprocessing computed the derived ones."""
     columns = [each.source for each in features if isinstance(each.source, Column)]
-    mover, plain = _Mover(columns, preprocessing), list(features)
+    rewriter, plain = _FormulaRewriter(columns, preprocessing), list(features)
     for at, feature in enumerate(features):
         if isinstance(formula := feature.source, Formula):
-            moved = mover.moved(formula.expression)
+            moved = rewriter.rewrite(formula.expression)
             preprocessing.outputs.append(source := derive(preprocessing, moved, owner=formula.name))
             if moved.operation == "lookup":
                 old = format_keys(columns, formula.expression.arguments[2:])
@@ -48,19 +48,19 @@ def _for_names(preprocessing: Preprocessing) -> list[Column]:
     ]
 
 
-class _Mover:
+class _FormulaRewriter:
     def __init__(self, columns: Sequence[Column], preprocessing: Preprocessing) -> None:
         self._columns, self._preprocessing = columns, preprocessing
         self._searches: dict[object, tuple[LookupTable, list[Expression]]] = {}
         self._keys: dict[Expression, tuple[Expression, bool]] = {}
 
-    def moved(self, term: Any) -> Any:
+    def rewrite(self, term: Any) -> Any:
         if not isinstance(term, Expression):
             return term
         if (index := column_index(term)) is not None:
             return self._column(index)
         if term.operation != "lookup":
-            return call(term.operation, *map(self.moved, term.arguments))
+            return call(term.operation, *map(self.rewrite, term.arguments))
         arguments: Any = term.arguments
         table, position, *keys = arguments
         if (search := (table, *keys)) not in self._searches:
@@ -79,11 +79,11 @@ class _Mover:
         listed, rows, terms = table.keys.copy(), np.arange(len(table.keys)), []
         for at, key in enumerate(keys):
             if key not in self._keys:
-                self._keys[key] = self._comparison(key) or (self.moved(key), False)
+                self._keys[key] = self._comparison(key) or (self.rewrite(key), False)
             term, is_opposite = self._keys[key]
             listed[:, at] = 1 - listed[:, at] if is_opposite else listed[:, at]
             if column_index(key) is not None and term.operation == "lookup":
-                term, listed, rows = _joined(term, at, listed, rows, _MOST_GROWTH * len(table.keys))
+                term, listed, rows = _joined(term, at, listed, rows, _MAX_GROWTH * len(table.keys))
             terms.append(term)
         return LookupTable(listed, table.values[np.append(rows, -1)]), terms
 
@@ -104,7 +104,9 @@ class _Mover:
 
         is_opposite = bool(holds(np.array([math.nan]))[0])
         source, edges = Transform(transform.column), _edges(transform, bound)
-        flag = ask_at_edges(source, edges, lambda cells: abs(holds(cells) - is_opposite), "compare")
+        flag = tabulate_bins(
+            source, edges, lambda cells: abs(holds(cells) - is_opposite), "compare"
+        )
         return express(self._preprocessing, flag), is_opposite
 
 
@@ -112,7 +114,7 @@ def _edges(transform: Transform, bound: float) -> list[float]:
     """The cells at which the transform's result can pass the bound."""
     bounds = np.array([math.nextafter(-bound, -math.inf) if transform.sign < 0 else bound])
     edges = [transform.last_at_most(bounds)]
-    if any(wobbles(transform, bounds, edges[0])):
+    if any(find_inversions(transform, bounds, edges[0])):
         raise UnsupportedError(
             "a step is not monotone as computed at a border of one of CatBoost's combinations: "
             "drop the step, which trees do not need, or train with max_ctr_complexity=1"

@@ -8,11 +8,11 @@ from ...model import NONE, UNSEEN, Draft, Feature
 from ...support.arrays import Bools, Floats, Ints
 from ...support.errors import UnsupportedError
 from .columns import ColumnUsage, FeatureUse, column_usages
-from .derived import set_apart, with_formulas
+from .derived import add_column_copies, with_formulas
 from .guards import SplitGuard, add_guards
 from .inner_formulas import as_outputs
+from .inversions import find_inversions
 from .transforms import Memo, Preprocessing, Transform, stack
-from .wobbles import wobbles
 
 
 @np.errstate(all="ignore")
@@ -25,7 +25,7 @@ def fold(
     """
     nodes, features = np.flatnonzero(draft.left >= 0), as_outputs(features, preprocessing)
     usages = column_usages(preprocessing, features)
-    if set_apart(preprocessing, usages):
+    if add_column_copies(preprocessing, usages):
         usages = column_usages(preprocessing, features)
     nodes = nodes[np.argsort(draft.feature[nodes], kind="stable")]
     by_feature = np.split(nodes, np.searchsorted(draft.feature[nodes], range(1, len(features))))
@@ -75,8 +75,8 @@ class _Folder:
             # If it falls, low cells go right. `value > t` is `-value <= the double below -t`.
             bounds = np.where(falls[members], np.nextafter(-bounds, -np.inf), bounds)
             edges[members] = transform.last_at_most(bounds)
-            for index, span in wobbles(transform, bounds, edges[members]):
-                usages[transforms[owners[members][index]].column].wobbles.append(span)
+            for index, span in find_inversions(transform, bounds, edges[members]):
+                usages[transforms[owners[members][index]].column].inversions.append(span)
         edges[falls & (distinct[ranks] == np.inf)] = np.nan
         self.cut[nodes] = np.where(np.isnan(edges), np.inf, edges)[which]
         self.low_goes_left[nodes] = (np.isnan(edges) == falls)[which]

@@ -57,7 +57,7 @@ class Monotone(ColumnOperation):
     function: Callable[..., Values]
     dtype: np.dtype[Any]
     arguments: Sequence[Any] = ()
-    may_wobble: bool = False
+    is_inexact: bool = False
     """Whether rounding errors can put the results of nearby numbers out of order."""
 
     def apply(self, values: Values) -> Values:

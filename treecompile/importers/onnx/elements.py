@@ -1,7 +1,6 @@
 """The ONNX operators that change each element by itself: casts, scalers, imputers and encoders."""
 
 import math
-import re
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from ...support.arrays import Bools
 from ...support.errors import UnsupportedError
 from ...support.limits import MAX_FEATURES, check_limit
-from ..documents import Document
+from ..documents import WHOLE_NUMBER, Document
 from ..folding.transforms import (
     DOUBLE,
     SINGLE,
@@ -37,7 +36,6 @@ TEXT = np.dtype(object)
 TRUNCATION = Monotone(np.trunc, DOUBLE)
 _DIGITS = np.dtype(str)  # the type of a whole number that was cast to text
 _MATCHES_NAN_SINCE = 4  # the version of ai.onnx.ml
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _LABEL_KINDS = {"string": (TEXT, b"_Unused"), "int64": (np.dtype("i8"), -1), "float": (SINGLE, 0.0)}
 
 
@@ -142,7 +140,7 @@ def _encoded(transform: Transform, keys: Iterable[Hashable]) -> Transform:
     for code, key in enumerate(listed := list(keys)):
         if transform.dtype != _DIGITS:
             codes.setdefault(key, code)
-        elif _WHOLE_NUMBER.fullmatch(str(key)):
+        elif WHOLE_NUMBER.fullmatch(str(key)):
             codes.setdefault(int(str(key)), code)
     if "nan" in codes:  # converters and onnxruntime both write a missing text so
         codes[math.nan] = codes["nan"]

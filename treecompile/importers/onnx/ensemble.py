@@ -71,10 +71,10 @@ def import_graph(proto: Any) -> Model:
             notes=(_SWAPPED.format(link),) if is_new and link is not Link.IDENTITY else (),
         ),
     )
-    return _counting_votes(model) if inputs.outputs[0].dtype == SINGLE else model
+    return _with_whole_votes(model) if inputs.outputs[0].dtype == SINGLE else model
 
 
-def _counting_votes(model: Model) -> Model:
+def _with_whole_votes(model: Model) -> Model:
     """A forest with its leaves as votes again. The file has them divided by the number of trees.
 
     That division was rounded to float32, which would break every tie in a sum of doubles. So whole

@@ -17,13 +17,12 @@ from ..formats import ModelFormat, library_of
 from ..lightgbm.trees import ZERO_BAND
 from ..options import ImportOptions
 from ..outputs import with_notes
-from .ensembles import ENSEMBLES
 from .estimators import convert_estimator
-from .evidence import with_likely_widths
 from .final_table import final_table
 from .flattening import flatten
+from .float_widths import with_likely_widths
 from .kinds import kind_of, name_of
-from .steps import PipelineTrace, trace_pipeline
+from .steps import ParsedPipeline, parse_pipeline
 
 _CHOOSE_A_SPARSE_FORMAT = ("SimpleImputer", "ColumnTransformer", "FeatureUnion", "OneHotEncoder")
 
@@ -34,40 +33,40 @@ ForeignConverter = Callable[[Any, ImportOptions], Model]
 def convert(fitted: Any, options: ImportOptions, convert_foreign: ForeignConverter) -> Model:
     *_, final = flatten(fitted) or [fitted]
     # An unsupported last step is the more likely problem, so it is reported before other steps.
-    model = convert_estimator(final, ENSEMBLES)
+    model = convert_estimator(final)
     if model is None and library_of(final) is ModelFormat.SKLEARN:
         raise UnsupportedError(
             f"{name_of(final)} is not a supported model: use a decision tree, a random forest, "
             "extra trees, GradientBoosting, HistGradientBoosting, AdaBoost, IsolationForest, "
             "XGBoost, LightGBM or CatBoost"
         )
-    trace = trace_pipeline(fitted, options)
+    pipeline = parse_pipeline(fitted, options)
     # The user's names are for the table, and not for the features that a last step is given.
     last = replace(options, feature_names=None)
-    model = model or _convert_last_step(final, trace, last, convert_foreign)
-    trace, notes = with_likely_widths(fitted, trace, model, options)
-    if trace.steps or any(each.operations for each in trace.outputs):
+    model = model or _convert_last_step(final, pipeline, last, convert_foreign)
+    pipeline, notes = with_likely_widths(fitted, pipeline, model, options)
+    if pipeline.steps or any(each.operations for each in pipeline.outputs):
         draft = Draft.of(model.forest)
-        if library_of(final) is ModelFormat.LIGHTGBM and _gives_sparse_rows(trace):
+        if library_of(final) is ModelFormat.LIGHTGBM and _gives_sparse_rows(pipeline):
             # LightGBM does not read tiny numbers as zero in such a matrix, so undo that.
             draft.threshold[draft.threshold == np.nextafter(-ZERO_BAND, -1)] = -ZERO_BAND
-        draft, features = fold(draft, model.features, trace)
+        draft, features = fold(draft, model.features, pipeline)
         model = replace(model, features=features, forest=assemble([draft]))
         if options.data is None:
-            notes += _notes_on_missing_words(model, trace)
-    if trace.steps:
+            notes += _notes_on_missing_words(model, pipeline)
+    if pipeline.steps:
         library = f"scikit-learn {sklearn.__version__} "
         name = f"{library}Pipeline ending in {model.source.name.removeprefix(library)}"
         model = replace(model, source=replace(model.source, name=name))
     return with_notes(model, *notes)
 
 
-def _notes_on_missing_words(model: Model, trace: PipelineTrace) -> list[str]:
+def _notes_on_missing_words(model: Model, pipeline: ParsedPipeline) -> list[str]:
     """An encoder knows one form of a missing cell, and takes the other forms as unseen."""
     forest = model.forest
     # An unseen category goes right, so only these splits tell it from a missing cell.
     told_apart = set(forest.feature[forest.missing_left & ~forest.is_leaf].tolist())
-    encoded = told_apart.intersection(each.column for each in trace.outputs if each.has(Encode))
+    encoded = told_apart.intersection(each.column for each in pipeline.outputs if each.has(Encode))
     features = (model.features[at] for at in sorted(encoded))
     if not (names := [repr(each.name) for each in features if each.type is ColumnType.TEXT]):
         return []
@@ -77,19 +76,22 @@ def _notes_on_missing_words(model: Model, trace: PipelineTrace) -> list[str]:
     ]
 
 
-def _gives_sparse_rows(trace: PipelineTrace) -> bool:
+def _gives_sparse_rows(pipeline: ParsedPipeline) -> bool:
     """Whether the last step gets a CSR matrix. An imputer makes CSC, and scalers keep a format."""
-    kinds = [kind_of(step, _CHOOSE_A_SPARSE_FORMAT) for _, step in trace.steps]
-    return trace.is_sparse and next(filter(None, reversed(kinds)), None) != "SimpleImputer"
+    kinds = [kind_of(step, _CHOOSE_A_SPARSE_FORMAT) for _, step in pipeline.steps]
+    return pipeline.is_sparse and next(filter(None, reversed(kinds)), None) != "SimpleImputer"
 
 
 def _convert_last_step(
-    estimator: Any, trace: PipelineTrace, options: ImportOptions, convert_foreign: ForeignConverter
+    estimator: Any,
+    pipeline: ParsedPipeline,
+    options: ImportOptions,
+    convert_foreign: ForeignConverter,
 ) -> Model:
-    if not trace.steps:
+    if not pipeline.steps:
         return convert_foreign(estimator, options)
     try:
         return convert_foreign(estimator, options.with_table(None))
     except UnsupportedError:
         # Few models need their training table, and a wide one is slow to make.
-        return convert_foreign(estimator, options.with_table(final_table(trace)))
+        return convert_foreign(estimator, options.with_table(final_table(pipeline)))

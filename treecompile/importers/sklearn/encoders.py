@@ -14,7 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from ...support.errors import UnsupportedError
-from ..folding.tables import constant
+from ..folding.tabulation import constant
 from ..folding.transforms import CodeMap, DropZeros, Encode, Transform, Values, as_key
 from .kinds import kind_of, name_of, with_array_output
 from .matrices import StepMatrix

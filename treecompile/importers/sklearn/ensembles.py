@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble._iforest import _average_path_length
 
-from ...model import Draft, Feature, Head, Label, Link, Model, Stats, assemble
+from ...model import Draft, Head, Link, Model, Stats, assemble
 from ...support.doubles import last_true
 from ...support.errors import UnsupportedError
 from ..splits import check_features, in_float32
-from .estimators import TREES, Kinds
 from .flattening import flatten
 from .kinds import kind_of, name_of
-from .nodes import draft_tree
-
-_Features = tuple[Feature, ...]
-_Classes = tuple[Label, ...]
+from .nodes import TREES, Classes, Features, draft_tree
 
 
 def plain_trees(ensemble: Any) -> list[Any] | None:
@@ -29,7 +25,7 @@ def plain_trees(ensemble: Any) -> list[Any] | None:
     return [first for first, *_ in members]
 
 
-def _bagged_trees(ensemble: Any, features: _Features, classes: _Classes) -> Model:
+def _bagged_trees(ensemble: Any, features: Features, classes: Classes) -> Model:
     trees = plain_trees(ensemble) or []
     pairs = zip(trees, ensemble.estimators_features_, strict=True)
     drafts = [_draft(tree, features, columns) for tree, columns in pairs]
@@ -40,7 +36,7 @@ def _bagged_trees(ensemble: Any, features: _Features, classes: _Classes) -> Mode
     return Model(in_float32(features), forest, (0.0,) * forest.width, classes, divisor=len(trees))
 
 
-def _ada_boost(ensemble: Any, features: _Features, classes: _Classes) -> Model:
+def _ada_boost(ensemble: Any, features: Features, classes: Classes) -> Model:
     """SAMME: each tree gives its weight to its class, and takes as much from the others."""
     if not (trees := plain_trees(ensemble)):
         raise UnsupportedError(
@@ -67,7 +63,7 @@ def total_weight(ensemble: Any) -> tuple[float, float]:
     return total * scale, scale
 
 
-def _isolation_forest(forest: Any, features: _Features, _classes: _Classes) -> Model:
+def _isolation_forest(forest: Any, features: Features, _classes: Classes) -> Model:
     """The score is a row's mean depth, over that of a random row. An outlier is -1."""
     divisor = len(forest.estimators_) * _average_path_length([forest._max_samples]).item()
     if divisor < 1 or not (trees := plain_trees(forest)):
@@ -83,7 +79,7 @@ def _isolation_forest(forest: Any, features: _Features, _classes: _Classes) -> M
     return Model(in_float32(features), assemble(drafts), (0.0,), (-1, 1), head, divisor)
 
 
-def _draft(tree: Any, features: _Features, columns: Sequence[int]) -> Draft:
+def _draft(tree: Any, features: Features, columns: Sequence[int]) -> Draft:
     """A tree that was fitted on some of the columns."""
     positions = np.asarray(columns)
     check_features(positions, len(features))
@@ -92,7 +88,7 @@ def _draft(tree: Any, features: _Features, columns: Sequence[int]) -> Draft:
     return draft
 
 
-ENSEMBLES: Kinds = {
+ENSEMBLES = {
     "AdaBoostClassifier": (_ada_boost, "estimators_"),
     "BaggingClassifier": (_bagged_trees, "estimators_"),
     "BaggingRegressor": (_bagged_trees, "estimators_"),

@@ -1,6 +1,6 @@
 """scikit-learn's tree estimators, as models over the numbers that their trees read."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,15 +13,10 @@ from ...support.errors import ModelError, UnsupportedError
 from ..documents import as_python
 from ..merging import with_columns
 from ..splits import in_float32
+from .ensembles import ENSEMBLES
 from .kinds import is_sklearn_class, kind_of, name_of, require_fitted
-from .nodes import draft_histogram_tree, draft_tree
+from .nodes import TREES, Classes, Features, draft_histogram_tree, draft_tree
 
-_Features = tuple[Feature, ...]
-_Classes = tuple[Label, ...]
-Kinds = Mapping[str, tuple[Callable[[Any, _Features, _Classes], Model], str]]
-"""By the name of a class, its converter and an attribute that it has once it is fitted."""
-
-TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor")
 _LINKS = {
     "IdentityLink": Link.IDENTITY,
     "LogLink": Link.EXP,
@@ -30,17 +25,16 @@ _LINKS = {
 }
 
 
-def convert_estimator(estimator: Any, more_kinds: Kinds) -> Model | None:
+def convert_estimator(estimator: Any) -> Model | None:
     """The model, or None if this is not a tree estimator. It takes native categories as codes."""
     if isinstance(own := getattr(estimator, "model_", None), Model):  # treecompile's estimators
         names = input_names(estimator)
         return with_columns(own, names) if hasattr(estimator, "feature_names_in_") else own
-    kinds = {**_KINDS, **more_kinds}
-    if not (kind := kind_of(estimator, kinds)):
+    if not (kind := kind_of(estimator, _KINDS)):
         return None
-    convert, trees_attribute = kinds[kind]
+    convert, trees_attribute = _KINDS[kind]
     require_fitted(estimator, trees_attribute)
-    model = convert(estimator, _features(estimator), classes_of(estimator))
+    model: Model = convert(estimator, _features(estimator), classes_of(estimator))
     return replace(model, source=Source(f"scikit-learn {sklearn.__version__} {name_of(estimator)}"))
 
 
@@ -57,7 +51,7 @@ def input_names(first_step: Any) -> list[str]:
     return [f"x{index}" for index in range(first_step.n_features_in_)]
 
 
-def _tree_or_forest(estimator: Any, features: _Features, classes: _Classes) -> Model:
+def _tree_or_forest(estimator: Any, features: Features, classes: Classes) -> Model:
     trees = [estimator] if kind_of(estimator, TREES) else estimator.estimators_
     drafts = _drafts(trees, features)
     if classes and not np.allclose([draft.values[0].sum() for draft in drafts], 1):
@@ -70,7 +64,7 @@ def _tree_or_forest(estimator: Any, features: _Features, classes: _Classes) -> M
     return Model(in_float32(features), forest, base, classes, divisor=len(trees))
 
 
-def _gradient_boosting(estimator: Any, features: _Features, classes: _Classes) -> Model:
+def _gradient_boosting(estimator: Any, features: Features, classes: Classes) -> Model:
     base = _initial_scores(estimator)
     if estimator.estimators_.shape[1] != len(base):
         raise ModelError("a round of boosting does not have one tree for each score")
@@ -104,7 +98,7 @@ def _initial_scores(estimator: Any) -> list[float]:
     return [float(score) for score in estimator._raw_predict_init(any_row)[0]]
 
 
-def _histogram_boosting(estimator: Any, features: _Features, classes: _Classes) -> Model:
+def _histogram_boosting(estimator: Any, features: Features, classes: Classes) -> Model:
     loss = estimator._loss
     if not is_sklearn_class(type(loss)) or name_of(loss.link) not in _LINKS:
         raise UnsupportedError(
@@ -167,4 +161,7 @@ _FAMILIES = {
     "HistGradientBoosting": (_histogram_boosting, "_predictors"),
 }
 """For each family of estimators, its converter and the attribute that holds its trees."""
-_KINDS = {key + task: _FAMILIES[key] for key in _FAMILIES for task in ("Classifier", "Regressor")}
+_KINDS: dict[str, Any] = {
+    key + task: _FAMILIES[key] for key in _FAMILIES for task in ("Classifier", "Regressor")
+}
+_KINDS |= ENSEMBLES

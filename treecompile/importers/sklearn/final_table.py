@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..folding.tables import TABLES, Staircase
+from ..folding.tabulation import TABULATED, Staircase
 from ..folding.transforms import CodeMap, FlagMissing, Monotone, Transform
-from .steps import PipelineTrace
+from .steps import ParsedPipeline
 
 
-def final_table(trace: PipelineTrace) -> pd.DataFrame:
+def final_table(pipeline: ParsedPipeline) -> pd.DataFrame:
     """The distinct values of each of the last step's features.
 
     For example, CatBoost keeps only hashes of its categories, and gets their names from this table.
     """
-    names = getattr(trace.final, "feature_names_in_", trace.output_names)
-    labels = range(len(trace.outputs)) if names is None else names
-    values = (_values(each.dense(), trace) for each in trace.outputs)
+    names = getattr(pipeline.final, "feature_names_in_", pipeline.output_names)
+    labels = range(len(pipeline.outputs)) if names is None else names
+    values = (_values(each.dense(), pipeline) for each in pipeline.outputs)
     return pd.DataFrame(dict(zip(labels, values, strict=True))).copy()
 
 
-def _values(transform: Transform, trace: PipelineTrace) -> "pd.Series[Any]":
-    cells = next(iter(trace.cells[transform.column :]), None)
-    if not transform.has(*TABLES):
+def _values(transform: Transform, pipeline: ParsedPipeline) -> "pd.Series[Any]":
+    cells = next(iter(pipeline.cells[transform.column :]), None)
+    if not transform.has(*TABULATED):
         if cells is None or transform.has(Monotone):
             return pd.Series([], dtype=np.float64 if transform.has(Monotone) else object)
         if not transform.operations:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...support.errors import UnsupportedError
 from ..folding.transforms import DOUBLE, Monotone, Transform, compute
 
 
@@ -49,6 +50,10 @@ class StepMatrix:
 
     def dense(self) -> "StepMatrix":
         return StepMatrix([each.dense() for each in self.transforms]) if self.is_sparse else self
+
+    def require_dense(self) -> None:
+        if self.is_sparse:
+            raise UnsupportedError("it is given a sparse matrix: set sparse_threshold=0 before it")
 
     def compute(self, function: Any, *arguments: Any) -> "StepMatrix":
         transforms = compute(self.transforms, float_type(self.dtype), function, *arguments)

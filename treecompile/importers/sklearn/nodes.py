@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model import NONE, Draft, Feature, Stats
+from ...model import NONE, Draft, Feature, Label, Stats
 from ...support.arrays import Bools, Ints
 from ...support.doubles import through_float32
 from ...support.errors import ModelError, UnsupportedError
 from ..splits import check_children, check_features, check_indices, send_present_right
 
+Features = tuple[Feature, ...]
+Classes = tuple[Label, ...]
+
+TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor")
 _NUMERIC, _BITSET, _HASH = range(3)
 _BITSET_WORDS = 8
 

@@ -16,17 +16,17 @@ from ..options import ImportOptions
 from .encoders import encode_by_name, is_category_encoder
 from .estimators import input_names, native_encoder
 from .flattening import flatten, joined, named_steps
+from .input_types import InputTypes
 from .kinds import is_sklearn_class, kind_of, name_of, require_fitted
 from .matrices import StepMatrix, float_type
 from .traced import trace_step
 from .transformers import TRANSFORMERS
-from .widths import InputTypes
 
 _TRACED = ("FunctionTransformer", "PolynomialFeatures")
 
 
 @dataclass(eq=False, kw_only=True)
-class PipelineTrace(Preprocessing):
+class ParsedPipeline(Preprocessing):
     labels: Sequence[Any] | None
     """The labels of the user's frame, or None if the pipeline was fitted on an array."""
     cells: Sequence[Any]
@@ -41,19 +41,19 @@ class PipelineTrace(Preprocessing):
     output_names: Sequence[Any] | None = None
 
 
-def trace_pipeline(fitted: Any, options: ImportOptions) -> PipelineTrace:
+def parse_pipeline(fitted: Any, options: ImportOptions) -> ParsedPipeline:
     *steps, (_, final) = named_steps(fitted)
     names, labels = _columns([*steps, ("", final)], options)
     types, cells = InputTypes.of_data(options, names), options.cells_of(names)
     # Any step may reveal that a column was float32, and then the earlier steps must be redone.
     while True:
         before = list(types.dtypes)
-        trace = PipelineTrace(
+        pipeline = ParsedPipeline(
             names, labels=labels, cells=cells, steps=steps, final=final, types=types
         )
-        _follow_columns(trace)
+        _follow_columns(pipeline)
         if types.dtypes == before:
-            return trace
+            return pipeline
 
 
 def _columns(
@@ -84,38 +84,40 @@ def _columns(
     )
 
 
-def _follow_columns(trace: PipelineTrace) -> None:
-    is_text = (getattr(cells, "dtype", np.dtype(float)).kind == "O" for cells in trace.cells)
-    trace.texts = {int(column): {} for column in np.flatnonzero(list(is_text))}
-    table = replace(trace.types.matrix(bool(trace.steps)), names=trace.labels)
-    matrix = _run(trace, trace.steps, table)
+def _follow_columns(pipeline: ParsedPipeline) -> None:
+    is_text = (getattr(cells, "dtype", np.dtype(float)).kind == "O" for cells in pipeline.cells)
+    pipeline.texts = {int(column): {} for column in np.flatnonzero(list(is_text))}
+    table = replace(pipeline.types.matrix(bool(pipeline.steps)), names=pipeline.labels)
+    matrix = _run(pipeline, pipeline.steps, table)
 
-    estimator = trace.final
-    matrix = _as_fitted(estimator, matrix) if trace.steps else matrix
-    trace.is_sparse, trace.output_names = matrix.is_sparse, matrix.names
+    estimator = pipeline.final
+    matrix = _as_fitted(estimator, matrix) if pipeline.steps else matrix
+    pipeline.is_sparse, pipeline.output_names = matrix.is_sparse, matrix.names
     if library_of(estimator) is not ModelFormat.XGBOOST:
         matrix = matrix.dense()  # only XGBoost reads an absent entry as missing
-    trace.outputs = list(matrix.transforms)
-    _mark_read(trace, matrix)
+    pipeline.outputs = list(matrix.transforms)
+    _mark_read(pipeline, matrix)
     if (encoder := native_encoder(estimator)) is not None:
         positions = np.flatnonzero(estimator.is_categorical_).tolist()
-        encoded = _run(trace, [("", encoder)], StepMatrix(matrix.select(positions).transforms))
+        encoded = _run(pipeline, [("", encoder)], StepMatrix(matrix.select(positions).transforms))
         for index, transform in zip(positions, encoded.transforms, strict=True):
-            trace.outputs[index] = transform
+            pipeline.outputs[index] = transform
 
 
-def _run(trace: PipelineTrace, steps: Iterable[tuple[str, Any]], matrix: StepMatrix) -> StepMatrix:
+def _run(
+    pipeline: ParsedPipeline, steps: Iterable[tuple[str, Any]], matrix: StepMatrix
+) -> StepMatrix:
     for path, step in steps:
         matrix = _as_fitted(step, matrix)
         if kind := kind_of(step, _COMPOSITES):
-            matrix = _COMPOSITES[kind](trace, path, step, matrix)
+            matrix = _COMPOSITES[kind](pipeline, path, step, matrix)
             continue
         try:
-            matrix = _transform(trace, step, matrix)
+            matrix = _transform(pipeline, step, matrix)
         except UnsupportedError as error:
             message = f"{_title(path, step)} cannot be compiled exactly: {error}"
             raise UnsupportedError(message, error.option) from error
-        trace.intermediates += matrix.transforms
+        pipeline.intermediates += matrix.transforms
     return matrix
 
 
@@ -152,24 +154,24 @@ def traced_titles(steps: Iterable[tuple[str, Any]]) -> Iterator[str]:
             yield _title(path, step)
 
 
-def _transform(trace: PipelineTrace, step: Any, matrix: StepMatrix) -> StepMatrix:
+def _transform(pipeline: ParsedPipeline, step: Any, matrix: StepMatrix) -> StepMatrix:
     if getattr(step, "n_features_in_", count := len(matrix.transforms)) != count:
         raise ModelError(
             f"the {name_of(step)} was fitted on {step.n_features_in_} columns, but is given {count}"
         )
     if _is_traced(step):
-        trace.types.keep_stored(matrix)
-        result = trace_step(step, matrix, trace, trace.cells, _runner(trace))
+        pipeline.types.keep_stored(matrix)
+        result = trace_step(step, matrix, pipeline, pipeline.cells, _runner(pipeline))
         result = _with_output_format(step, result)
         # Without names for its inputs, a step calls them x0, x1 and so on.
         declares_names = matrix.names is not None or not kind_of(step, ("PolynomialFeatures",))
         names = (result.names or _names_out(step) or ()) if declares_names else ()
-        return replace(result, transforms=name_formulas(trace, result.transforms, names))
+        return replace(result, transforms=name_formulas(pipeline, result.transforms, names))
     if kind_of(step, ("FunctionTransformer",)):
         return _with_output_format(step, matrix.as_array() if step.validate else matrix)
     if is_category_encoder(step):
         require_fitted(step)
-        _mark_read(trace, matrix.select([step.feature_names_in_.index(x) for x in step.cols]))
+        _mark_read(pipeline, matrix.select([step.feature_names_in_.index(x) for x in step.cols]))
         return _with_output_format(step, encode_by_name(step, matrix))
     if not (kind := kind_of(step, TRANSFORMERS)):
         raise UnsupportedError(
@@ -177,21 +179,21 @@ def _transform(trace: PipelineTrace, step: Any, matrix: StepMatrix) -> StepMatri
             "the steps after it, and give the generated code its output"
         )
     require_fitted(step)
-    _mark_read(trace, matrix)
-    trace.types.learn_from(step, matrix)
+    _mark_read(pipeline, matrix)
+    pipeline.types.learn_from(step, matrix)
     return _with_output_format(
         step, TRANSFORMERS[kind](step, StepMatrix(matrix.transforms, matrix.is_sparse))
     )
 
 
-def _runner(trace: PipelineTrace) -> Callable[[Any, StepMatrix], StepMatrix]:
-    return lambda step, matrix: _run(trace, [("", each) for each in flatten(step)], matrix)
+def _runner(pipeline: ParsedPipeline) -> Callable[[Any, StepMatrix], StepMatrix]:
+    return lambda step, matrix: _run(pipeline, [("", each) for each in flatten(step)], matrix)
 
 
-def _mark_read(trace: PipelineTrace, matrix: StepMatrix) -> None:
+def _mark_read(pipeline: ParsedPipeline, matrix: StepMatrix) -> None:
     if any(each.dtype.kind in "mM" for each in matrix.transforms):
         raise UnsupportedError("a date is taken as a number: use its parts, or .dt.days")
-    trace.read |= {each.column for each in matrix.transforms if not each.is_discrete}
+    pipeline.read |= {each.column for each in matrix.transforms if not each.is_discrete}
 
 
 def _gives_frames(step: Any) -> bool:
@@ -216,22 +218,24 @@ def _with_output_format(step: Any, matrix: StepMatrix) -> StepMatrix:
 
 
 def _column_transformer(
-    trace: PipelineTrace, path: str, step: Any, matrix: StepMatrix
+    pipeline: ParsedPipeline, path: str, step: Any, matrix: StepMatrix
 ) -> StepMatrix:
     require_fitted(step, "transformers_")
     parts = {}
     for name, part, columns in step.transformers_:
         if part != "drop" and len(inputs := step._transformer_to_input_indices[name]):
             given = replace(matrix.select(inputs), is_vector=isinstance(columns, str | int))
-            parts[name] = _run(trace, named_steps(part, joined(path, name)), given)
+            parts[name] = _run(pipeline, named_steps(part, joined(path, name)), given)
     return _concatenate(step, parts, step.sparse_output_)
 
 
-def _feature_union(trace: PipelineTrace, path: str, step: Any, matrix: StepMatrix) -> StepMatrix:
+def _feature_union(
+    pipeline: ParsedPipeline, path: str, step: Any, matrix: StepMatrix
+) -> StepMatrix:
     kept, parts = [(name, part) for name, part in step.transformer_list if part != "drop"], {}
     for name, part in kept:
         given = replace(matrix, is_shared=matrix.is_shared or name != kept[-1][0])
-        parts[name] = _run(trace, named_steps(part, joined(path, name)), given)
+        parts[name] = _run(pipeline, named_steps(part, joined(path, name)), given)
     return _concatenate(step, parts, any(part.is_sparse for part in parts.values()))
 
 
@@ -261,7 +265,7 @@ def _concatenate(step: Any, parts: dict[str, StepMatrix], is_sparse: bool) -> St
     return replace(matrix, names=list(step._add_prefix_for_feature_names_out(by_part)))
 
 
-_COMPOSITES: dict[str, Callable[[PipelineTrace, str, Any, StepMatrix], StepMatrix]] = {
+_COMPOSITES: dict[str, Callable[[ParsedPipeline, str, Any, StepMatrix], StepMatrix]] = {
     "ColumnTransformer": _column_transformer,
     "FeatureUnion": _feature_union,
 }

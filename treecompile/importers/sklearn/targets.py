@@ -90,21 +90,24 @@ def _quantile_transformer(step: Any) -> _Steps:
 
 
 @dataclass(frozen=True, eq=False)
-class _Traced(NDArrayOperatorsMixin):
+class _SymbolicTarget(NDArrayOperatorsMixin):
     """Stands for the predictions, and records what a function does to them."""
 
     steps: tuple[tuple[str, Any], ...] = ()
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **others: Any) -> Any:
-        name, numbers = ufunc.__name__, [each for each in inputs if not isinstance(each, _Traced)]
-        table = _OF_VALUE if inputs[0] is self else _OF_NUMBER_AND_VALUE
+        name, numbers = (
+            ufunc.__name__,
+            [each for each in inputs if not isinstance(each, _SymbolicTarget)],
+        )
+        table = _VALUE_FIRST if inputs[0] is self else _NUMBER_FIRST
         if name == "multiply" and inputs[0] is inputs[1]:
             name, numbers = "power", [2]
         elif len(numbers) < len(inputs) - 1:
             raise TypeError("it uses its argument twice")
         if name not in table or method != "__call__" or others.keys() - {"out"}:
             raise TypeError(f"{name} is not one of the supported functions")
-        return _Traced((*self.steps, *table[name](*map(float, numbers))))
+        return _SymbolicTarget((*self.steps, *table[name](*map(float, numbers))))
 
     def clip(self, min: Any = None, max: Any = None, **_: Any) -> Any:
         raised = self if min is None else np.maximum(self, min)
@@ -120,13 +123,13 @@ def _exp_to_base(base: float) -> _Steps:
     return [("multiply", math.log(base)), ("exp", ())]
 
 
-_EITHER_WAY: dict[str, Callable[..., _Steps]] = {
+_COMMUTATIVE: dict[str, Callable[..., _Steps]] = {
     "add": lambda number: [("add", number)],
     "multiply": lambda number: [("multiply", number)],
     "maximum": lambda number: [("at_least", number)],
     "minimum": lambda number: [("at_most", number)],
 }
-_OF_VALUE: dict[str, Callable[..., _Steps]] = _EITHER_WAY | {
+_VALUE_FIRST: dict[str, Callable[..., _Steps]] = _COMMUTATIVE | {
     "subtract": lambda number: [("add", -number)],
     "divide": lambda number: [("divide", number)],
     "power": lambda number: [("power", number)] * (number != 1),
@@ -143,7 +146,7 @@ _OF_VALUE: dict[str, Callable[..., _Steps]] = _EITHER_WAY | {
     "inv_boxcox": lambda power: [("inverse_box_cox", power)],
     "inv_boxcox1p": lambda power: [("inverse_box_cox", power), ("add", -1)],
 }
-_OF_NUMBER_AND_VALUE: dict[str, Callable[..., _Steps]] = _EITHER_WAY | {
+_NUMBER_FIRST: dict[str, Callable[..., _Steps]] = _COMMUTATIVE | {
     "subtract": lambda number: [("multiply", -1), ("add", number)],
     "power": _exp_to_base,
 }
@@ -153,7 +156,7 @@ def _function_transformer(step: Any) -> _Steps:
     if step.inverse_func is None:
         return []
     try:
-        return list(step.inverse_func(_Traced(), **(step.inv_kw_args or {})).steps)
+        return list(step.inverse_func(_SymbolicTarget(), **(step.inv_kw_args or {})).steps)
     except Exception as error:  # the user's function can fail in any way
         name = getattr(step.inverse_func, "__name__", "")
         raise UnsupportedError(

@@ -8,14 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ...support.doubles import through_float32
-from ...support.errors import UnsupportedError
 from ..folding.transforms import Preprocessing
 from ..tracing import cleaning, dates, values
 from ..tracing.arrays import Array
 from ..tracing.frames import Frame
+from ..tracing.proxies import proxy_for
 from ..tracing.running import run
 from ..tracing.series import Series
-from ..tracing.standins import stand_in
 from ..tracing.symbolic import Symbolic, row_of
 from ..tracing.values import Scope, Value, as_value, refuse
 from .kinds import is_sklearn_class, kind_of, name_of, with_array_output
@@ -25,20 +24,28 @@ RunStep = Callable[[Any, StepMatrix], StepMatrix]
 
 
 def trace_step(
-    step: Any, matrix: StepMatrix, trace: Preprocessing, cells: Sequence[Any], run_step: RunStep
+    step: Any,
+    matrix: StepMatrix,
+    preprocessing: Preprocessing,
+    cells: Sequence[Any],
+    run_step: RunStep,
 ) -> StepMatrix:
     """`cells` are those of the user's columns. `run_step` runs a step that this one holds."""
-    if matrix.is_sparse:
-        raise UnsupportedError("it is given a sparse matrix: set sparse_threshold=0 before it")
+    matrix.require_dense()
     is_feature_engine = type(step).__module__.startswith("feature_engine.")
-    scope, own = Scope(trace, cells, guesses_types=is_feature_engine), with_array_output(step)
-    vars(own).update({name: _held(each, scope, run_step) for name, each in vars(own).items()})
+    scope, own = (
+        Scope(preprocessing, cells, guesses_types=is_feature_engine),
+        with_array_output(step),
+    )
+    vars(own).update(
+        {name: _with_symbolic_steps(each, scope, run_step) for name, each in vars(own).items()}
+    )
     if hasattr(own, "_find_zeroes_in_reference"):
         # RelativeFeatures skips its fill if no row needs it, which gives the same result.
         own._find_zeroes_in_reference = lambda X, name: (X[name] == 0, own.fill_value is not None)
 
     if kind_of(step, ("FunctionTransformer",)):
-        function = stand_in(partial(step.func, **step.kw_args or {}))
+        function = proxy_for(partial(step.func, **step.kw_args or {}))
         matrix = matrix.as_array() if step.validate else matrix
     elif kind_of(step, ("PolynomialFeatures",)):
         function, matrix = partial(_products, step.powers_), matrix.as_array()
@@ -82,18 +89,18 @@ def _products(powers: Any, table: Array) -> Any:
     return np.column_stack(terms)
 
 
-def _held(attribute: Any, scope: Scope, run_step: RunStep) -> Any:
+def _with_symbolic_steps(attribute: Any, scope: Scope, run_step: RunStep) -> Any:
     """An attribute of a step, in which each fitted object of a library takes symbolic tables."""
     if type(attribute) in (dict, list):
         items = attribute.items() if type(attribute) is dict else enumerate(attribute)
-        held = {key: _held(each, scope, run_step) for key, each in items}
+        held = {key: _with_symbolic_steps(each, scope, run_step) for key, each in items}
         return held if type(attribute) is dict else list(held.values())
     is_step = isinstance(attribute, BaseEstimator)
     is_known = is_step and (hasattr(attribute, "transform") or is_sklearn_class(type(attribute)))
-    return _HeldStep(attribute, scope, run_step) if is_known else attribute
+    return _SymbolicStep(attribute, scope, run_step) if is_known else attribute
 
 
-class _HeldStep:
+class _SymbolicStep:
     def __init__(self, step: Any, scope: Scope, run_step: RunStep) -> None:
         self._step, self._scope, self._run_step = step, scope, run_step
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import sklearn
 
-from ...support.errors import UnsupportedError
-from ..folding.tables import ask_at_edges
+from ..documents import parse_version
+from ..folding.tabulation import tabulate_bins
 from ..folding.transforms import (
     SINGLE,
     DropZeros,
@@ -28,7 +28,7 @@ from .kinds import name_of, with_array_output
 from .matrices import StepMatrix, float_type
 
 # Since 1.8, StandardScaler rounds its means and scales to the type of a dense input.
-_SCALER_ROUNDS_STATISTICS = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
+_SCALER_ROUNDS_STATISTICS = parse_version(sklearn.__version__) >= (1, 8)
 
 
 def _shift_and_scale(matrix: StepMatrix, centers: Any, scales: Any) -> StepMatrix:
@@ -92,12 +92,11 @@ def _missing_values(step: Any) -> tuple[Any, ...]:
 
 
 def _on_dense(matrix: StepMatrix) -> StepMatrix:
-    if matrix.is_sparse:
-        raise UnsupportedError("it is given a sparse matrix: set sparse_threshold=0 before it")
+    matrix.require_dense()
     return matrix.astype(float_type(matrix.dtype))
 
 
-def _asked(step: Any, cells: Values, **attributes: Any) -> Values:
+def _transform_column(step: Any, cells: Values, **attributes: Any) -> Values:
     """The step's own answers for one column, whose fitted attributes are given.
 
     It raises on infinity, and some steps on NaN, so it is not asked about those.
@@ -110,8 +109,8 @@ def _asked(step: Any, cells: Values, **attributes: Any) -> Values:
 
 
 def _binarizer(step: Any, matrix: StepMatrix) -> StepMatrix:
-    given, ask = matrix.astype(float_type(matrix.dtype)), partial(_asked, step)
-    flags = [ask_at_edges(each, [step.threshold], ask, "Binarizer") for each in given.transforms]
+    given, ask = matrix.astype(float_type(matrix.dtype)), partial(_transform_column, step)
+    flags = [tabulate_bins(each, [step.threshold], ask, "Binarizer") for each in given.transforms]
     stored = [each.then(DropZeros()) for each in flags] if matrix.is_sparse else flags
     return StepMatrix(stored, matrix.is_sparse).astype(matrix.dtype)
 
@@ -121,17 +120,17 @@ def _bins_discretizer(step: Any, matrix: StepMatrix) -> StepMatrix:
     if step.dtype == np.float32:
         given = given.astype(SINGLE).compute(np.positive)
     for transform, edges in zip(given.transforms, step.bin_edges_, strict=True):
-        ask = partial(_asked, step, bin_edges_=[edges], encode="ordinal")
-        bins.append(ask_at_edges(transform, edges, ask, "KBinsDiscretizer"))
+        ask = partial(_transform_column, step, bin_edges_=[edges], encode="ordinal")
+        bins.append(tabulate_bins(transform, edges, ask, "KBinsDiscretizer"))
     if step.encode == "ordinal":
         return StepMatrix(bins)
     return encode(step._encoder, StepMatrix(bins)).astype(bins[0].dtype)
 
 
 def _smooth(step: Any, transform: Transform, **attributes: Any) -> Transform:
-    function = partial(_asked, step, **attributes)
+    function = partial(_transform_column, step, **attributes)
     function.__name__ = name_of(step)  # type: ignore[attr-defined]
-    return transform.then(Monotone(function, transform.dtype, may_wobble=True))
+    return transform.then(Monotone(function, transform.dtype, is_inexact=True))
 
 
 def _quantile_transformer(step: Any, matrix: StepMatrix) -> StepMatrix:

@@ -23,24 +23,23 @@ from ...support.wording import listing
 from ..merging import merge
 from ..options import ImportOptions
 from . import conversion
-from .calibration import (
-    as_decision_function,
-    calibrated,
-    calibrates_scores,
-    second_class_only,
-    with_probability_threshold,
-    with_score_threshold,
-)
+from .calibration import CalibratorInput, calibrated, calibrator_input
 from .ensembles import plain_trees
 from .estimators import classes_of
 from .flattening import flatten, named_steps
 from .kinds import kind_of, name_of, require_fitted
-from .steps import trace_pipeline, traced_titles
+from .responses import (
+    as_decision_function,
+    second_class_only,
+    with_probability_threshold,
+    with_score_threshold,
+)
+from .steps import parse_pipeline, traced_titles
 from .targets import inverse_of
 
 
 @dataclass(frozen=True)
-class Scope:
+class Converter:
     """Where an estimator stands, and what is asked of it."""
 
     options: ImportOptions
@@ -82,9 +81,9 @@ class Scope:
             return [self.classifier(wrapper, each, n_classes) for each in members]
         return list(map(self.convert, members))
 
-    def selecting(self, wrapper: Any, subsets: Iterable[Sequence[int]]) -> Iterable["Scope"]:
+    def selecting(self, wrapper: Any, subsets: Iterable[Sequence[int]]) -> Iterable["Converter"]:
         """For a wrapper that makes an array of its input, and gives each member some columns."""
-        is_sparse = trace_pipeline(self.ending_in(wrapper), self.options).is_sparse
+        is_sparse = parse_pipeline(self.ending_in(wrapper), self.options).is_sparse
         is_sparse |= self.options.is_sparse and not self.steps
         names = getattr(wrapper, "feature_names_in_", None)
         for columns in subsets:
@@ -133,21 +132,22 @@ def _numbered(noun: str, models: Iterable[Model]) -> dict[str, Model]:
     return {f"{noun}_{number}": model for number, model in enumerate(models, 1)}
 
 
-def _calibration(scope: Scope, wrapper: Any) -> Model:
+def _calibration(converter: Converter, wrapper: Any) -> Model:
     classes, folds = classes_of(wrapper), []
     for fold in wrapper.calibrated_classifiers_:
-        inner = replace(scope, is_decision=calibrates_scores(fold.estimator))
+        given = calibrator_input(fold.estimator)
+        inner = replace(converter, is_decision=given is CalibratorInput.SCORES)
         model = inner.classifier(wrapper, fold.estimator, len(classes))
-        folds.append(calibrated(model, fold, inner.is_decision))
+        folds.append(calibrated(model, fold, given))
     if len(folds) == 1:
         return replace(folds[0], classes=classes)
     return merge(_numbered("fold", folds), Combination.MEAN, classes)
 
 
-def _threshold(scope: Scope, wrapper: Any) -> Model:
+def _threshold(converter: Converter, wrapper: Any) -> Model:
     (member,) = _members_of(wrapper)
-    model = scope.convert(member)
-    if scope.is_decision:
+    model = converter.convert(member)
+    if converter.is_decision:
         return model
     if len(model.classes) != 2:
         raise UnsupportedError(f"a {name_of(wrapper)} needs a classifier of two classes")
@@ -160,45 +160,45 @@ def _threshold(scope: Scope, wrapper: Any) -> Model:
     threshold = float(0.5 * (not is_score) if isinstance(threshold, str) else threshold)
     positive = 1 if label is None else list(wrapper.classes_).index(label)
     if is_score:
-        decision = replace(scope, is_decision=True).convert(member)
+        decision = replace(converter, is_decision=True).convert(member)
         return with_score_threshold(model, decision, threshold, positive)
     return with_probability_threshold(model, threshold, positive)
 
 
-def _transformed_target(scope: Scope, wrapper: Any) -> Model:
-    model = scope.convert(wrapper.regressor_)
+def _transformed_target(converter: Converter, wrapper: Any) -> Model:
+    model = converter.convert(wrapper.regressor_)
     adjustments = (*model.head.adjustments, *inverse_of(wrapper.transformer_, model.n_outputs))
     head = replace(model.head, adjustments=adjustments)
     is_exp = head == Head(adjustments=(Adjustment("exp", ((),) * model.n_outputs),))
     return replace(model, head=Head(Link.EXP) if is_exp else head)
 
 
-def _voting(scope: Scope, wrapper: Any) -> Model:
+def _voting(converter: Converter, wrapper: Any) -> Model:
     if getattr(wrapper, "voting", "soft") != "soft":
         raise UnsupportedError(
             f'a {name_of(wrapper)} with voting="hard" gives no probabilities: use voting="soft"'
         )
     names = [name for name, each in wrapper.estimators if each != "drop"]
-    members = dict(zip(names, scope.members(wrapper, wrapper.estimators_), strict=True))
+    members = dict(zip(names, converter.members(wrapper, wrapper.estimators_), strict=True))
     return merge(members, Combination.MEAN, classes_of(wrapper), wrapper._weights_not_none)
 
 
-def _bagging(scope: Scope, wrapper: Any) -> Model:
+def _bagging(converter: Converter, wrapper: Any) -> Model:
     pairs = zip(
-        scope.selecting(wrapper, wrapper.estimators_features_), wrapper.estimators_, strict=True
+        converter.selecting(wrapper, wrapper.estimators_features_), wrapper.estimators_, strict=True
     )
     models = (model for inner, member in pairs for model in inner.members(wrapper, [member]))
     return merge(_numbered("member", models), Combination.MEAN, classes_of(wrapper))
 
 
-def _ada_boost_regressor(scope: Scope, wrapper: Any) -> Model:
-    (inner,) = scope.selecting(wrapper, [range(wrapper.n_features_in_)])
+def _ada_boost_regressor(converter: Converter, wrapper: Any) -> Model:
+    (inner,) = converter.selecting(wrapper, [range(wrapper.n_features_in_)])
     members = _numbered("member", inner.members(wrapper, wrapper.estimators_))
     return merge(members, Combination.MEDIAN, weights=wrapper.estimator_weights_[: len(members)])
 
 
-def _multi_output(scope: Scope, wrapper: Any) -> Model:
-    models = scope.members(wrapper, wrapper.estimators_)
+def _multi_output(converter: Converter, wrapper: Any) -> Model:
+    models = converter.members(wrapper, wrapper.estimators_)
     if any(model.n_outputs > 1 for model in models):
         raise UnsupportedError(
             f"the estimators of this {name_of(wrapper)} have several outputs each: convert its "
@@ -207,20 +207,20 @@ def _multi_output(scope: Scope, wrapper: Any) -> Model:
     return merge({str(at): model for at, model in enumerate(models)}, Combination.SIDE_BY_SIDE)
 
 
-def _one_vs_rest(scope: Scope, wrapper: Any) -> Model:
+def _one_vs_rest(converter: Converter, wrapper: Any) -> Model:
     if wrapper.multilabel_:
         raise UnsupportedError(
             f"this {name_of(wrapper)} predicts several labels at once, and a model has one: "
             "convert its estimators_ one by one"
         )
     classes, members = classes_of(wrapper), wrapper.estimators_
-    models = [second_class_only(scope.classifier(wrapper, each, 2)) for each in members]
+    models = [second_class_only(converter.classifier(wrapper, each, 2)) for each in members]
     by_decision = hasattr(members[0], "decision_function")
     if len(models) == 1:
         model, head = replace(models[0], classes=classes), models[0].head.without_decision()
-        if not (by_decision or scope.is_decision):
+        if not (by_decision or converter.is_decision):
             head = replace(head, threshold=math.nextafter(0.5, 1))
-    elif scope.is_decision:
+    elif converter.is_decision:
         values = {str(x): replace(y, classes=()) for x, y in zip(classes, models, strict=True)}
         return merge(values, Combination.SIDE_BY_SIDE, classes)
     else:
@@ -228,7 +228,7 @@ def _one_vs_rest(scope: Scope, wrapper: Any) -> Model:
             dict(zip(map(str, classes), models, strict=True)), Combination.ONE_VS_REST, classes
         )
         head = model.head
-    if by_decision and not scope.is_decision and not all(each.head.is_plain for each in models):
+    if by_decision and not converter.is_decision and not all(each.head.is_plain for each in models):
         raise UnsupportedError(
             f"{name_of(wrapper)} labels by the decision_function of {_title(members[0])}, which "
             f"need not agree with its probabilities: put {name_of(wrapper)} inside it instead"
@@ -236,7 +236,7 @@ def _one_vs_rest(scope: Scope, wrapper: Any) -> Model:
     return replace(model, head=head)
 
 
-_WRAPPERS: dict[str, Callable[[Scope, Any], Model]] = {
+_WRAPPERS: dict[str, Callable[[Converter, Any], Model]] = {
     "AdaBoostRegressor": _ada_boost_regressor,
     "BaggingClassifier": _bagging,
     "BaggingRegressor": _bagging,

@@ -11,20 +11,20 @@ import numpy as np
 from ...model.expressions import Expression, call, parts
 from ...support.errors import UnsupportedError
 from ..folding.formulas import rounded, subtract_from
-from ..folding.tables import within
+from ..folding.tabulation import within
 from ..folding.transforms import DOUBLE, LARGEST, is_nan
 from . import dates
 from .cleaning import fill, is_missing
 from .values import (
     FLAG,
     Value,
-    ask_again,
     by_edges,
     by_keys,
     common_type,
     first_value,
     plain,
     refuse,
+    retabulate,
     simplest,
     term,
 )
@@ -55,7 +55,7 @@ def apply(ufunc: Any, *operands: Any) -> Any:
     if value.scope.applied_to and ufunc in (np.add, np.invert) and common_type(*operands) == FLAG:
         # Python takes booleans as whole numbers here, but NumPy takes + as "or" and ~ as "not".
         refuse("it uses + or ~ on booleans inside apply or map: compute with whole columns")
-    if found := ask_again(ufunc, *operands):
+    if found := retabulate(ufunc, *operands):
         return found
     if (name := ufunc.__name__) in _COMPARISONS:
         return _compare(ufunc, value, *operands)
@@ -141,7 +141,7 @@ def monotone(
     value: Value, function: Any, dtype: Any, domain: tuple[float, float], *numbers: Any
 ) -> Value:
     inside = value.becomes(within(value.transform, *domain, function.__name__))
-    return inside.mapped(function, dtype, *numbers, may_wobble=function is not np.sqrt)
+    return inside.mapped(function, dtype, *numbers, is_inexact=function is not np.sqrt)
 
 
 def _formula(ufunc: Any, dtype: np.dtype[Any], value: Value, *operands: Any) -> Value:
@@ -156,7 +156,7 @@ def _formula(ufunc: Any, dtype: np.dtype[Any], value: Value, *operands: Any) -> 
         return extreme(np.minimum if name == "fmin" else np.maximum, operands)  # type: ignore[no-any-return]
     if name not in (*_ARITHMETIC, "minimum", "maximum"):
         tabled = (dates.as_table(x) if isinstance(x, Value) else x for x in operands)
-        if value.dtype.itemsize == DOUBLE.itemsize and (found := ask_again(ufunc, *tabled)):
+        if value.dtype.itemsize == DOUBLE.itemsize and (found := retabulate(ufunc, *tabled)):
             return found
         refuse(f"it calls {name}, which is neither monotone nor one of + - * /, minimum, maximum")
     left, right = (term(each, dtype) for each in operands)

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from . import cleaning, values
-from .picked import Picked, as_mask, for_rows
-from .symbolic import ALL_ROWS, REDUCTIONS, Cells, Symbolic, is_all_rows, row_of
+from .masked import MaskedRows, as_mask, for_rows
+from .symbolic import ALL_ROWS, REDUCTIONS, Cells, Symbolic, is_all_rows, row_of, vector_of
 from .values import Value, refuse_across_rows
 
 
@@ -57,7 +57,7 @@ class Array(Symbolic):
     def __getitem__(self, key: Any) -> Any:
         mask, columns = self._columns(key)
         whole = Array(self.cells[columns])
-        return whole if mask is True else Picked(mask, whole)
+        return whole if mask is True else MaskedRows(mask, whole)
 
     def __setitem__(self, key: Any, given: Any) -> None:
         mask, columns = self._columns(key)
@@ -93,7 +93,7 @@ class Array(Symbolic):
     ) -> Any:
         if not isinstance(result := self.reduce_rows(name, axis, skips), Value):
             return result
-        return Array(row_of([result]) if keepdims else row_of([result])[0])
+        return Array(row_of([result]) if keepdims else vector_of(result))
 
 
 for _name in REDUCTIONS:

@@ -11,13 +11,12 @@ import pandas as pd
 
 from ...model.expressions import Expression, call
 from ...support.errors import UnsupportedError
-from ..folding import tables
+from ..folding import tabulation
 from ..folding.transforms import DOUBLE, LARGEST, FillMissing, Monotone, is_nan
 from . import dates
 from .values import (
     FLAG,
     Value,
-    ask_again,
     by_edges,
     by_keys,
     common_type,
@@ -25,6 +24,7 @@ from .values import (
     on_few_values,
     plain,
     refuse,
+    retabulate,
     term,
 )
 
@@ -44,7 +44,7 @@ def replace_keys(value: Value, mapping: Mapping[Any, Any]) -> Value:
     if last and isinstance(last[0], FillMissing) and last[0].refuses_infinity:
         mapping = {key: x for key, x in mapping.items() if key not in (math.inf, -math.inf)}
     coded = {k for k, x in mapping.items() if isinstance(k, str) and isinstance(x, int | float)}
-    if any(not is_nan(mapping[key]) for key in coded) and not value.is_table:
+    if any(not is_nan(mapping[key]) for key in coded) and not value.is_tabulated:
         # Text becomes numbers. That is a lookup, if no other text is left for the next step.
         if value.source_cells is None:
             refuse("it replaces text with numbers: give the training table as data, or use map")
@@ -54,7 +54,7 @@ def replace_keys(value: Value, mapping: Mapping[Any, Any]) -> Value:
         elif texts <= mapping.keys():
             return map_keys(value, mapping)
     infinite = {k: x for k, x in mapping.items() if k in (math.inf, -math.inf) and not is_nan(x)}
-    if infinite and not value.is_table:  # infinity can be missing, but it cannot be a category
+    if infinite and not value.is_tabulated:  # infinity can be missing, but it cannot be a category
         formula = result = term(value)
         for key, other in mapping.items():
             test = call("equal", formula, term(key))
@@ -71,7 +71,7 @@ def replace_keys(value: Value, mapping: Mapping[Any, Any]) -> Value:
         return np.array([mapping.get(plain(each), each) for each in cells], dtype=object)
 
     result_value = by_keys(value, mapping, replaced)
-    is_widened = value.dtype.kind != "f" and not result_value.is_table
+    is_widened = value.dtype.kind != "f" and not result_value.is_tabulated
     return result_value.retyped(DOUBLE) if is_widened else result_value
 
 
@@ -80,7 +80,7 @@ def fill(value: Value, other: Any) -> Value:
         value = value if dates.is_dated(value) else dates.to_datetime(value)
     elif not isinstance(other, Value) and is_nan(other := plain(other)):
         return value
-    if found := ask_again(_filled, value, other, picks=isinstance(other, Value)):
+    if found := retabulate(_filled, value, other, only_selects=isinstance(other, Value)):
         return found
     if isinstance(other, Value) or value.dtype.kind in "mM":
         formula = call("fill", term(value), dates.as_term(other))
@@ -105,13 +105,13 @@ def _picked(flags: Any, chosen: Any, other: Any) -> Any:
 def where(flag: Any, chosen: Any, other: Any) -> Any:
     if not isinstance(flag, Value):
         return chosen if flag else other
-    if found := ask_again(_picked, flag, chosen, other, picks=flag.is_table):
+    if found := retabulate(_picked, flag, chosen, other, only_selects=flag.is_tabulated):
         return found
     if not first_value(chosen, other):
         if flag.dtype == FLAG:  # it has only two values, so nothing lies below the edge
             return by_edges(flag, [0.5], lambda x: _picked(x > 0.5, chosen, other), "where")
         return by_edges(flag, [0], lambda x: _picked(x, chosen, other), "where")
-    if found := _one_side(flag, chosen, other, 1) or _one_side(flag, other, chosen, 0):
+    if found := _as_clip(flag, chosen, other, 1) or _as_clip(flag, other, chosen, 0):
         return found
     if any(isinstance(each, str) for each in (chosen, other)):
         refuse("it chooses text by conditions on several columns: use np.select, or numbers")
@@ -125,7 +125,7 @@ def where(flag: Any, chosen: Any, other: Any) -> Any:
     return flag.with_formula(formula, dtype)
 
 
-def _one_side(flag: Value, number: Any, value: Any, when: int) -> Value | None:
+def _as_clip(flag: Value, number: Any, value: Any, when: int) -> Value | None:
     """A choice that only caps a value, as `where(x > 9, 9, x)` does, or makes one end missing."""
     if not (isinstance(value, Value) and isinstance(number := plain(number), int | float)):
         return None
@@ -134,7 +134,7 @@ def _one_side(flag: Value, number: Any, value: Any, when: int) -> Value | None:
         value.transform.column,
         *value.transform.operations,
     )
-    if not (is_of_value and isinstance(test, tables.Staircase) and len(test.ends) == 1):
+    if not (is_of_value and isinstance(test, tabulation.Staircase) and len(test.ends) == 1):
         return None
     at_low, _, at_missing = test.apply(np.array([-math.inf, math.inf, math.nan])) == when
     below, above = test.ends[0], math.nextafter(test.ends[0], math.inf)
@@ -142,7 +142,7 @@ def _one_side(flag: Value, number: Any, value: Any, when: int) -> Value | None:
         return None
     kept = (above, math.inf) if at_low else (-math.inf, below)
     if is_nan(number):
-        return value.becomes(tables.within(value.transform, *kept, "where")).retyped(DOUBLE)
+        return value.becomes(tabulation.within(value.transform, *kept, "where")).retyped(DOUBLE)
     if at_missing or number not in (below, above):
         return None
     ends = (number, math.inf) if at_low else (-math.inf, number)
@@ -155,7 +155,7 @@ def astype(value: Value, wanted: Any) -> Value:
             value = map_keys(value, {each: each for each in wanted.categories})
         is_known = wanted.categories is None and value.categories is not None
         return value if is_known else replace(value, categories=wanted)
-    if wanted == tables.OBJECT:
+    if wanted == tabulation.OBJECT:
         return replace(value, categories=None)
     if wanted.kind == "M":
         return dates.to_datetime(value)
@@ -166,7 +166,7 @@ def astype(value: Value, wanted: Any) -> Value:
     dtype = np.dtype(wanted.type)
     if dtype == FLAG:
         return by_edges(value, [0], lambda cells: cells.astype(bool), "astype")
-    if value.dtype == tables.OBJECT and value.is_table:
+    if value.dtype == tabulation.OBJECT and value.is_tabulated:
         value = on_few_values(value, lambda cells: cells.astype(DOUBLE), "")
     if dtype.kind == "f":
         is_exact = dtype == DOUBLE or dtype == value.dtype or value.dtype == FLAG
@@ -193,11 +193,11 @@ def _check_range(value: Value, dtype: np.dtype[Any]) -> None:
 
 def _as_text(value: Value) -> Value:
     """Generated code matches a whole number with its text, so only missing cells can change."""
-    if value.is_table and (value.dtype.kind != "f" or value.categories is not None):
+    if value.is_tabulated and (value.dtype.kind != "f" or value.categories is not None):
         return on_few_values(value, lambda cells: cells.astype(str), "")
     source = value.source_cells
     is_float = source is not None and source.dtype.kind == "f"
-    if is_float or value.transform.has(Monotone, *tables.TABLES):
+    if is_float or value.transform.has(Monotone, *tabulation.TABULATED):
         refuse("it writes numbers as text, which depends on their type: encode the numbers instead")
     missing = pd.Series([math.nan], dtype=object).astype(str)[0]
     return fill(value, missing).retyped(DOUBLE)

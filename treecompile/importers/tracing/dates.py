@@ -14,7 +14,7 @@ from ...model.dates import DAY, SECOND, encode_date
 from ...model.expressions import Expression, Term, call, column_index
 from ...model.operations import COMPARISONS, DATE_PARTS
 from ..folding.formulas import express
-from ..folding.tables import look_up
+from ..folding.tabulation import look_up
 from ..folding.transforms import DOUBLE, Transform
 from .values import FLAG, Value, by_edges, first_value, refuse, term
 

@@ -11,13 +11,13 @@ import pandas as pd
 from . import cleaning
 from .arrays import Array
 from .cell_functions import call_on_cells, with_arguments
-from .picked import Picked, as_mask, for_rows
-from .series import ABSENT, Labelled, Series, only_cell
-from .symbolic import REDUCTIONS, Cells, Symbolic, cells_of, row_of
+from .masked import MaskedRows, as_mask, for_rows
+from .series import ABSENT, PandasTable, Series, only_cell
+from .symbolic import REDUCTIONS, Cells, Symbolic, cells_of, row_of, vector_of
 from .values import Value, as_value, refuse, refuse_across_rows
 
 
-class Frame(Labelled):
+class Frame(PandasTable):
     real = pd.DataFrame
 
     def __init__(self, cells: Cells, columns: Any = None) -> None:
@@ -106,7 +106,7 @@ class Frame(Labelled):
                 self.cells = self.cells.copy()
                 self.cells[0, self.columns.get_loc(name)] = cell
             else:
-                self.insert(len(self.columns), name, Array(row_of([cell])[0]))
+                self.insert(len(self.columns), name, Array(vector_of(cell)))
 
     def __delitem__(self, name: Any) -> None:
         self._relabel("drop", columns=name, inplace=True)
@@ -182,7 +182,7 @@ class Frame(Labelled):
             return self.like(row_of(list(map(only_cell, results))))
         # A frame of one row answers to the same names as the row itself does.
         result = call_on_cells(with_arguments(function, args, keywords), self.copy(), "row")
-        return Series(row_of([only_cell(result)])[0])
+        return Series(vector_of(only_cell(result)))
 
     def agg(self, functions: Any, axis: Any = 0) -> Any:
         names = [getattr(each, "__name__", each) for each in np.ravel(functions).tolist()]
@@ -195,7 +195,7 @@ class Frame(Labelled):
 
     def reduce(self, name: str, axis: Any = 0, skipna: bool = True) -> Any:
         if isinstance(result := self.reduce_rows(name, axis, skipna), Value):
-            return Series(row_of([result])[0])
+            return Series(vector_of(result))
         return pd.Series(result, self.columns) if np.ndim(result) else result
 
 
@@ -214,7 +214,7 @@ class _Indexer:
     def __getitem__(self, key: Any) -> Any:
         rows, columns = key if type(key) is tuple else (key, slice(None))
         whole = self._frame._taken(getattr(self._frame._positions(), self._kind)[:, columns])
-        return whole if (mask := as_mask(rows)) is True else Picked(mask, whole)
+        return whole if (mask := as_mask(rows)) is True else MaskedRows(mask, whole)
 
     def __setitem__(self, key: Any, given: Any) -> None:
         frame, (rows, columns) = self._frame, key if type(key) is tuple else (key, slice(None))

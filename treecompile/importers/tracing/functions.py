@@ -16,7 +16,7 @@ from . import cleaning, dates, values
 from .arrays import Array
 from .dummies import get_dummies
 from .frames import Frame
-from .series import Labelled, Series
+from .series import PandasTable, Series
 from .symbolic import (
     ALL_ROWS,
     FUNCTIONS,
@@ -98,7 +98,7 @@ def _isin(element: Any, keys: Any, invert: bool = False) -> Array:
 
 
 def _reduction(name: str, table: Any, axis: Any = None, **keywords: Any) -> Any:
-    if isinstance(table, Labelled):
+    if isinstance(table, PandasTable):
         return getattr(table, name.removeprefix("nan"))(axis, **keywords)
     return as_array(table).reduce(name.removeprefix("nan"), axis, skips="nan" in name, **keywords)
 
@@ -153,7 +153,7 @@ def _cut(x: Any, bins: Any, *arguments: Any, **keywords: Any) -> Series:
 
 def _to_numeric(table: Any, errors: str = "raise") -> Any:
     def convert(value: Value) -> Value:
-        if not value.is_table:
+        if not value.is_tabulated:
             return value
         return values.on_few_values(value, partial(pd.to_numeric, errors=errors), "")
 
@@ -177,7 +177,7 @@ def _yeo_johnson(x: Any, lmbda: float) -> Array:
 
     def power(value: Value) -> Value:
         dtype = value.dtype if value.dtype.kind == "f" else DOUBLE
-        return value.mapped(yeojohnson, dtype, may_wobble=True)
+        return value.mapped(yeojohnson, dtype, is_inexact=True)
 
     return as_array(x).each(power)
 

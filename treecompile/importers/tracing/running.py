@@ -13,7 +13,7 @@ import numpy as np
 
 from ...support.errors import UnsupportedError
 from ..documents import first_line
-from .standins import is_library, stand_ins
+from .proxies import bind_proxies, is_library
 from .values import Scope, Untraceable, current_scope, refuse
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def run(function: Any, owner: Any, call: Callable[[], T], scope: Scope) -> T:
     """`call` gives `function` a new symbolic table. `owner` is the step that it belongs to."""
     try:
         with (
-            stand_ins(function, owner),
+            bind_proxies(function, owner),
             current_scope(scope),
             np.errstate(all="ignore"),
             warnings.catch_warnings(action="ignore"),
@@ -77,7 +77,7 @@ def _check_questions(call: Callable[[], Any], scope: Scope) -> None:
     It then gets the unusual answer. If that makes it raise, the question only checks the input.
     """
     for question in range(scope.questions):
-        scope.questions, scope.surprise = 0, question
+        scope.questions, scope.flipped_question = 0, question
         try:
             call()
         except (ValueError, AssertionError, LookupError, RuntimeError, ArithmeticError) as error:

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..documents import parse_version
 from ..folding.transforms import is_nan
 from . import arithmetic, cleaning, dates, values
 from .arrays import Array
 from .cell_functions import call_on_cells, with_arguments
-from .picked import Picked, as_mask, for_rows
+from .masked import MaskedRows, as_mask, for_rows
 from .symbolic import (
     ALL_ROWS,
     FUNCTIONS,
@@ -20,15 +21,15 @@ from .symbolic import (
     Cells,
     Symbolic,
     cells_of,
-    row_of,
+    vector_of,
 )
 from .values import Value, as_value, refuse, refuse_across_rows
 
-_COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+_COPIES_ON_WRITE = parse_version(pd.__version__) >= (3,)
 ABSENT: Any = object()
 
 
-class Labelled(Symbolic):
+class PandasTable(Symbolic):
     """What a Series and a DataFrame share."""
 
     index = ALL_ROWS
@@ -149,17 +150,17 @@ _OPERATORS = {
     "ne": np.not_equal,
 }
 for _name, _ufunc in _OPERATORS.items():
-    setattr(Labelled, _name, partialmethod(Labelled._operate, _ufunc))
+    setattr(PandasTable, _name, partialmethod(PandasTable._operate, _ufunc))
 
 
 def _on_each_cell(value: Value, function: Callable[..., Any]) -> Any:
-    if value.is_table:
+    if value.is_tabulated:
         return values.on_few_values(value, lambda cells: cells.map(function), "")
     if found := dates.on_each_number(value, function):
         return found
     # pandas gives the function Python's floats, which are doubles.
     cell = value.retyped(float) if value.dtype.kind == "f" else value
-    return only_cell(call_on_cells(function, Series(row_of([cell])[0]), "cell"))
+    return only_cell(call_on_cells(function, Series(vector_of(cell)), "cell"))
 
 
 def only_cell(given: Any) -> Any:
@@ -168,7 +169,7 @@ def only_cell(given: Any) -> Any:
     return cells.flat[0]
 
 
-class Series(Labelled):
+class Series(PandasTable):
     real = pd.Series
 
     def __init__(self, cells: Cells, name: Any = None, is_view: bool = False) -> None:
@@ -201,7 +202,7 @@ class Series(Labelled):
     iloc = loc
 
     def __getitem__(self, key: Any) -> Any:
-        return self if (mask := as_mask(key)) is True else Picked(mask, self)
+        return self if (mask := as_mask(key)) is True else MaskedRows(mask, self)
 
     def __setitem__(self, mask: Any, given: Any) -> None:
         self.mask(as_mask(mask), for_rows(mask, given), inplace=True)
@@ -230,7 +231,7 @@ class Series(Labelled):
             if name == "isocalendar":
                 parts = dates.iso_calendar(as_value(self.cells[0]))
                 return lambda: FUNCTIONS[pd.DataFrame](
-                    {key: Series(row_of([each])[0]) for key, each in parts.items()}
+                    {key: Series(vector_of(each)) for key, each in parts.items()}
                 )
             result = self.each(dates.part, name)
             is_method = name in ("total_seconds", "normalize", "day_name", "month_name")

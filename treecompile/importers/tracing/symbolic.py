@@ -58,6 +58,10 @@ def row_of(cells: Sequence[Any]) -> Cells:
     return np.fromiter(cells, object, len(cells))[None]
 
 
+def vector_of(cell: Any) -> Cells:
+    return np.fromiter([cell], object, 1)
+
+
 def cells_of(operand: Any) -> Cells:
     """A constant array keeps its NumPy scalars, whose types take part in promotion."""
     if isinstance(operand, Symbolic):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...model.expressions import Expression, Term
-from ..folding import tables
+from ..folding import tabulation
 from ..folding.formulas import as_term, derive, express
 from ..folding.transforms import (
     DOUBLE,
@@ -53,7 +53,7 @@ class Scope:
     """Whether the step is known to give the same values whatever it is told of pandas' types."""
     questions: int = 0
     """How many questions about all rows the step has asked, such as `X.isna().any()`."""
-    surprise: int | None = None
+    flipped_question: int | None = None
     """The number of the question that gets the unusual answer in this run."""
     applied_to: Literal["cell", "row"] | None = None
     """What the function that `apply` or `map` is running would be given.
@@ -64,7 +64,7 @@ class Scope:
     def is_usual(self) -> bool:
         """The answer to a question about all rows, such as whether none is missing."""
         self.questions += 1
-        return self.questions - 1 != self.surprise
+        return self.questions - 1 != self.flipped_question
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,43 +81,43 @@ class Value:
     @property
     def source_cells(self) -> Any:
         """The cells in `data`, if the value still has their type."""
-        kept = (tables.Replace, FillMissing)
+        kept = (tabulation.Replace, FillMissing)
         is_kept = all(isinstance(each, kept) for each in self.transform.operations)
         cells = self.scope.cells[self.transform.column :][:1]
-        return cells[0] if is_kept and cells and self.dtype in (DOUBLE, tables.OBJECT) else None
+        return cells[0] if is_kept and cells and self.dtype in (DOUBLE, tabulation.OBJECT) else None
 
     @property
-    def is_table(self) -> bool:
+    def is_tabulated(self) -> bool:
         """Whether it has only a few possible values."""
-        return self.transform.has(*tables.TABLES)
+        return self.transform.has(*tabulation.TABULATED)
 
     @property
     def is_whole(self) -> bool:
         """Whether it is always whole. A column of integers may hold fractions in a later table."""
-        is_column = self.transform.column < len(self.scope.cells) and not self.is_table
+        is_column = self.transform.column < len(self.scope.cells) and not self.is_tabulated
         return self.dtype.kind == "b" or (self.dtype.kind in "iu" and not is_column)
 
     @property
     def pandas_type(self) -> Any:
         if self.categories is not None or self.source_cells is not None:
             return self.categories or self.source_cells.dtype
-        is_known = self.dtype != DOUBLE or self.transform.has(Monotone, *tables.TABLES)
+        is_known = self.dtype != DOUBLE or self.transform.has(Monotone, *tabulation.TABULATED)
         if is_known or self.transform.column >= len(self.scope.cells) or self.scope.guesses_types:
             return self.dtype
         return refuse("it depends on the types of its columns: give the training table as data")
 
     def becomes(self, transform: Transform) -> "Value":
-        if self.transform.column < len(self.scope.cells) and not self.is_table:
+        if self.transform.column < len(self.scope.cells) and not self.is_tabulated:
             self.scope.preprocessing.read.add(self.transform.column)
         return Value(self.scope, transform)
 
     def retyped(self, dtype: Any) -> "Value":
         return self.becomes(replace(self.transform, dtype=np.dtype(dtype)))
 
-    def mapped(self, function: Any, dtype: Any, *numbers: Any, may_wobble: bool = False) -> "Value":
+    def mapped(self, function: Any, dtype: Any, *numbers: Any, is_inexact: bool = False) -> "Value":
         """After a monotone function. Whole numbers are computed as doubles, which hold them."""
         held = np.dtype(dtype if np.dtype(dtype).kind == "f" else DOUBLE)
-        operation = Monotone(function, held, tuple(map(held.type, numbers)), may_wobble)
+        operation = Monotone(function, held, tuple(map(held.type, numbers)), is_inexact)
         return self.becomes(self.transform.then(operation, dtype))
 
     def with_formula(self, formula: Expression, dtype: Any) -> "Value":
@@ -147,7 +147,7 @@ def is_tracing() -> bool:
 
 def as_value(cell: Any) -> Value:
     """A cell of a symbolic table, which may also be a constant."""
-    return cell if isinstance(cell, Value) else Value(scope_of_run(), tables.constant(cell))
+    return cell if isinstance(cell, Value) else Value(scope_of_run(), tabulation.constant(cell))
 
 
 def first_value(*operands: Any) -> Value | None:
@@ -170,7 +170,7 @@ def plain(constant: Any) -> Any:
 def common_type(*operands: Any) -> np.dtype[Any]:
     kinds = [each.dtype if isinstance(each, Value) else each for each in operands]
     if not all(isinstance(each, np.dtype | int | float | np.number | np.bool_) for each in kinds):
-        return tables.OBJECT
+        return tabulation.OBJECT
     return np.result_type(*kinds)
 
 
@@ -182,7 +182,9 @@ def simplest(operand: Any) -> Any:
     return operand.transform.apply(np.zeros(1)).astype(operand.dtype)[0]
 
 
-def ask_again(function: Callable[..., Any], *operands: Any, picks: bool = False) -> Value | None:
+def retabulate(
+    function: Callable[..., Any], *operands: Any, only_selects: bool = False
+) -> Value | None:
     """If the operands are tables of one column, the real function gives the table of results."""
     operands = tuple(map(simplest, operands))
     if not (values := [each for each in operands if isinstance(each, Value)]):
@@ -193,13 +195,15 @@ def ask_again(function: Callable[..., Any], *operands: Any, picks: bool = False)
         return function(*(next(given) if isinstance(x, Value) else x for x in operands))
 
     name = getattr(function, "__name__", "a step")
-    found = tables.ask_again([each.transform for each in values], on_arrays, name, picks)
+    found = tabulation.retabulate(
+        [each.transform for each in values], on_arrays, name, only_selects
+    )
     return None if found is None else values[0].becomes(found)
 
 
 def on_few_values(value: Value, function: Callable[[Any], Any], reason: str) -> Value:
     """Any function of a pandas column, if the column has only a few possible values."""
-    return ask_again(lambda cells: function(pd.Series(cells)), value) or refuse(reason)
+    return retabulate(lambda cells: function(pd.Series(cells)), value) or refuse(reason)
 
 
 def by_keys(value: Value, keys: Any, function: Callable[[Any], Any]) -> Value:
@@ -208,19 +212,19 @@ def by_keys(value: Value, keys: Any, function: Callable[[Any], Any]) -> Value:
     def on_array(cells: Any) -> Any:
         return function(pd.Series(cells, dtype=cells.dtype))
 
-    if found := ask_again(on_array, value):
+    if found := retabulate(on_array, value):
         return found
     keys = list(map(plain, keys))
     if value.dtype.kind in "mM" or not all(isinstance(key, str | int | float) for key in keys):
         refuse("it looks up something other than text, booleans and numbers")
     if value.dtype.kind == "f":  # pandas compares in the column's own type
         keys += [value.dtype.type(key).item() for key in keys if isinstance(key, float)]
-    return value.becomes(tables.ask_about_keys(value.transform, keys, on_array))
+    return value.becomes(tabulation.tabulate_keys(value.transform, keys, on_array))
 
 
 def by_edges(value: Value, edges: Any, function: Callable[[Any], Any], name: str) -> Value:
     """A function of an array of numbers that can change its answer only at these edges."""
     if value.dtype.kind in "mM":
         refuse(f"it calls {name} on dates: take a number from them first")
-    found = ask_again(function, value)
-    return found or value.becomes(tables.ask_at_edges(value.transform, edges, function, name))
+    found = retabulate(function, value)
+    return found or value.becomes(tabulation.tabulate_bins(value.transform, edges, function, name))

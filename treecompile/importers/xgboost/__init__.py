@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ...model import Draft, Head, Label, Link, Model, Source, assemble
-from ...model.links import EXPECTILE_GAP
 from ...support.arrays import Floats
 from ...support.errors import ModelError, UnsupportedError
 from ...support.limits import MAX_SCORES
@@ -16,28 +15,13 @@ from ...support.options import named
 from ...support.wording import counted
 from ..documents import Document, check_count, count_of, entry, float32s, integers
 from ..options import ImportOptions, Rounds
-from ..outputs import MULTI_LABEL_NOTE, as_classifier, link_named, with_notes
+from ..outputs import MULTI_LABEL_NOTE, as_classifier, with_notes
 from ..ubjson import parse_ubjson
 from .categories import read_features
+from .objectives import base_margins, objective_link
 from .trees import draft_trees
 
 _NEWEST = (3, 4)
-SORTS_QUANTILES_SINCE = (3, 4)
-RAW_BASE_SINCE = (1, 3, 1)
-_EPSILON = np.float32(1e-6)
-
-_OBJECTIVES = {
-    Link.IDENTITY: (
-        "reg:squarederror", "reg:linear", "reg:squaredlogerror", "reg:pseudohubererror",
-        "reg:absoluteerror", "rank:pairwise", "rank:ndcg", "rank:map", "binary:logitraw",
-    ),
-    Link.SIGMOID: ("binary:logistic", "reg:logistic"),
-    Link.EXP: ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"),
-    Link.STEP: ("binary:hinge",),
-    Link.SOFTMAX: ("multi:softprob", "multi:softmax"),
-    Link.SORTED: ("reg:quantileerror",),
-    Link.EXPECTILES: ("reg:expectileerror",),
-}  # fmt: skip
 _BINARY = ("binary:logistic", "binary:hinge")
 
 
@@ -103,12 +87,8 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
     n_targets = count_of(parameters, "num_target", MAX_SCORES, "outputs", default=1)
     n_scores = max(count_of(parameters, "num_class", MAX_SCORES, "classes"), n_targets, 1)
     objective = entry(learner["objective"], "name", str)
-    link = _link(objective, n_scores, version)
-    if objective == "binary:logitraw" and shown == RAW_BASE_SINCE[:2]:
-        raise UnsupportedError(
-            "XGBoost 1.3.1 changed the base score of binary:logitraw, and a binary file does not "
-            "say which 1.3 wrote it: open it in the release that you use, and save it as JSON"
-        )
+    link = objective_link(objective, n_scores, version)
+    base = base_margins(objective, link, shown, entry(parameters, "base_score", str), n_scores)
 
     booster, weights = open_booster(learner["gradient_booster"])
     count, notes = _count_trees(learner, booster, n_scores, caller, options)
@@ -125,9 +105,7 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
     model = Model(
         features,
         assemble([draft]),
-        _base_margins(
-            _link_of_base(objective, link, version), entry(parameters, "base_score", str), n_scores
-        ),
+        base,
         head=Head(link),
         source=Source(name, float32_sums=True, notes=(*notes, *remarks)),
     )
@@ -195,34 +173,3 @@ def _count_trees(
         f"kept every round, as an XGBoost Booster does; {named('rounds', 'best')} stops at the "
         f"best iteration, after {counted(rounds, 'round')}, as the scikit-learn wrapper does"
     ]
-
-
-def _link(objective: str, n_scores: int, version: tuple[int, ...]) -> Link:
-    link = link_named(_OBJECTIVES, objective, "XGBoost objective")
-    if link in (Link.SORTED, Link.EXPECTILES) and n_scores == 1:
-        return Link.IDENTITY
-    return Link.IDENTITY if link is Link.SORTED and version < SORTS_QUANTILES_SINCE else link
-
-
-def _link_of_base(objective: str, link: Link, version: tuple[int, ...]) -> Link:
-    """The link that was applied to the saved base. Before 1.0, the base was saved as a score."""
-    if not version[0]:
-        return Link.IDENTITY
-    return Link.SIGMOID if objective == "binary:logitraw" and version < RAW_BASE_SINCE else link
-
-
-def _base_margins(link: Link, base_score: str, n_scores: int) -> tuple[float, ...]:
-    """The base is saved as an output, "5E-1" or "[a,b]", and XGBoost inverts it in float32."""
-    base = np.array(json.loads(base_score), dtype=np.float32, ndmin=1)
-    if base.shape not in ((1,), (n_scores,)):
-        raise ModelError("'base_score' does not have one number for each output")
-    base = np.resize(base, n_scores)
-    match link:
-        case Link.SIGMOID:
-            base = -np.log(1 / base.clip(_EPSILON, 1 - _EPSILON) - 1)
-        case Link.EXP:
-            base = np.log(base)
-        case Link.EXPECTILES:
-            steps = np.maximum(np.diff(base) - np.float32(EXPECTILE_GAP), _EPSILON)
-            base[1:] = steps + np.log(-np.expm1(-steps))
-    return tuple(base.tolist())

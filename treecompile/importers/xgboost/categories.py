@@ -87,10 +87,10 @@ def _check_codes(
     A model with column names was fitted on a frame, and its codes then stand for other values.
     """
     cells = options.cells_of(names)
-    unknown = [repr(names[at]) for at in by_code if not _holds_codes(cells[at], options)]
-    if not unknown or options.category_columns is not None:
+    doubtful = [repr(names[at]) for at in by_code if not _holds_codes(cells[at], options)]
+    if not doubtful or options.category_columns is not None:
         return []
-    lack = f"the model has only codes for the categories of {listing(unknown, 4)}"
+    lack = f"the model has only codes for the categories of {listing(doubtful, 4)}"
     remedy = (
         f"give the training frame as {named(options.data_key)}, with {named('category_columns')} "
         "if it has no category types"

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +11,14 @@ from scipy import sparse
 from scipy.special import softmax
 
 from ...importers import ImportOptions
+from ...importers.documents import parse_version
 from ...importers.given import is_sparse
 from ...importers.options import Rounds
 from ...importers.sources import SavedModel
 from ...importers.ubjson import parse_ubjson
-from ...importers.xgboost import RAW_BASE_SINCE, SORTS_QUANTILES_SINCE, Caller, open_booster
+from ...importers.xgboost import Caller, open_booster
 from ...importers.xgboost.categories import saved_numbers
+from ...importers.xgboost.objectives import RAW_BASE_SINCE, SORTS_QUANTILES_SINCE
 from ...model import UNSEEN, Model
 from ...support.arrays import Floats
 from .predictor import (
@@ -49,7 +50,7 @@ class Predictor(LibraryPredictor):
     @classmethod
     def can_read(cls, saved: SavedModel) -> bool:
         learner, wrote = saved.parsed["learner"], tuple(map(int, saved.parsed["version"]))
-        installed = tuple(map(int, re.findall(r"\d+", xgboost.__version__)))
+        installed = parse_version(xgboost.__version__)
         booster, weights = open_booster(learner["gradient_booster"])
         # These releases changed how such a model is saved, or what it means.
         changes: list[tuple[int, ...]] = []

@@ -32,13 +32,13 @@ def is_library(module: str | None) -> bool:
     return (module or "").partition(".")[0] in _LIBRARIES
 
 
-class _StandIn:
+class _Proxy:
     def __init__(self, real: Any) -> None:
         self._real = real
 
     def __getattr__(self, name: str) -> Any:
         attribute = getattr(self._real, name)
-        return stand_in(attribute) if is_tracing() else attribute
+        return proxy_for(attribute) if is_tracing() else attribute
 
     def __eq__(self, other: Any) -> bool:
         return other is self or other is self._real
@@ -59,12 +59,12 @@ class _StandIn:
         if not is_tracing() or (real is len and not isinstance(arguments[0], Symbolic)):
             return real(*arguments, **keywords)
         if real is type:  # so that `type(X) is pd.DataFrame` holds, as it does for a real frame
-            return stand_in(given[0].__class__) if len(given) == 1 else type(*arguments)
+            return proxy_for(given[0].__class__) if len(given) == 1 else type(*arguments)
         is_followed = _has_table(given) or (real is pd.DataFrame and not given)
         return (FUNCTIONS[real] if is_followed else real)(*arguments, **keywords)
 
 
-_stand_in_for = cache(_StandIn)
+_cached_proxy = cache(_Proxy)
 
 
 def _has_table(given: Any) -> bool:
@@ -73,14 +73,14 @@ def _has_table(given: Any) -> bool:
     return isinstance(given, Symbolic) or given is ALL_ROWS
 
 
-def stand_in(real: Any) -> Any:
+def proxy_for(real: Any) -> Any:
     if real is np.c_:
         return ColumnStacker()
-    if type(real) is partial and (function := stand_in(real.func)) is not real.func:
+    if type(real) is partial and (function := proxy_for(real.func)) is not real.func:
         return partial(function, *real.args, **real.keywords)
     is_module = isinstance(real, ModuleType) and real.__name__.partition(".")[0] in _MODELLED
     is_replaced = is_module or real is type or any(real is each for each in FUNCTIONS)
-    return _stand_in_for(real) if is_replaced else real
+    return _cached_proxy(real) if is_replaced else real
 
 
 def _names(code: CodeType) -> set[Any]:
@@ -115,13 +115,13 @@ def _reachable(start: Any, owner: Any) -> dict[FunctionType, set[Any]]:
 
 
 def _bind(real: Any, assign: Callable[[Any], None], restore: ExitStack) -> None:
-    if (other := stand_in(real)) is not real:
+    if (other := proxy_for(real)) is not real:
         assign(other)
         restore.callback(assign, real)
 
 
 @contextmanager
-def stand_ins(function: Any, owner: Any) -> Iterator[None]:
+def bind_proxies(function: Any, owner: Any) -> Iterator[None]:
     """`owner` is the object whose methods and attributes the function may use."""
     with _BINDING, ExitStack() as restore:
         for each, names in _reachable(function, owner).items():
@@ -129,7 +129,7 @@ def stand_ins(function: Any, owner: Any) -> Iterator[None]:
                 refuse("it reads the clock: pass the date in as a column or a constant")
             namespace = each.__globals__
             for name in names & {"len", "type"} - namespace.keys():
-                namespace[name] = stand_in(getattr(builtins, name))
+                namespace[name] = proxy_for(getattr(builtins, name))
                 restore.callback(namespace.pop, name)
             for name in names & namespace.keys():
                 _bind(namespace[name], partial(namespace.__setitem__, name), restore)

@@ -75,7 +75,7 @@ def _height(ends: Floats, heights: Floats, missing: float, values: Floats) -> Fl
     return np.where(np.isnan(values), missing, heights[np.searchsorted(ends, values)])
 
 
-TABLES = (Encode, FlagMissing, Staircase)
+TABULATED = (Encode, FlagMissing, Staircase)
 """The operations after which there are only a few different values."""
 
 
@@ -94,7 +94,7 @@ def constant(value: Any) -> Transform:
     return look_up(Transform(0), [], np.array([value]))
 
 
-def ask_at_edges(
+def tabulate_bins(
     transform: Transform, edges: Iterable[float], function: Callable[[Values], Any], name: str
 ) -> Transform:
     """Apply a function that can change its answer only at these edges."""
@@ -121,7 +121,7 @@ def ask_at_edges(
     return look_up(numbered, [*stairs.tolist(), math.nan], outputs, result_type)
 
 
-def ask_about_keys(
+def tabulate_keys(
     transform: Transform, keys: Iterable[Any], function: Callable[[Values], Any]
 ) -> Transform:
     """Apply a function that gives one answer for all other values, or else keeps them."""
@@ -140,8 +140,11 @@ def ask_about_keys(
     return transform.then(FillMissing((math.nan,), missing))
 
 
-def ask_again(
-    transforms: Sequence[Transform], function: Callable[..., Any], name: str, picks: bool = False
+def retabulate(
+    transforms: Sequence[Transform],
+    function: Callable[..., Any],
+    name: str,
+    only_selects: bool = False,
 ) -> Transform | None:
     """A function of several tables of one column is a table too. None if they are not that.
 
@@ -151,12 +154,14 @@ def ask_again(
     if any(each.column != first.column for each in transforms):
         return None
     columns = zip(*(each.operations for each in transforms), strict=False)
-    shared = takewhile(lambda ops: len(set(ops)) == 1 and not isinstance(ops[0], TABLES), columns)
+    shared = takewhile(
+        lambda ops: len(set(ops)) == 1 and not isinstance(ops[0], TABULATED), columns
+    )
     count = len(list(shared))
     tails = [replace(each, operations=each.operations[count:]) for each in transforms]
     if not (cases := cases_of(tails)):
         return None
-    if not (all(tail.has(*TABLES) for tail in tails) or (picks and cases.edges is None)):
+    if not (all(tail.has(*TABULATED) for tail in tails) or (only_selects and cases.edges is None)):
         return None
 
     def answer(cells: Values) -> Any:
@@ -164,8 +169,8 @@ def ask_again(
 
     source = Transform(first.column, first.operations[:count])
     if cases.edges is None:
-        return ask_about_keys(source, cases.keys, answer)
-    return ask_at_edges(source, cases.edges, answer, name)
+        return tabulate_keys(source, cases.keys, answer)
+    return tabulate_bins(source, cases.edges, answer, name)
 
 
 class Cases(NamedTuple):
@@ -176,8 +181,8 @@ class Cases(NamedTuple):
 
 def cases_of(transforms: Sequence[Transform]) -> Cases | None:
     """The values that some tables tell apart. None if one computes before it looks up."""
-    heads = [each for transform in transforms for each in before_table(transform)]
-    if not all(isinstance(each, (Replace, FillMissing, *TABLES)) for each in heads):
+    heads = [each for transform in transforms for each in up_to_tabulation(transform)]
+    if not all(isinstance(each, (Replace, FillMissing, *TABULATED)) for each in heads):
         return None
     keys = [key for each in heads for key in (*each.specials, *getattr(each, "ends", ()))]
     if not any(isinstance(each, Staircase | tuple) for each in (*heads, *keys)):
@@ -186,9 +191,9 @@ def cases_of(transforms: Sequence[Transform]) -> Cases | None:
     return Cases(keys, edges[~np.isnan(edges)])
 
 
-def before_table(transform: Transform) -> list[ColumnOperation]:
+def up_to_tabulation(transform: Transform) -> list[ColumnOperation]:
     """The operations up to and including the first table, or all if there is none."""
-    count = len(list(takewhile(lambda each: not isinstance(each, TABLES), transform.operations)))
+    count = len(list(takewhile(lambda each: not isinstance(each, TABULATED), transform.operations)))
     return list(transform.operations[: count + 1])
 
 
@@ -198,9 +203,9 @@ def within(transform: Transform, low: float, high: float, name: str) -> Transfor
     spans += [(math.nextafter(high, math.inf), math.inf)] * (high < math.inf)
     if not spans:
         return transform
-    emptied = transform.then(Replace(tuple(spans), (math.nan,) * len(spans), name))
+    masked = transform.then(Replace(tuple(spans), (math.nan,) * len(spans), name))
     # Bisection passes over special values, so the function must not see those either.
-    return emptied.then(Monotone(np.clip, DOUBLE, (np.float64(low), np.float64(high))))
+    return masked.then(Monotone(np.clip, DOUBLE, (np.float64(low), np.float64(high))))
 
 
 def _is_missing(value: object) -> bool:
@@ -209,7 +214,7 @@ def _is_missing(value: object) -> bool:
 
 def _typed(values: Values, transform: Transform) -> Values:
     """A table's values, in the type in which the library holds them."""
-    is_plain = values.dtype != object and transform.has(*TABLES)
+    is_plain = values.dtype != object and transform.has(*TABULATED)
     fits = is_plain and (transform.dtype.kind == "f" or np.isfinite(values).all())
     return values.astype(transform.dtype) if fits else values
 

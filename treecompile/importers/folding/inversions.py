@@ -20,9 +20,11 @@ _OFFSETS = np.concatenate([-_DISTANCES[::-1], [0], _DISTANCES])
 _LAST = ordinals(np.array([np.inf])).item()
 
 
-def wobbles(transform: Transform, bounds: Floats, cuts: Floats) -> Iterator[tuple[int, Span]]:
+def find_inversions(
+    transform: Transform, bounds: Floats, cuts: Floats
+) -> Iterator[tuple[int, Span]]:
     """Each wobble near the cuts that `last_at_most` gave, with the position of its bound."""
-    if not any(isinstance(each, Monotone) and each.may_wobble for each in transform.operations):
+    if not any(isinstance(each, Monotone) and each.is_inexact for each in transform.operations):
         return
     sign, centers = transform.sign, ordinals(np.nan_to_num(cuts, posinf=np.inf, neginf=-np.inf))
 
@@ -52,11 +54,11 @@ def wobbles(transform: Transform, bounds: Floats, cuts: Floats) -> Iterator[tupl
             yield index, (first, last)
 
 
-def wobbles_at_ends(transform: Transform, spans: Sequence[Span]) -> Floats:
+def inversions_at_ends(transform: Transform, spans: Sequence[Span]) -> Floats:
     """The wobbles at the ends of the spans of cells that `pull_back` gives for these spans."""
-    if not (spans and any(getattr(each, "may_wobble", False) for each in transform.operations)):
+    if not (spans and any(getattr(each, "is_inexact", False) for each in transform.operations)):
         return np.empty((0, 2))
     lows, highs = np.sort(transform.sign * np.array(spans, dtype=np.float64), axis=1).T
     bounds = np.append(np.nextafter(lows, -np.inf), highs)
-    found = wobbles(transform, bounds, transform.last_at_most(bounds))
+    found = find_inversions(transform, bounds, transform.last_at_most(bounds))
     return np.reshape([span for _, span in found], (-1, 2))

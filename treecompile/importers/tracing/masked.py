@@ -10,22 +10,24 @@ from .values import FLAG, common_type, refuse_across_rows, term
 _METHODS = ("abs", "astype", "clip", "fillna", "map", "replace", "round")
 
 
-class Picked(NDArrayOperatorsMixin):
+class MaskedRows(NDArrayOperatorsMixin):
     """A result for the rows of a mask. It can only be assigned to those same rows."""
 
     def __init__(self, mask: Symbolic, whole: Symbolic) -> None:
         self._mask, self._whole = mask, whole
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, out: Any = None) -> "Picked":
-        return Picked(self._mask, getattr(ufunc, method)(*map(self._operand, operands)))
+    def __array_ufunc__(
+        self, ufunc: Any, method: str, *operands: Any, out: Any = None
+    ) -> "MaskedRows":
+        return MaskedRows(self._mask, getattr(ufunc, method)(*map(self._operand, operands)))
 
     def __getattr__(self, name: str) -> Any:
         if name not in _METHODS:
             refuse_across_rows("picking rows")
 
-        def call(*arguments: Any, **keywords: Any) -> Picked:
+        def call(*arguments: Any, **keywords: Any) -> MaskedRows:
             method = getattr(self._whole, name)
-            return Picked(self._mask, method(*map(self._operand, arguments), **keywords))
+            return MaskedRows(self._mask, method(*map(self._operand, arguments), **keywords))
 
         return call
 
@@ -40,7 +42,7 @@ class Picked(NDArrayOperatorsMixin):
 
 def for_rows(mask: Any, given: Any) -> Any:
     """What is assigned to the rows of a mask, as a table of all rows or a constant."""
-    if not isinstance(given, Picked):
+    if not isinstance(given, MaskedRows):
         return given
     own = given._mask
     if not isinstance(mask, Symbolic) or (
