@@ -34,7 +34,7 @@ STEPS = {
     "float32": [TO_FLOAT32],
     "falling": [Monotone(np.multiply, DOUBLE, [-0.3]), TO_FLOAT32],
     "bins": [Monotone(bins, DOUBLE)],
-    "wobbling": [Monotone(shuffled_nearby, DOUBLE, is_inexact=True)],
+    "inexact": [Monotone(shuffled_nearby, DOUBLE, is_inexact=True)],
     "log": LOG,
     "fill and log": [FillMissing((-999.0,), 3.0), *LOG],
     "shift and log": [Monotone(np.add, DOUBLE, [1.0]), *LOG],

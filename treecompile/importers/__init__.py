@@ -1,4 +1,4 @@
-"""Importing models from files and from fitted objects. Each importer is loaded on first use."""
+"""This package imports models from files and fitted objects. Each importer loads on first use."""
 
 from importlib import import_module
 from typing import Any
@@ -17,7 +17,7 @@ __all__ = ["ImportOptions", "import_source", "traced_steps"]
 
 
 def import_source(source: Any, options: ImportOptions) -> Model:
-    """The model of a fitted object, or of what `sources.open_source` gave."""
+    """Import a fitted object, or a source that `sources.open_source` returned."""
     if isinstance(source, SavedModel):
         return with_names(_call_importer(source.format, "read", source.parsed, options), options)
     return with_names(_convert(source, options), options)
@@ -55,7 +55,7 @@ def _convert(fitted: Any, options: ImportOptions) -> Model:
 
 
 def _convert_member(fitted: Any, options: ImportOptions) -> Model:
-    """A pipeline's steps and an ensemble's other members know categories only by name."""
+    """Import a model inside a pipeline or a wrapper, where its categories must have names."""
     require_category_names(model := _convert(fitted, options), options.data_key)
     return model
 

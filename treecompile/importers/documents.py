@@ -1,4 +1,4 @@
-"""Taking values out of a library's file, which may be damaged in any way."""
+"""These functions take values out of a library's file, which may be damaged in any way."""
 
 import json
 import re
@@ -61,7 +61,7 @@ def refusing_damage(library: str) -> Iterator[None]:
 
 
 def as_python(value: Any) -> Any:
-    """A NumPy scalar or a subclass of `str` as a plain Python value. Anything else is kept."""
+    """Turn a NumPy scalar or a subclass of `str` into a plain Python value. Keep other values."""
     if isinstance(value, str):
         return str.__str__(value)
     return value.item() if isinstance(value, np.generic) else value
@@ -73,12 +73,12 @@ def parse_version(text: str) -> tuple[int, ...]:
 
 
 def first_line(error: Exception, most: int = 120) -> str:
-    """The start of another library's message, made safe to print."""
+    """Return the start of another library's message, made safe to print."""
     return printable(str(error).strip().partition("\n")[0][:most])
 
 
 def unknown(what: str, name: object) -> UnsupportedError:
-    """The error for something that a later release of a library may have added."""
+    """Return the error for something that a later release of a library may have added."""
     return UnsupportedError(f"the {what} {name!r:.60} is unknown: upgrade treecompile")
 
 
@@ -88,7 +88,7 @@ def check_count(found: int, declared: int, what: str) -> None:
 
 
 def count_of(document: Document, key: str, limit: int, what: str, default: int = 0) -> int:
-    """A count that the file declares as text, checked before it sizes any array."""
+    """Read a count that the file declares as text, and check it before it sizes any array."""
     count = int(entry(document, key, str, default=str(default)))
     if count < 0:
         raise ModelError(f"{key!r} is negative")
@@ -97,7 +97,7 @@ def count_of(document: Document, key: str, limit: int, what: str, default: int =
 
 
 def integers(parts: Sequence[Document], key: str, lengths: _Lengths = None) -> Ints:
-    """The lists under `key` in all the parts, joined. Each must be as long as `lengths` says."""
+    """Concatenate the lists under `key` in all the parts, after checking their `lengths`."""
     return _joined(parts, key, lengths, "biu").astype(np.int64, copy=False)
 
 
@@ -106,7 +106,7 @@ def floats(parts: Sequence[Document], key: str, lengths: _Lengths = None) -> Flo
 
 
 def float32s(parts: Sequence[Document], key: str, lengths: _Lengths = None) -> Floats:
-    """As `floats`, for numbers that the library keeps in float32 and prints with fewer digits."""
+    """Read numbers that the library keeps in float32, and prints with fewer digits."""
     return _joined(parts, key, lengths, "iuf").astype(np.float32, copy=False).astype(np.float64)
 
 

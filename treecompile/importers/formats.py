@@ -1,4 +1,4 @@
-"""Recognising a model file by its content, and an object by the library that defines it."""
+"""A model file is recognised by its content, and an object by the library that defines it."""
 
 import re
 from enum import StrEnum
@@ -29,7 +29,8 @@ _FORMATS = {
     FileKind.ONNX: ModelFormat.ONNX,
 }
 _JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
-# Pickle 0 and 1, and the compressions of joblib that `identify_file` does not look inside.
+# These start pickle protocols 0 and 1, and the compressions of joblib that `identify_file` does not
+# look inside.
 _MAY_BE_PICKLE = re.compile(
     rb"c[\w.]+\n\w+\n[pq]|\x78[\x01\x5e\x9c\xda]|\x5d\x00\x00|\x04\x22\x4d\x18"
 )
@@ -46,7 +47,7 @@ _PACKAGES = {key: ModelFormat[key.upper()] for key in ("xgboost", "lightgbm", "c
 
 
 def identify(content: bytes) -> tuple[ModelFormat, Any]:
-    """A file's format, and its content: the bytes, or the document that they hold."""
+    """Return a file's format, and its parsed document if it has one, or else its bytes."""
     kind, is_compressed = identify_file(content), decompressor(content) is not None
     may_be_pickle = kind is None and (is_compressed or _MAY_BE_PICKLE.match(content))
     if may_be_pickle or kind in (FileKind.PICKLE, FileKind.SKOPS, FileKind.ZIP):
@@ -97,7 +98,7 @@ def _identify_document(document: Any) -> tuple[ModelFormat, Any]:
 
 
 def library_of(fitted: object) -> ModelFormat:
-    """The library of an object. The scikit-learn importer decides on any unknown object."""
+    """Return the library of an object. Any unknown object goes to the scikit-learn importer."""
     lineage = type(fitted).__mro__
     for index, ancestor in enumerate(lineage):
         if library := _PACKAGES.get(ancestor.__module__.partition(".")[0]):

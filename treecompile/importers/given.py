@@ -1,4 +1,4 @@
-"""The kinds of `data` that an import takes: a file, a table, an array or a sparse matrix."""
+"""An import's `data` may be a file, a table, an array or a sparse matrix."""
 
 import os
 import sys
@@ -12,7 +12,7 @@ from ..support.frames import as_pandas
 
 
 def read_given(data: Any) -> tuple[Any, Any]:
-    """`data` as a pandas frame, and as the library can be given it, which is None for a file.
+    """Return `data` as a pandas frame, and as its library gets it, which is None for a file.
 
     The frame of a sparse matrix has no columns, because it could be far too large.
     """
@@ -42,6 +42,6 @@ def has_column_names(data: Any) -> bool:
 
 
 def is_columnar(data: Any) -> bool:
-    """Whether it is a Polars frame or an Arrow table."""
+    """Say whether the data is a Polars frame or an Arrow table."""
     kind = type(data)
     return hasattr(kind, "select") and hasattr(kind, "shape") and not hasattr(kind, "iloc")

@@ -1,4 +1,4 @@
-"""Finding the names behind the hashes of categories, which are all that CatBoost keeps."""
+"""CatBoost keeps only the hashes of categories. This module finds the names behind them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -27,7 +27,7 @@ _NOTE = "categories that are known only by their hashes look like #1a2b3c4d"
 def with_category_names(
     model: Model, table: Mapping[str, Any], saved: Mapping[int, str] | None = None
 ) -> Model:
-    """The same predictions, with each name that a table's columns or the `saved` names give."""
+    """Replace hashes by the names that the table or `saved` has. No prediction changes."""
     finder, features, codes = _NameFinder(table, saved or {}), list(model.features), {}
     for at, column in enumerate(model.columns):
         if column.hashed:
@@ -52,7 +52,7 @@ def with_category_names(
 
 
 def _recoded(forest: Forest, codes: Mapping[int, Ints]) -> Forest:
-    """`codes` has, for some features, the new code of each category."""
+    """Renumber the category sets. `codes` has, for some features, each category's new code."""
     nodes, count = np.flatnonzero(forest.category_set != NONE), len(forest.category_sets)
     pairs = forest.feature[nodes] * count + forest.category_set[nodes]
     distinct, first, which = np.unique(pairs, return_index=True, return_inverse=True)
@@ -75,7 +75,7 @@ class _NameFinder:
         self._hashed: dict[str, dict[int, Label]] = {}
 
     def vocabulary(self, column: Column) -> Vocabulary:
-        """The column's categories by their hashes. It stays hashed if one is left unnamed."""
+        """Name the column's categories. The column stays hashed if any name is not found."""
         texts = {hash_of(text): text for text in column.categories}
         labels: Mapping[int, Label] = self._from_table(column.name, set(texts))
         unnamed = set[int]()

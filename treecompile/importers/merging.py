@@ -1,7 +1,7 @@
-"""Merging models of one table into one model, whose members they become.
+"""Several models of one table are merged into one model, and become its members.
 
 Each may read a column in its own way, with other categories, spans or missing values. Folding
-already reconciles several uses of one column, so each member's feature is given to it as a use.
+already reconciles several uses of one column, so it gets each member's feature as one use.
 """
 
 import itertools
@@ -36,7 +36,7 @@ def merge(
     classes: tuple[Label, ...] = (),
     weights: Sequence[float] | None = None,
 ) -> Model:
-    """A model whose outputs combine those of the members. Their rules for labels are dropped."""
+    """Return a model whose outputs combine the members'. Their own decision rules are dropped."""
     models = list(members.values())
     weights = [1.0] * len(models) if weights is None else list(map(float, weights))
     divisor = models[0].divisor if len({each.divisor for each in models}) == 1 else 1
@@ -65,7 +65,7 @@ def merge(
 
 
 def with_columns(model: Model, names: Sequence[str]) -> Model:
-    """The model, on a table that may have more columns, in another order."""
+    """Move the model to a table that may have more columns, in another order."""
     own = dict(zip(model.column_names, model.features, strict=False))
     columns = [own.get(name, Feature(Column(name, ColumnType.TEXT))) for name in names]
     positions = list(map(list(names).index, own))
@@ -77,7 +77,7 @@ def with_columns(model: Model, names: Sequence[str]) -> Model:
 
 
 def _side_by_side(models: Sequence[Model], weights: Sequence[float]) -> Draft:
-    """All the trees. Each model has its own range of the scores and of the features."""
+    """Put all the trees in one draft, in which each model has its own scores and features."""
     width = max(model.forest.width for model in models)
     n_scores = sum(model.n_scores for model in models)
     has_weight = any(model.forest.stats.weight is not None for model in models)
@@ -102,7 +102,7 @@ def _side_by_side(models: Sequence[Model], weights: Sequence[float]) -> Draft:
 
 
 def _on_shared_features(models: Sequence[Model], draft: Draft) -> tuple[Draft, tuple[Feature, ...]]:
-    """The draft of `_side_by_side`, with one feature for each column and each distinct formula."""
+    """Rewrite the draft so that it has one feature for each column and each distinct formula."""
     names, positions = _shared_columns(models)
     models = _with_booleans_as_numbers(models, positions)
     columns = _fallback_columns(models, positions, names)
@@ -141,7 +141,7 @@ def _on_shared_features(models: Sequence[Model], draft: Draft) -> tuple[Draft, t
 
 
 def _shared_columns(models: Sequence[Model]) -> tuple[list[str], list[list[int]]]:
-    """The names of the table's columns, and where each model's columns are among them."""
+    """Return the names of the table's columns, and the positions of each model's columns."""
     # A library may have dropped the names, or replaced their spaces.
     candidates = (model.column_names for model in models)
     best = max(
@@ -172,7 +172,7 @@ def _with_booleans_as_numbers(models: Sequence[Model], positions: list[list[int]
 def _fallback_columns(
     models: Sequence[Model], positions: list[list[int]], names: Sequence[str]
 ) -> list[Feature]:
-    """For each column, the feature of the model that knows most about it."""
+    """Return, for each column, the feature of the model that knows most about it."""
     best: dict[int, tuple[tuple[bool, ...], Feature]] = {}
     for model, places in zip(models, positions, strict=True):
         used = set(model.used_columns)

@@ -1,4 +1,4 @@
-"""MLflow model folders. The file `MLmodel` names the model's file, and may list its columns."""
+"""In an MLflow folder, the file `MLmodel` names the model's file, and may list its columns."""
 
 import json
 from pathlib import Path
@@ -11,7 +11,7 @@ from ..support.files import read_file
 from ..support.wording import listing
 from .documents import first_line, refusing_damage
 
-# For each flavor, the key that names its file.
+# In each flavor, this key names the model's file.
 _FILE_KEYS = {
     "sklearn": "pickled_model",
     "xgboost": "data",
@@ -25,7 +25,7 @@ _NUMBER_TYPES = {"float": "f4", "integer": "i4", "long": "i8", "boolean": "?"}
 class MlflowModel(NamedTuple):
     file: Path
     names: tuple[str, ...]
-    """The columns in its signature."""
+    """The columns in the model's signature."""
     dtypes: tuple[str, ...]
     """The NumPy type that MLflow casts each column to, or one type for a whole array."""
 

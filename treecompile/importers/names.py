@@ -1,4 +1,4 @@
-"""Restoring the names of a model's columns and classes, which libraries change or drop."""
+"""Libraries change or drop the names of columns and classes. This module restores them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,7 @@ from .options import ImportOptions
 
 
 def with_names(model: Model, options: ImportOptions) -> Model:
-    """The model with the names that the options give or imply."""
+    """Give the model the names that the options give or imply."""
     if options.feature_names is not None:
         _check_length("feature_names", options, len(model.columns), "feature", "features")
         is_unnamed = are_placeholders(model.column_names)
@@ -38,7 +38,7 @@ def with_names(model: Model, options: ImportOptions) -> Model:
 
 
 def renamed(model: Model, names: Sequence[str]) -> Model:
-    """The model with a new name for each column."""
+    """Give each column a new name."""
     if list(names) == model.column_names:
         return model
     features = [model.features[at].with_source(name=name) for at, name in enumerate(names)]

@@ -1,4 +1,4 @@
-"""What the user can tell an importer, where the model itself does not record it."""
+"""The options tell an importer what the model itself does not record."""
 
 import csv
 import re
@@ -97,13 +97,13 @@ class ImportOptions(OptionSet):
     trust_pickle: bool = option(False, SWITCH, "Load a pickle or joblib file. That runs its code.")
 
     data_key: str = "data"
-    """What messages call `data`. In most commands, the flag of that name is the table to score."""
+    """The name of `data` in messages. In most commands, `--data` is the table to score."""
     given: Any = None
-    """`data` as the caller holds it, while `data` itself is a pandas frame. None for a file."""
+    """The caller's own object for `data`, or None for a file. `data` itself is a pandas frame."""
     signature_names: tuple[str, ...] = ()
     """The columns that an MLflow folder lists."""
     signature_dtypes: tuple[str, ...] = ()
-    """The NumPy type of each of those, or one type for all."""
+    """The NumPy type of each of those columns, or one type for all."""
 
     @classmethod
     def parse(cls, **keywords: Any) -> Self:
@@ -114,7 +114,7 @@ class ImportOptions(OptionSet):
         return replace(options, data=table, given=given)
 
     def with_table(self, table: Any) -> Self:
-        """These options with a frame that gives names and categories, but not types."""
+        """Replace `data` with a frame that gives names and categories, but not types."""
         return replace(self, data=table, given=None)
 
     @property
@@ -127,7 +127,7 @@ class ImportOptions(OptionSet):
         return self.data is not None and (self.given is None or has_column_names(self.given))
 
     def cells_of(self, names: Sequence[str]) -> list[Any]:
-        """For each of a model's columns, its cells in `data`, or None if it is not there."""
+        """Return the cells in `data` of each of a model's columns, or None for an absent column."""
         columns = self.data_columns
         if not self.has_column_names:
             return [columns.get(str(index)) for index in range(len(names))]

@@ -1,4 +1,4 @@
-"""What a booster's scores mean: values, or the probabilities of classes."""
+"""A booster's objective says whether its scores give values or the probabilities of classes."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -9,12 +9,12 @@ from .documents import as_python
 
 MULTI_LABEL_NOTE = "the model is multi-label: each output is one label's probability"
 
-# For each link, the score at which a single output passes one half.
+# Under each link, a single output passes one half at this score.
 _CUTOFFS = {Link.SIGMOID: 0.0, Link.STEP: 0.0, Link.IDENTITY: 0.5}
 
 
 def link_named(objectives: Mapping[Link, Collection[str]], name: str, what: str) -> Link:
-    """The link that a library's objective is listed under."""
+    """Return the link that a library's objective is listed under."""
     for link, names in objectives.items():
         if name in names:
             return link

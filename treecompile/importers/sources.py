@@ -1,4 +1,4 @@
-"""Opening a model's file. The result is a *source*: a saved model, or the object that it held."""
+"""A model's file opens as a *source*: a saved model, or the Python object that the file held."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -17,11 +17,11 @@ class SavedModel(NamedTuple):
     format: ModelFormat
     content: bytes
     parsed: Any
-    """The document that the file holds, or else the content again."""
+    """The document that the file holds. For a format without one, this is `content`."""
 
 
 def open_source(given: PathLike, options: ImportOptions) -> tuple[Any, ImportOptions]:
-    """The source in a file or an MLflow folder, and the options with what the folder adds."""
+    """Open a file or an MLflow folder. Return its source, and the options with any signature."""
     path = Path(given).parent if Path(given).name == "MLmodel" else Path(given)
     if path.is_dir():
         if (kind := identify_folder(path)) is not FileKind.MLFLOW:

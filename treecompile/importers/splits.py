@@ -1,4 +1,4 @@
-"""Rewriting a library's tests as our two: `x <= t`, and `category in set`."""
+"""A library's tests are rewritten as our two: `x <= t`, and `category in set`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ class Vocabulary:
     def of_codes(
         cls, plain: Feature, codes: Sequence[int], lows: Floats, highs: Floats
     ) -> "Vocabulary":
-        """For a column that holds the library's codes. Each code stands for a span of numbers."""
+        """Describe a column that holds the library's codes. Each stands for a span of numbers."""
         spans = tuple(zip(lows.tolist(), highs.tolist(), strict=True))
         return cls(replace(plain, number_categories=tuple(codes), spans=spans), codes)
 
@@ -59,13 +59,13 @@ class Vocabulary:
         return {key: code for code, key in enumerate(self.keys)}
 
     def codes(self, keys: Iterable[int]) -> list[int]:
-        """Our codes for those of the library's keys that stand for a category."""
+        """Translate the library's keys to our codes, and drop those that stand for no category."""
         code_of = self._code_of
         return [code_of[key] for key in keys if key in code_of]
 
 
 def codes_by_feature(feature: Ints, sets: Mapping[int, Collection[int]]) -> dict[int, list[int]]:
-    """For each feature that has set tests, all the codes that they list. `sets` is by node."""
+    """Return all the codes that each feature's set tests list. `sets` has the codes by node."""
     listed: dict[int, set[int]] = {}
     for node, codes in sets.items():
         listed.setdefault(feature.item(node), set()).update(codes)
@@ -106,14 +106,14 @@ def starts_of(sizes: Ints) -> Ints:
 
 
 def last_below_float32(limits: ArrayLike) -> Floats:
-    """The largest double that rounds to a float32 below each limit; NaN if there is none."""
+    """Return the largest double that rounds to a float32 below each limit, or NaN if none does."""
     single = np.asarray(limits, dtype=np.float32)
     below = through_float32(np.nextafter(single, np.float32(-np.inf)))
     return np.where(single == -np.inf, np.nan, below)
 
 
 def first_from_float32(limits: ArrayLike) -> Floats:
-    """The smallest double that rounds to a float32 of at least each limit."""
+    """Return the smallest double that rounds to a float32 of at least each limit."""
     return -through_float32(-np.asarray(limits, dtype=np.float32))
 
 
@@ -124,5 +124,5 @@ def send_present_right(draft: Draft, nodes: Bools) -> None:
 
 
 def in_float32(features: Sequence[Feature]) -> tuple[Feature, ...]:
-    """The features of a library that rounds each number to float32 before it tests it."""
+    """Mark the numeric features as rounded to float32 before they are tested."""
     return tuple(each.with_source(float32=True) if each.is_number else each for each in features)

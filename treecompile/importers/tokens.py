@@ -1,6 +1,6 @@
-"""Learning from the training file how it writes a missing value.
+"""The training file shows which texts stand for a missing value.
 
-A library is fitted on a frame, in which a reader has already turned such texts into NaN.
+A library never sees those texts, because a reader turned them into NaN before fitting.
 """
 
 from dataclasses import replace
@@ -14,7 +14,7 @@ from .options import ImportOptions
 
 
 def with_missing_tokens(model: Model, options: ImportOptions) -> Model:
-    """The model whose generated code reads the file `data` as the library's user did."""
+    """Add the file's missing tokens, so that generated code reads them as the user's reader did."""
     features, words = list(model.features), pandas_tokens(model.columns)
     for index, cells in enumerate(options.cells_of(model.column_names)):
         if cells is not None and (found := _tokens(column := model.columns[index], cells, words)):

@@ -1,4 +1,4 @@
-"""Universal Binary JSON, as XGBoost writes it. Typed arrays become NumPy views of the bytes."""
+"""This module reads XGBoost's Universal Binary JSON. Typed arrays become NumPy views."""
 
 import struct
 from typing import Any

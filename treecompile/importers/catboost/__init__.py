@@ -1,4 +1,4 @@
-"""CatBoost: JSON files directly, and .cbm files and fitted objects through the library."""
+"""This package imports CatBoost's JSON. The library exports .cbm files and objects as that."""
 
 import json
 import math
@@ -38,7 +38,7 @@ _LOSSES = {
 _REGRESSOR_LINKS = {
     "RawFormulaVal": Link.IDENTITY, "Exponent": Link.EXP, "RMSEWithUncertainty": Link.MEAN_VARIANCE
 }  # fmt: skip
-_UNDERFLOW = 750.0  # exp gives 0 for the negative of this
+_UNDERFLOW = 750.0  # exp(-750) is exactly 0
 _MULTI_LABEL = ("MultiLogloss", "MultiCrossEntropy")
 _LABEL_TYPES = {"Boolean": bool, "Integer": int, "Float": float, "String": str}
 
@@ -97,7 +97,7 @@ def _import(document: Document, options: ImportOptions, caller: Any) -> Model:
 
 
 def _link(loss: str, info: Document, width: int, caller: Any) -> Link:
-    """What `predict` applies. For a file, that of the classifier or regressor that loads it."""
+    """Return the link that `predict` applies. For a file, assume the class that would load it."""
     link = link_named(_LOSSES, loss, "CatBoost loss")
     is_classifier = hasattr(caller, "predict_proba") or (caller is None and "class_params" in info)
     if is_classifier and loss.startswith("PythonUserDefined"):
@@ -152,7 +152,7 @@ def _with_threshold(model: Model, info: Document) -> Model:
 
 
 def _classes(parameters: Document | None) -> tuple[list[Label] | None, list[int]]:
-    """The declared classes, and the positions of those that training saw, which have a score."""
+    """Return the declared classes, and the positions of those that training saw and scored."""
     if parameters is None:
         return None, []
     scored = [int(place) for place in entry(parameters, "class_to_label", list)]

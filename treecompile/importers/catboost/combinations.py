@@ -1,9 +1,9 @@
-"""Finding the combination of categories behind each key of a CTR table.
+"""This module finds the combination of categories behind each key of a CTR table.
 
 A key is a polynomial, modulo 2^64, in the categories' 32-bit hashes and a bit for each condition.
-Given all the categories but one, the last can be solved for, and a solution that fits in 32 bits
-is almost never an accident. CatBoost grows a combination by one category at a time, so a smaller
-table usually lists the others.
+Given all the categories but one, the last can be solved for, and a solution that fits in 32 bits is
+almost never an accident. CatBoost grows a combination by one category at a time, so a smaller table
+usually lists the others.
 """
 
 from collections import defaultdict
@@ -25,14 +25,14 @@ _MAX_TRIALS = 1 << 24
 
 
 class Decoder:
-    """It must be given the tables with the fewest categories first. Hashes here are signed."""
+    """A decoder must get the tables with the fewest columns first. Its hashes are signed."""
 
     def __init__(self) -> None:
         self._decoded: dict[Columns, list[Ints]] = defaultdict(list)
         self._distinct: dict[Columns, Ints] = {}
 
     def decode(self, columns: Columns, n_bits: int, keys: Keys) -> tuple[Ints, Ints]:
-        """Rows of a hash for each column and then the bits, and the position of each row's key."""
+        """Return rows of hashes and condition bits, and the position of each row's key."""
         if len(keys) << n_bits > 4 * _MAX_TRIALS:
             raise _refusal()
         found: list[Ints] = []
@@ -54,7 +54,7 @@ class Decoder:
         return result[:, :-1], result[:, -1]
 
     def _attempts(self, columns: Columns) -> Iterator[tuple[int, Ints, bool]]:
-        """A category to solve for, candidates for the others, and whether it must be known."""
+        """Yield a column to solve for, candidates for the rest, and whether it must be known."""
         rests = [columns[:at] + columns[at + 1 :] for at in range(len(columns))]
         for needs_known in (True, False)[len(columns) == 1 :]:
             for candidates in self._listed, self._products:
@@ -65,7 +65,7 @@ class Decoder:
                         yield at, others, needs_known
 
     def _listed(self, columns: Columns) -> Ints:
-        """The combinations of these columns that earlier tables have."""
+        """Return the combinations of these columns that earlier tables have."""
         if not columns:
             return np.zeros((1, 0), dtype=np.int64)
         known = self._distinct.get(columns, np.zeros((0, len(columns)), dtype=np.int64))
@@ -76,7 +76,7 @@ class Decoder:
         return known
 
     def _products(self, columns: Columns) -> Ints:
-        """Every combination of the known categories, unless there are too many."""
+        """Return every combination of the known categories, or none if there are too many."""
         known = [self._listed((column,))[:, 0] for column in columns]
         if len(columns) < 2 or np.prod(list(map(len, known)), dtype=float) > _MAX_TRIALS:
             return np.zeros((0, len(columns)), dtype=np.int64)
@@ -84,13 +84,13 @@ class Decoder:
 
 
 def _solve(keys: Keys, solved: int, others: Ints, n_bits: int) -> tuple[Ints, Ints]:
-    """Every row that gives one of the keys and has one of `others`, and its key's position."""
+    """Return every row that gives a key and contains one of `others`, and its key's position."""
     n_hashes = others.shape[1] + 1
     weights = _weights(n_hashes + n_bits)
     inverse = pow(weights.pop(solved), -1, 2**64)
     weights = [each * inverse % 2**64 for each in weights]
     bits = np.arange(1 << n_bits)[:, None] >> np.arange(n_bits) & 1
-    # The hash is a rest less a sum, so the sum must lie within 2^31 of the rest.
+    # The hash is `rests - sums`. It has 32 bits, so a sum must be within 2^31 of its rest.
     rests = ((keys * np.uint64(inverse))[:, None] - _key_of(bits, weights[n_hashes - 1 :])).ravel()
     sums = _key_of(others, weights[: n_hashes - 1])
     order = np.argsort(sums)

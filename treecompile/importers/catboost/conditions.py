@@ -1,4 +1,4 @@
-"""CatBoost's features and its conditions on them. A row goes right where a condition is true."""
+"""This module reads CatBoost's features and conditions. A true condition sends a row right."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -20,7 +20,7 @@ _LONGEST_SET = 50
 
 
 class SplitConditions:
-    """Numbers the distinct conditions as the trees are read, then makes tests of them."""
+    """This numbers the distinct conditions as the trees are read, and then makes tests of them."""
 
     def __init__(self, document: Document) -> None:
         info = document["features_info"]
@@ -147,7 +147,7 @@ class SplitConditions:
         return [f"f{name}" for name in names] if is_unnamed else names
 
     def _hashes(self, keys: dict[FeatureCombination, CombinationKeys]) -> dict[int, Ints]:
-        """For each categorical column, the hashes that some test depends on."""
+        """Return, for each categorical column, the hashes that some test depends on."""
         none = np.zeros(0, dtype=np.int64)
         needed = {each["flat_feature_index"]: [none] for each in self._categoricals.values()}
         for test in chain(self.tests, *(each.conditions for each in keys.values())):

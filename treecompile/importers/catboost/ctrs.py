@@ -1,4 +1,4 @@
-"""CTRs: statistics of the training rows that share a category, or a combination of features."""
+"""A CTR is a statistic of the training rows that share a category, or a feature combination."""
 
 import json
 from collections import defaultdict
@@ -21,13 +21,13 @@ _MAX_COLUMNS = 16  # in one combination, as a tree has at most this many levels
 
 @dataclass(frozen=True, eq=False)
 class FeatureCombination:
-    """What some CTRs are keyed by: categories, and then conditions on numbers or categories."""
+    """The key of some CTRs: categorical columns, and then conditions on any columns."""
 
     columns: tuple[int, ...]
-    """Positions among the categorical columns."""
+    """The positions of its columns among the categorical ones."""
     conditions: tuple[Document, ...]
     rows: Ints
-    """Each combination that training saw: an unsigned hash for each column, then 1s and 0s."""
+    """The values that training saw: an unsigned hash for each column, then the conditions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Ctr:
     description: Document
     combination: FeatureCombination
     counts: Floats
-    """For each of the combination's rows, and then zeros for one that training did not see."""
+    """The counts for each of the combination's rows, and then zeros for an unseen row."""
     denominator: int
 
     @property
@@ -48,7 +48,7 @@ class Ctr:
 
     @cached_property
     def bins(self) -> Ints:
-        """For each row of `counts`, how many of the borders its value is above."""
+        """The number of borders below the value of each row of `counts`."""
         with np.errstate(all="ignore"):
             values = (self._rates + self._single("shift")) * self._single("scale")
         return np.where(np.isnan(values), 0, np.searchsorted(self.borders, values))
@@ -111,7 +111,7 @@ def read_ctrs(document: Document) -> list[Ctr]:
 
 
 def _split(elements: list[Document]) -> tuple[tuple[int, ...], tuple[Document, ...]]:
-    """The categorical columns, which come first, and the conditions."""
+    """Split a combination into its categorical columns, which come first, and its conditions."""
     count = sum(each["combination_element"] == "cat_feature_value" for each in elements)
     columns = tuple(entry(each, "cat_feature_index", int) for each in elements[:count])
     if not 0 < len(set(columns)) == count <= _MAX_COLUMNS:
@@ -120,7 +120,7 @@ def _split(elements: list[Document]) -> tuple[tuple[int, ...], tuple[Document, .
 
 
 def _read_table(table: Document) -> tuple[Keys, Floats]:
-    """The keys, and a row of counts for each."""
+    """Return a CTR table's keys, and a row of counts for each."""
     entries, stride = entry(table, "hash_map", list), entry(table, "hash_stride", int)
     if not 2 <= stride <= len(entries) or len(entries) % stride:
         raise ModelError("a CTR table has too many or too few entries")

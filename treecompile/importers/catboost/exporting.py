@@ -1,4 +1,4 @@
-"""Getting CatBoost to export a model as JSON, without letting it crash this process."""
+"""CatBoost exports a model as JSON for us, but it must not crash this process in doing so."""
 
 import subprocess
 import sys

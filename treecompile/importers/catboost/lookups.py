@@ -1,4 +1,4 @@
-"""CTRs as derived features, which look their values up by categories and conditions."""
+"""CTRs become derived features, which look their values up by categories and conditions."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -48,7 +48,7 @@ def ctr_features(
     hashes: Mapping[int, Ints],
     classes: Sequence[Label],
 ) -> list[Feature]:
-    """A feature for each CTR. Those of one combination share a table."""
+    """Return a feature for each CTR. The CTRs of one combination share a lookup table."""
     groups: dict[FeatureCombination, list[Ctr]] = defaultdict(list)
     for ctr in ctrs:
         groups[ctr.combination].append(ctr)
@@ -72,7 +72,7 @@ def ctr_features(
 
 
 def _flag(test: ColumnTest, hashes: Mapping[int, Ints]) -> Expression:
-    """1 or 0, and 0 for a missing value. So where that is true, this is the opposite test."""
+    """Write a test as a flag that is 0 for a missing value. Negate a test that is true for one."""
     if test.exceptions is None:
         threshold = through_float32(np.array([test.border], dtype=np.float32)).item()
         return call(
@@ -83,7 +83,7 @@ def _flag(test: ColumnTest, hashes: Mapping[int, Ints]) -> Expression:
 
 
 def _details(ctr: Ctr, classes: Sequence[Label]) -> Iterator[str]:
-    """What tells it from the combination's other CTRs: its part of the target, and its prior."""
+    """Yield what tells a CTR from others of its combination: its target bucket and its prior."""
     n_buckets = ctr.counts.shape[1]
     if ctr.kind == "Buckets" or (ctr.kind == "Borders" and n_buckets > 2):
         bucket = entry(ctr.description, "target_border_idx", int)

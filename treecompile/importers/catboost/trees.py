@@ -1,4 +1,4 @@
-"""The shape of CatBoost's trees. In these drafts, `feature` holds the number of a condition."""
+"""This module reads the shape of CatBoost's trees. `feature` holds the number of a condition."""
 
 from collections.abc import Callable, Sequence
 
@@ -43,7 +43,7 @@ def draft_symmetric(trees: Sequence[Document], width: int, number: Numbering) ->
 
 
 def draft_nested(trees: Sequence[Document], width: int, number: Numbering) -> Draft:
-    """Depthwise and Lossguide trees, walked breadth first so that siblings lie side by side."""
+    """Read Depthwise and Lossguide trees breadth first, so that siblings lie side by side."""
     nodes, levels = list(trees), [0] * len(trees)
     left, condition, leaves = [], [], []
     for node, level in zip(nodes, levels, strict=True):  # both lists grow as they are read

@@ -1,4 +1,4 @@
-"""Finding a column's type, categories and missing values from how the preprocessing uses it."""
+"""The uses of a column in the preprocessing show its type, categories and missing values."""
 
 import math
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class FeatureUse(NamedTuple):
     position: int
 
     def read(self, cells: Values, memo: Memo | None = None) -> Floats:
-        """Cells as the final model's splits see them."""
+        """Return the cells as the final model's splits see them."""
         return self.read_result(self.transform.apply(cells, memo))
 
     def read_result(self, values: Values) -> Floats:
@@ -55,21 +55,21 @@ class FeatureUse(NamedTuple):
 
 
 class SpecialValues(NamedTuple):
-    """Results of `transform` that the next operation, or the final model, handles specially."""
+    """The results of `transform` that the next operation, or the final model, handles specially."""
 
     transform: Transform
     values: Sequence[Any]
     are_categories: bool
-    """If not, they may stand for missing values."""
+    """Whether they are categories. If not, they may stand for missing values."""
     shows_type: bool = True
-    """If not, the column may be of a type that can never hold them."""
+    """Whether they show the column's type. If not, the column may be unable to hold them."""
 
     @property
     def texts(self) -> list[str]:
         return [value for value in self.values if isinstance(value, str)]
 
     def cell_spans(self) -> Floats:
-        """The spans of cells that give the special numbers."""
+        """Return the spans of cells that give the special numbers."""
         numbers = filter(_is_number, self.values)
         spans = [value if isinstance(value, tuple) else (value, value) for value in numbers]
         cells = self.transform.pull_back(np.array(spans, dtype=np.float64).reshape(-1, 2))
@@ -113,7 +113,7 @@ class ColumnUsage:
 
     @cached_property
     def missing_cells(self) -> Values:
-        """How the preprocessing expects a missing cell to be written: as NaN, None, or both."""
+        """The forms of a missing cell that the preprocessing expects: NaN, None, or both."""
         values = [value for special in self.specials for value in special.values]
         if not any(value is None for value in values):
             return np.array([math.nan])
@@ -153,7 +153,7 @@ class ColumnUsage:
             )
 
     def describe(self, thresholds: Floats) -> tuple[Feature, Values]:
-        """The column's feature, given the thresholds on it, and a cell of each category."""
+        """Return the column's feature, given the thresholds on it, and a cell of each category."""
         if self.type is ColumnType.BOOLEAN:
             return Feature(Column(self.name, self.type, ("false", "true"))), np.array([0.0, 1.0])
         if self.type is ColumnType.DATE:
@@ -202,7 +202,7 @@ class ColumnUsage:
         return feature, cells[is_category]
 
     def _number_tokens(self) -> tuple[str, ...]:
-        """The texts that stand for a missing number."""
+        """Return the texts that stand for a missing number."""
         tokens = {token for use in self.uses for token in use.feature.column.missing_tokens}
         operations = (each for use in self.uses for each in use.transform.operations)
         for operation in (each for each in operations if isinstance(each, Replace)):
@@ -217,7 +217,7 @@ class ColumnUsage:
         return tuple(sorted(tokens))
 
     def _act_as_missing(self, cells: Values) -> Bools:
-        """For each cell, whether the final model cannot tell it from a missing one."""
+        """Mark the cells that the final model cannot tell from a missing one."""
         is_same = np.ones(len(cells), dtype=bool)
         memo: Memo = {}
         for use in self.uses if len(cells) else ():
@@ -227,7 +227,7 @@ class ColumnUsage:
 
 
 def column_usages(preprocessing: Preprocessing, features: Sequence[Feature]) -> list[ColumnUsage]:
-    """How each column and then each formula is used. `features` are those of the final model."""
+    """Collect the uses of each column and then each formula. `features` are the final model's."""
     if len(features) != len(preprocessing.outputs):
         raise ModelError(
             f"the last step was fitted on {len(features)} columns, but is given "
@@ -254,7 +254,7 @@ def column_usages(preprocessing: Preprocessing, features: Sequence[Feature]) -> 
 
 
 def cut_spans(spans: Floats, thresholds: Floats) -> Floats:
-    """Disjoint pieces of the spans, in order. No span's end and no threshold divides a piece."""
+    """Cut spans into disjoint, ordered pieces, at each span's ends and at each threshold."""
     ends = np.concatenate([spans[:, 1], thresholds])
     lows = np.union1d(spans[:, 0], np.nextafter(ends[ends < np.inf], np.inf))
     highs = np.append(np.nextafter(lows[1:], -np.inf), np.inf)
@@ -275,7 +275,7 @@ def _is_number(value: object) -> bool:
 
 
 def _simplest(low: float, high: float) -> float:
-    """A number with few digits that can stand for a span. It lies at the end that is nearer 0."""
+    """Return a number with few digits that can stand for a span, near its end that is nearer 0."""
     near = min(max(0.0, low), high)
     if not math.isfinite(near):
         return near

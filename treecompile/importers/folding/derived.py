@@ -1,4 +1,4 @@
-"""The derived features of a folded model: which it needs, and what they are called."""
+"""This module decides which derived features a folded model needs, and names them."""
 
 import itertools
 from collections.abc import Sequence
@@ -56,18 +56,18 @@ def _keeps_units(operation: ColumnOperation) -> bool:
 
 
 def _rebased(preprocessing: Preprocessing, transform: Transform, count: int) -> Transform:
-    """The same transform, with its first operations computed in a formula instead of folded."""
+    """Compute a transform's first `count` operations in a formula, instead of folding them."""
     formula = express(preprocessing, Transform(transform.column, transform.operations[:count]))
     source = derive(preprocessing, formula)
     return Transform(source.column, transform.operations[count:], transform.dtype)
 
 
 def add_column_copies(preprocessing: Preprocessing, usages: Sequence[ColumnUsage]) -> bool:
-    """Give a feature of its own to a use that makes some of a column's numbers missing.
+    """Give a copy of a column to each use that makes some of its numbers missing.
 
     For example, log makes negative numbers missing. If a missing cell is filled first, or another
-    use keeps those numbers, each split would otherwise need a guard, which copies a subtree.
-    Returns whether any output has changed.
+    use keeps those numbers, each split would otherwise need a guard, which copies a subtree. Return
+    whether any output has changed.
     """
     before = list(preprocessing.outputs)
     for usage in usages:
@@ -89,7 +89,7 @@ def add_column_copies(preprocessing: Preprocessing, usages: Sequence[ColumnUsage
 
 
 def _last_masking(transform: Transform) -> Replace | None:
-    """The last operation that makes some numbers missing, unless categories can stand for those."""
+    """Return the last operation that makes some numbers missing, unless categories can do that."""
     for each in reversed(up_to_tabulation(transform)):
         if isinstance(each, Replace):
             pairs = zip(each.specials, each.results, strict=True)
@@ -115,7 +115,7 @@ def _on_copy(
 def with_formulas(
     draft: Draft, features: Sequence[Feature], preprocessing: Preprocessing
 ) -> tuple[Feature, ...]:
-    """The columns' features, and the formulas that some split tests. It renumbers the splits."""
+    """Return the columns' features and the formulas that splits test, and renumber the splits."""
     count = len(preprocessing.names)
     kept, columns = list(features[:count]), [each.column for each in features[:count]]
     texts = {at: codes for at, codes in preprocessing.texts.items() if codes}

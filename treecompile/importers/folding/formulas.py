@@ -1,4 +1,4 @@
-"""Writing a Transform as a formula, so that it can be combined with other columns."""
+"""A Transform is written as a formula when a step combines it with other columns."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -58,9 +58,9 @@ _NEVER_ROUND = (np.clip, np.floor, np.trunc)
 def derive(
     preprocessing: Preprocessing, formula: Expression, dtype: Any = DOUBLE, owner: object = None
 ) -> Transform:
-    """The formula as a source, to which steps apply as they do to a column.
+    """Register a formula, and return a transform to which steps apply as they do to a column.
 
-    Equal formulas are one source, unless they have different owners.
+    Equal formulas get the same number, unless they have different owners.
     """
     n_terms = sum(1 for _ in islice(parts(formula), MAX_OPERATIONS + 1))
     if n_terms > MAX_OPERATIONS or depth(formula) > MAX_FORMULA_DEPTH:
@@ -78,7 +78,7 @@ def as_term(number: Any) -> Term:
 
 
 def rounded(formula: Expression, dtype: np.dtype[Any]) -> Expression:
-    """The result of one arithmetic operation, as a type with fewer bits would have it."""
+    """Round the result of one arithmetic operation, as a type with fewer bits would."""
     if dtype.kind != "f" or dtype == DOUBLE:
         return formula
     if dtype != SINGLE:
@@ -87,7 +87,7 @@ def rounded(formula: Expression, dtype: np.dtype[Any]) -> Expression:
 
 
 def express(preprocessing: Preprocessing, transform: Transform) -> Expression:
-    """A formula with the transform's value. It raises if the closed set has none."""
+    """Write a transform as a formula. Raise if it uses a function that formulas do not have."""
     if (position := transform.column - len(preprocessing.names)) < 0:
         formula = column(transform.column)
     else:
@@ -147,7 +147,7 @@ def _above(formula: Expression, end: float) -> Expression:
 
 
 def _shorter(formula: Expression, end: float, with_end: str, with_next: str) -> Expression:
-    """Of the two ways to write a comparison, the one with the simpler number."""
+    """Write a comparison with `end` or with the next double, whichever has fewer digits."""
     ways = [(end, with_end), (math.nextafter(end, math.inf), with_next)]
     number, name = min(ways, key=lambda way: (math.isinf(way[0]), len(repr(abs(way[0])))))
     return call(name, formula, number + 0.0)
@@ -195,6 +195,6 @@ def _numbers(values: Any) -> list[float]:
 
 
 def computed_columns(formula: Expression) -> Iterator[int]:
-    """The columns that a formula takes as numbers, and not only as the keys of a lookup."""
+    """Yield the columns that a formula takes as numbers, and not only as the keys of a lookup."""
     terms = (term for x in parts(formula) if x.operation != "lookup" for term in x.arguments)
     return (index for index in map(column_index, (formula, *terms)) if index is not None)

@@ -1,8 +1,8 @@
-"""Extra splits for numbers that do not follow their split's threshold.
+"""A guard is an extra split for numbers that do not follow their split's threshold.
 
 A split may need a threshold, a direction for missing values, and another direction for one number,
-such as the zero that XGBoost finds absent from a sparse matrix. A node holds only the first two.
-So a *guard* goes above it: a set test that sends the number to a copy of the subtree that it takes.
+such as the zero that XGBoost finds absent from a sparse matrix. A node holds only the first two. So
+a guard goes above it: a set test that sends the number to a copy of the subtree that it takes.
 """
 
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ class _KnownOnPath(NamedTuple):
     """What the guards above a node have found out about the row."""
 
     codes: Mapping[int, int]
-    """By feature, the category that the row has."""
+    """The category that the row has, by feature."""
     ruled_out: frozenset[tuple[int, int]]
     """Pairs of a feature and a category that the row does not have."""
     is_copy: bool
@@ -37,7 +37,7 @@ class _KnownOnPath(NamedTuple):
 def add_guards(
     draft: Draft, guards: Mapping[int, SplitGuard], features: Sequence[Feature]
 ) -> Draft:
-    """The trees with the guards as new nodes. No path makes the same test twice."""
+    """Add the guards to the trees as new nodes. No path makes the same test twice."""
     left, right, tested = draft.left.tolist(), draft.right.tolist(), draft.feature.tolist()
 
     def child_for(node: int, code: int) -> int:
@@ -85,7 +85,7 @@ def add_guards(
 
 
 def _untested_codes(guard: SplitGuard | None, feature: int, known: _KnownOnPath) -> tuple[int, ...]:
-    """Some categories that still need a guard above this split. They all go the same way."""
+    """Return some categories that still need a guard above a split, and that go the same way."""
     for codes in guard or ():
         if untested := tuple(code for code in codes if (feature, code) not in known.ruled_out):
             return untested

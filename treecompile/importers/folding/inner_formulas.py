@@ -1,4 +1,4 @@
-"""Writing the final model's own derived features, such as CatBoost's, over the user's columns."""
+"""The final model's own formulas, such as CatBoost's, are rewritten over the user's columns."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _MAX_GROWTH = 4  # of a lookup table, when the steps before it are joined into i
 
 
 def as_outputs(features: Sequence[Feature], preprocessing: Preprocessing) -> list[Feature]:
-    """The features as if all were columns, and the preprocessing computed the derived ones."""
+    """Move the derived features into the preprocessing, and return all features as columns."""
     columns = [each.source for each in features if isinstance(each.source, Column)]
     rewriter, plain = _FormulaRewriter(columns, preprocessing), list(features)
     for at, feature in enumerate(features):
@@ -39,7 +39,7 @@ def as_outputs(features: Sequence[Feature], preprocessing: Preprocessing) -> lis
 
 
 def _for_names(preprocessing: Preprocessing) -> list[Column]:
-    """The user's columns so far. As float32, they give thresholds that are short to read."""
+    """Describe the user's columns for use in names. As float32, their thresholds print short."""
     return [
         Column(name, ColumnType.TEXT, tuple(texts))
         if (texts := preprocessing.texts.get(at))
@@ -88,7 +88,7 @@ class _FormulaRewriter:
         return LookupTable(listed, table.values[np.append(rows, -1)]), terms
 
     def _comparison(self, key: Expression) -> tuple[Expression, bool] | None:
-        """A column's comparison with a number, folded; and whether it is now the opposite one."""
+        """Fold a column's comparison with a number. Also return whether the result is negated."""
         match key:
             case Expression(
                 "greater" | "less_equal", (Expression("column", (int(at),)), float(bound))
@@ -111,7 +111,7 @@ class _FormulaRewriter:
 
 
 def _edges(transform: Transform, bound: float) -> list[float]:
-    """The cells at which the transform's result can pass the bound."""
+    """Return the cells at which the transform's result can pass the bound."""
     bounds = np.array([math.nextafter(-bound, -math.inf) if transform.sign < 0 else bound])
     edges = [transform.last_at_most(bounds)]
     if any(find_inversions(transform, bounds, edges[0])):

@@ -1,7 +1,7 @@
-"""Finding where a function that is monotone in theory is not monotone as it is computed.
+"""A function that is monotone in theory, such as log, may not be monotone as it is computed.
 
-A rounding error can put a cell just below a cut on the wrong side of its threshold, or one just
-above it. Such a span of cells is a *wobble*. It becomes a category, which a guard then handles.
+A rounding error can put a cell next to a cut on the wrong side of its threshold. A span of such
+cells is an *inversion*. It becomes a category, which a guard then handles.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,8 @@ from ...support.arrays import Bools, Floats, Ints
 from ...support.doubles import from_ordinals, ordinals
 from .transforms import Monotone, Transform
 
-# The distances from a cut, in doubles, that are tried. A wobble is far from the cut only where many
-# cells round to one value before the inexact function, and then it is wide too.
+# We try these distances from a cut, counted in doubles. An inversion is far from the cut only where
+# many cells round to one value before the inexact function, and then it is wide too.
 _DISTANCES = np.append(np.arange(1, 48), np.geomspace(48, 2**44, 160).astype(np.int64))
 _OFFSETS = np.concatenate([-_DISTANCES[::-1], [0], _DISTANCES])
 _LAST = ordinals(np.array([np.inf])).item()
@@ -23,7 +23,7 @@ _LAST = ordinals(np.array([np.inf])).item()
 def find_inversions(
     transform: Transform, bounds: Floats, cuts: Floats
 ) -> Iterator[tuple[int, Span]]:
-    """Each wobble near the cuts that `last_at_most` gave, with the position of its bound."""
+    """Yield each inversion near the cuts that `last_at_most` gave, with its bound's position."""
     if not any(isinstance(each, Monotone) and each.is_inexact for each in transform.operations):
         return
     sign, centers = transform.sign, ordinals(np.nan_to_num(cuts, posinf=np.inf, neginf=-np.inf))
@@ -55,7 +55,7 @@ def find_inversions(
 
 
 def inversions_at_ends(transform: Transform, spans: Sequence[Span]) -> Floats:
-    """The wobbles at the ends of the spans of cells that `pull_back` gives for these spans."""
+    """Return the inversions at the ends of the spans that `pull_back` gives for these spans."""
     if not (spans and any(getattr(each, "is_inexact", False) for each in transform.operations)):
         return np.empty((0, 2))
     lows, highs = np.sort(transform.sign * np.array(spans, dtype=np.float64), axis=1).T

@@ -1,4 +1,4 @@
-"""Rewriting the final model's splits as splits on the user's columns."""
+"""The final model's splits are rewritten as splits on the user's columns."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ from .transforms import Memo, Preprocessing, Transform, stack
 def fold(
     draft: Draft, features: Sequence[Feature], preprocessing: Preprocessing
 ) -> tuple[Draft, tuple[Feature, ...]]:
-    """Trees that take the user's table and reach the same leaves, and their features.
+    """Return trees that take the user's table and reach the same leaves, and their features.
 
     `draft` and `features` are the final model's. The draft is changed in place.
     """
@@ -41,7 +41,7 @@ def fold(
 
 
 class _Folder:
-    """Edits a draft, and keeps a copy of the tests that it had."""
+    """This edits a draft, and keeps a copy of the tests that it had."""
 
     def __init__(self, draft: Draft, by_feature: Sequence[Ints]) -> None:
         self.threshold, self.missing_left = draft.threshold, draft.missing_left.copy()
@@ -123,7 +123,7 @@ class _Folder:
                 self.guards |= dict.fromkeys(nodes.tolist(), guard)
 
     def _equal_splits(self, feature: Feature, nodes: Ints, values: Floats) -> list[Ints]:
-        """The splits, in groups that send each category and the ordinary cells the same way."""
+        """Group the splits that send each category and the ordinary cells the same way."""
         keys = np.array(
             [
                 self.set_number[nodes],
@@ -138,7 +138,7 @@ class _Folder:
         return np.split(nodes[order], np.flatnonzero(np.diff(keys[:, order]).any(axis=0)) + 1)
 
     def _goes_left(self, use: FeatureUse, nodes: Ints, values: Floats) -> Bools:
-        """For each of the original splits on a feature, which of the values go left."""
+        """Mark the values that go left at each of the original splits on a feature."""
         goes_left = values <= self.threshold[nodes, None]
         at_set = np.flatnonzero(self.set_number[nodes] != NONE)
         goes_left[at_set] = False

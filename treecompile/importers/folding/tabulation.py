@@ -1,6 +1,6 @@
-"""Steps that are tables: the real function is asked once about each case, and its answers are kept.
+"""A function with few different results is *tabulated*: we call it once for each case.
 
-A *lookup* has an answer for each of some keys, and one for all other values. A *staircase* has one
+A *lookup* has a result for each of some keys, and one for all other values. A *staircase* has one
 for each interval between some edges.
 """
 
@@ -31,17 +31,17 @@ from .transforms import (
 
 OBJECT = np.dtype(object)
 OTHER = object()
-"""Stands for any value that is none of the keys."""
+"""This stands for any value that is none of the keys."""
 
 
 @dataclass(frozen=True, eq=False)
 class Replace(ColumnOperation):
-    """Replaces each special value with its own result, which may be NaN. Others are kept."""
+    """This replaces each special value with its own result, which may be NaN, and keeps others."""
 
     specials: tuple[Any, ...] = field()
     results: tuple[Any, ...]
     name: str = "replace"
-    """What the user called to do this."""
+    """The name of the function that the user called."""
 
     def apply(self, values: Values) -> Values:
         has_text = any(isinstance(each, str) for each in self.results)
@@ -82,7 +82,7 @@ TABULATED = (Encode, FlagMissing, Staircase)
 def look_up(
     transform: Transform, keys: Sequence[Hashable], outputs: Values, dtype: Any = None
 ) -> Transform:
-    """`outputs` has an entry for each key, and then one for any other value."""
+    """Add a lookup. `outputs` has an entry for each key, and then one for any other value."""
     encoded = transform.then(Encode({key: code for code, key in enumerate(keys)}, len(keys)))
     outputs, found = _as_numbers(outputs)
     table = CodeMap(len(outputs), np.arange(len(outputs)), outputs)
@@ -90,7 +90,7 @@ def look_up(
 
 
 def constant(value: Any) -> Transform:
-    """A transform with one result. Each needs a column, so this reads the first and ignores it."""
+    """Return a transform with one result. It reads the first column, and ignores its cells."""
     return look_up(Transform(0), [], np.array([value]))
 
 
@@ -146,9 +146,10 @@ def retabulate(
     name: str,
     only_selects: bool = False,
 ) -> Transform | None:
-    """A function of several tables of one column is a table too. None if they are not that.
+    """Tabulate a function of tabulated transforms of one column. Return None for other inputs.
 
-    With `picks`, the function only chooses among its arguments, so some may be the column itself.
+    With `only_selects`, the function returns one of its arguments, so those may include the column
+    itself.
     """
     first = transforms[0]
     if any(each.column != first.column for each in transforms):
@@ -176,11 +177,11 @@ def retabulate(
 class Cases(NamedTuple):
     keys: list[Any]
     edges: Floats | None
-    """None if all values but the keys are alike."""
+    """The numbers at which a result can change, or None if all values but the keys are alike."""
 
 
 def cases_of(transforms: Sequence[Transform]) -> Cases | None:
-    """The values that some tables tell apart. None if one computes before it looks up."""
+    """Return the values that tabulated transforms tell apart, or None if one computes first."""
     heads = [each for transform in transforms for each in up_to_tabulation(transform)]
     if not all(isinstance(each, (Replace, FillMissing, *TABULATED)) for each in heads):
         return None
@@ -192,7 +193,7 @@ def cases_of(transforms: Sequence[Transform]) -> Cases | None:
 
 
 def up_to_tabulation(transform: Transform) -> list[ColumnOperation]:
-    """The operations up to and including the first table, or all if there is none."""
+    """Return the operations up to and including the first tabulated one, or all of them."""
     count = len(list(takewhile(lambda each: not isinstance(each, TABULATED), transform.operations)))
     return list(transform.operations[: count + 1])
 
@@ -213,14 +214,14 @@ def _is_missing(value: object) -> bool:
 
 
 def _typed(values: Values, transform: Transform) -> Values:
-    """A table's values, in the type in which the library holds them."""
+    """Cast a tabulated transform's values to the type in which the library holds them."""
     is_plain = values.dtype != object and transform.has(*TABULATED)
     fits = is_plain and (transform.dtype.kind == "f" or np.isfinite(values).all())
     return values.astype(transform.dtype) if fits else values
 
 
 def _as_numbers(answers: Any) -> tuple[Values, np.dtype[Any]]:
-    """The answers as doubles, unless some are not numbers; and the type that they had."""
+    """Return the answers as doubles, unless some are not numbers, and the type that they had."""
     array = np.asarray(answers)
     if array.dtype.kind not in "biuf":
         plain = [math.nan if _is_missing(each) else as_key(each) for each in array.tolist()]

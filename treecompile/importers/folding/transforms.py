@@ -1,7 +1,7 @@
-"""What preprocessing does to one column, and how to reverse it by bisection.
+"""A Transform describes what preprocessing does to one column. Bisection reverses it.
 
-Every operation is monotone or constant, except on a few *special* values that it lists, such as
-an imputer's missing value or an encoder's categories. All other values are *ordinary*.
+Every operation is monotone or constant, except on a few *special* values that it lists, such as an
+imputer's missing value or an encoder's categories. All other values are *ordinary*.
 """
 
 import math
@@ -20,7 +20,7 @@ from ...support.doubles import last_true, through_float32
 from ..documents import as_python
 
 Values = NDArray[Any]
-"""Doubles, or objects where some of them may be text or None."""
+"""An array of doubles, or of objects if some may be text or None."""
 
 DOUBLE, SINGLE = np.dtype(np.float64), np.dtype(np.float32)
 LARGEST = float(np.finfo(np.float64).max)
@@ -31,7 +31,7 @@ def is_nan(value: object) -> bool:
 
 
 def as_key(value: Any) -> Hashable:
-    """A plain Python value. Every NaN becomes `math.nan`, as a dict finds NaN only by identity."""
+    """Return a plain Python value. Any NaN becomes `math.nan`, as a dict finds NaN by identity."""
     return math.nan if is_nan(value) else as_python(value)
 
 
@@ -43,13 +43,13 @@ class ColumnOperation:
         return values
 
     def apply_ordinary(self, values: Values) -> Values:
-        """The result if none of the values were special."""
+        """Apply the operation as if none of the values were special."""
         return self.apply(values)
 
 
 @dataclass(frozen=True, eq=False)
 class Monotone(ColumnOperation):
-    """`function(values, *arguments)`, computed in `dtype`. It may rise or fall, and be flat.
+    """This computes `function(values, *arguments)` in `dtype`. It may rise or fall, and be flat.
 
     The arguments are NumPy scalars, and `stack` replaces them with arrays.
     """
@@ -105,7 +105,7 @@ class FlagMissing(_OnMissing):
 
 @dataclass(frozen=True, eq=False)
 class Encode(ColumnOperation):
-    """Replaces a category with its code, and any other value with the code `unseen`."""
+    """This replaces a category with its code, and any other value with the code `unseen`."""
 
     codes: Mapping[Hashable, int]
     unseen: int
@@ -124,7 +124,7 @@ class Encode(ColumnOperation):
 
 @dataclass(frozen=True, eq=False)
 class CodeMap(ColumnOperation):
-    """Replaces a code with one output of an encoder. A code that is not listed gives 0."""
+    """This replaces a code with one output of an encoder. A code that is not listed gives 0."""
 
     n_codes: int
     codes: Ints
@@ -137,7 +137,7 @@ class CodeMap(ColumnOperation):
 
 
 class DropZeros(ColumnOperation):
-    """Stores values in a sparse matrix. A zero is left out, and stays absent in later steps."""
+    """This stores values in a sparse matrix, where a zero is absent in all later steps."""
 
     specials = (0.0,)
 
@@ -151,7 +151,7 @@ class Transform:
     """One of the user's columns or a formula, and the operations applied to it so far."""
 
     column: int
-    """The formulas of a Preprocessing are numbered after its columns."""
+    """The column's position. The formulas of a Preprocessing are numbered after its columns."""
     operations: tuple[ColumnOperation, ...] = ()
     dtype: np.dtype[Any] = DOUBLE
     """The type in which the library holds the result. It decides the precision of later steps."""
@@ -174,12 +174,12 @@ class Transform:
 
     @property
     def sign(self) -> Ints:
-        """-1 if the result falls as ordinary cells rise, and otherwise 1."""
+        """The direction: -1 if the result falls as ordinary cells rise, and otherwise 1."""
         first, last = self.apply_ordinary(np.array([[-LARGEST], [LARGEST]]))
         return np.where(first > last, -1, 1)
 
     def apply(self, cells: Values, memo: Memo | None = None) -> Values:
-        """The result for each cell, or NaN where it is absent from a sparse matrix."""
+        """Return the result for each cell, or NaN where it is absent from a sparse matrix."""
         memo = {} if memo is None else memo
         values, is_absent = cells, np.zeros(len(cells), dtype=bool)
         for operation in self.operations:
@@ -194,7 +194,7 @@ class Transform:
         return np.where(is_absent, np.nan, values) if is_absent.any() else values
 
     def apply_ordinary(self, values: Floats) -> Floats:
-        """The monotone or constant function that this transform is on ordinary cells."""
+        """Apply the monotone or constant function that this transform is on ordinary cells."""
         for index, operation in enumerate(self.operations):
             values = operation.apply_ordinary(values)
             if isinstance(operation, Encode | FlagMissing):
@@ -203,9 +203,9 @@ class Transform:
         return values
 
     def last_at_most(self, bounds: Floats) -> Floats:
-        """For each bound, the largest ordinary cell whose result, times `sign`, is at most that.
+        """Find the largest ordinary cell whose result, times `sign`, is at most each bound.
 
-        It is NaN where there is no such cell.
+        The answer is NaN where there is no such cell.
         """
         if not self.has(Monotone):
             return bounds
@@ -216,7 +216,7 @@ class Transform:
         return last_true(lambda cells: ~(sign * self.apply_ordinary(cells) > bounds), len(bounds))
 
     def pull_back(self, spans: Floats) -> Floats:
-        """The spans of ordinary cells whose results lie in these spans. Empty ones are left out."""
+        """Return the non-empty spans of ordinary cells whose results lie in these spans."""
         if not self.has(Monotone) or not spans.size:
             return spans
         lows, highs = np.sort(self.sign * spans, axis=1).T
@@ -265,9 +265,9 @@ class Preprocessing:
     """Everything that happens to the user's table before the trees see it."""
 
     names: Sequence[str]
-    """The user's columns."""
+    """The names of the user's columns."""
     outputs: list[Transform] = field(default_factory=list)
-    """One for each feature of the final model."""
+    """The transform of each feature of the final model."""
     intermediates: list[Transform] = field(default_factory=list)
     """The outputs of earlier steps. Those that are dropped still tell the types of columns."""
     read: set[int] = field(default_factory=set)
@@ -275,8 +275,8 @@ class Preprocessing:
     formulas: dict[tuple[Expression, object], int] = field(default_factory=dict)
     """Each formula and its owner (see `derive`), with its number for Transform.column."""
     formula_names: dict[int, str] = field(default_factory=dict)
-    """By that number, the user's name for a formula."""
+    """The user's name for a formula, by its number."""
     dates: set[int] = field(default_factory=set)
     """The columns that are read as dates."""
     texts: dict[int, dict[str, int]] = field(default_factory=dict)
-    """For a column that may be text, the codes that its categories have in formulas so far."""
+    """For each column that may be text, the codes that formulas have given its categories."""

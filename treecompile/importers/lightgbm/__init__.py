@@ -1,4 +1,4 @@
-"""LightGBM: text files, Boosters, and the scikit-learn wrappers."""
+"""This package imports LightGBM's text files, Boosters and scikit-learn wrappers."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,7 @@ from .text import ModelText
 from .trees import draft_trees
 
 LARGE_INTEGER = 2**24
-"""From here on, float32 does not hold every integer."""
+"""From this number up, float32 does not hold every integer."""
 
 _VERSIONS = ("v2", "v3", "v4")
 
@@ -64,7 +64,7 @@ def convert(fitted: Any, options: ImportOptions) -> Model:
 
 
 def _import(content: bytes, options: ImportOptions) -> tuple[Model, str]:
-    """The model without its classes, and the name of its objective."""
+    """Return the model without its classes, and the name of its objective."""
     text = ModelText(content)
     header = text.header
     if "version" not in header and not all(b"num_cat" in tree for tree in text.trees):
@@ -108,7 +108,7 @@ def is_rounded(data: Any) -> bool:
 
 
 def _link(objective: str, settings: list[str]) -> tuple[Link, float]:
-    """The link, and the factor that is applied to the scores before it."""
+    """Return the link, and the factor that is applied to the scores before it."""
     link = link_named(_OBJECTIVES, objective, "LightGBM objective")
     values = dict(setting.partition(":")[::2] for setting in settings)
     if objective in ("binary", "multiclassova"):

@@ -1,4 +1,4 @@
-"""Matching LightGBM's lists of pandas categories with columns. The file gives only their order.
+"""LightGBM saves lists of pandas categories in column order, but does not say whose they are.
 
 The file also records what training saw of each column: its codes if it was categorical, its range
 if it was numeric or an ordered category, or "none" if it was unusable. We match by that.
@@ -19,7 +19,7 @@ from .text import ModelText
 _KEY = "category_columns"
 
 Fit = Callable[[int, int], bool]
-"""Whether a list, by its number, could belong to a column."""
+"""A test of whether a list, given by its number, could belong to a column."""
 
 
 def find_category_columns(
@@ -50,12 +50,12 @@ class _Evidence:
         return self.highest[column] < self.sizes[number]
 
     def fills(self, number: int, column: int) -> bool:
-        """Whether the column also reaches the list's last category, or nothing is known of it."""
+        """Say whether the column reaches the list's last category, or nothing is known of it."""
         return self.highest[column] in (-1, self.sizes[number] - 1)
 
 
 def _highest_code(info: str) -> float:
-    """-1 if nothing is known, and infinity if the column cannot have held codes."""
+    """Return a column's highest code: -1 if unknown, and infinity if it cannot hold codes."""
     if info == "none":
         return -1
     values = [float(value) for value in info.strip("[]").split(":")]
@@ -82,7 +82,7 @@ def _given(evidence: _Evidence, names: Sequence[str], options: ImportOptions) ->
 def _known_from_data(
     names: Sequence[str], lists: Sequence[Sequence[object]], options: ImportOptions
 ) -> set[int]:
-    """The columns that the user's table shows to have been categories."""
+    """Return the columns that the user's table shows to have been categories."""
     table = options.data_columns
     # A file gives booleans as text, whether or not they were categories.
     texts = {label for labels in lists for label in labels if isinstance(label, str)}
@@ -131,7 +131,7 @@ def _infer(
 def _possible_places(
     n_lists: int, n_columns: int, required: set[int], fit: Fit
 ) -> list[set[int | None]]:
-    """For each column, the lists that it gets in any valid matching, with None for no list.
+    """Return the lists that each column gets in any valid matching, with None for no list.
 
     A valid matching keeps the order, and covers `required`. The result is empty if there is none.
     """

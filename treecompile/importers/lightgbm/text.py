@@ -1,4 +1,4 @@
-"""LightGBM's text format: blocks of `key=value` lines, where a value may be a row of numbers."""
+"""LightGBM's text format has blocks of `key=value` lines. A value may be a row of numbers."""
 
 import re
 import warnings
@@ -35,7 +35,7 @@ class ModelText:
         """The categories of each pandas category column, in column order."""
 
     def numbers(self, key: str, lengths: Ints | int, dtype: type = np.float64) -> NDArray[Any]:
-        """The line `key` of every tree, joined. A tree whose length is 0 need not have it."""
+        """Concatenate the line `key` of every tree. A tree whose length is 0 need not have it."""
         name, wanted = key.encode(), np.broadcast_to(lengths, len(self.trees)).tolist()
         lines = []
         for number, (tree, length) in enumerate(zip(self.trees, wanted, strict=True)):

@@ -1,4 +1,4 @@
-"""Reading all of LightGBM's trees into one draft, with its three kinds of missing value."""
+"""All of LightGBM's trees are read into one draft. It has three rules for missing values."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -24,7 +24,7 @@ from .text import ModelText
 ZERO_BAND = float(np.float32(1e-35))
 """LightGBM reads any number this near to zero as zero."""
 
-# The fields of `decision_type`, and the values of its missing type.
+# These are the bit fields of `decision_type`, and the values of its missing type.
 _IS_CATEGORICAL, _DEFAULT_LEFT, _MISSING_SHIFT = 1, 2, 2
 _NAN_IS_ZERO, _ZERO_IS_MISSING, _NAN_IS_MISSING = range(3)
 _STATISTICS = {b"internal_count", b"leaf_count", b"split_gain"}
@@ -33,7 +33,7 @@ _STATISTICS = {b"internal_count", b"leaf_count", b"split_gain"}
 def draft_trees(
     text: ModelText, names: Sequence[str], by_name: Mapping[int, Vocabulary]
 ) -> tuple[Draft, tuple[Feature, ...]]:
-    """The trees and the features. All splits come first in the draft, then all leaves."""
+    """Return the trees and the features. In the draft, all splits come before all leaves."""
     leaf_counts = text.numbers("num_leaves", 1, np.int64)
     if not leaf_counts.size or leaf_counts.min() < 1:
         raise ModelError("the model has no trees, or an empty one")
@@ -117,7 +117,7 @@ def _stats(text: ModelText, counts: Ints) -> Stats:
 def _listed_codes(
     text: ModelText, counts: Ints, is_set: Bools, threshold: Floats
 ) -> dict[int, list[int]]:
-    """By node, the codes that go left. The node's threshold is an index into its tree's bitsets."""
+    """Return the codes that go left at each set test, whose threshold is its bitset's index."""
     nodes = np.flatnonzero(is_set)
     if not nodes.size:
         return {}

@@ -1,4 +1,4 @@
-"""ONNX tree ensembles, as onnxruntime runs them."""
+"""This package imports ONNX tree ensembles, with the meaning that onnxruntime gives them."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The ONNX operators that change each element by itself: casts, scalers, imputers and encoders."""
+"""These ONNX operators change each element by itself: casts, scalers, imputers and encoders."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -101,7 +101,7 @@ def _binarizer(attributes: Document, row: Row) -> Row:
 
 
 class _FillListed(FillMissing):
-    """Replaces only the values that it lists. NaN passes through it."""
+    """This fill replaces only the values that it lists. NaN passes through it."""
 
     def is_missing(self, values: Values) -> Bools:
         return np.array([value in self.specials for value in values.tolist()], dtype=bool)
@@ -116,7 +116,7 @@ def _imputer(attributes: Document, row: Row) -> Row:
 
 
 def _where(_: Document, flags: Row, fill: NDArray[Any], others: NDArray[Any]) -> Row | None:
-    """An imputer of text, as converters write it: a LabelEncoder flags the texts to replace."""
+    """Read an imputer of text. Converters write it as a LabelEncoder of flags, and a Where."""
     if fill.size != 1 or not isinstance(value := _plain(fill.item()), str):
         return None
     results: Row = []
@@ -135,14 +135,14 @@ def _where(_: Document, flags: Row, fill: NDArray[Any], others: NDArray[Any]) ->
 
 
 def _encoded(transform: Transform, keys: Iterable[Hashable]) -> Transform:
-    """The position of the first equal key, or the number of keys if there is none."""
+    """Encode a value as the position of its first equal key, or else as the number of keys."""
     codes: dict[Hashable, int] = {}
     for code, key in enumerate(listed := list(keys)):
         if transform.dtype != _DIGITS:
             codes.setdefault(key, code)
         elif WHOLE_NUMBER.fullmatch(str(key)):
             codes.setdefault(int(str(key)), code)
-    if "nan" in codes:  # converters and onnxruntime both write a missing text so
+    if "nan" in codes:  # converters and onnxruntime both write a missing text as "nan"
         codes[math.nan] = codes["nan"]
     return transform.then(Encode(codes, len(listed)))
 
@@ -159,7 +159,7 @@ def one_hot(attributes: Document, row: Row) -> Row:
 
 
 def label_table(attributes: Document) -> tuple[dict[Hashable, Any], Any, np.dtype[Any]]:
-    """A LabelEncoder's value for each key and for any other input, and the type of those."""
+    """Return a LabelEncoder's value for each key, its default value, and the type of those."""
     if "classes_strings" in attributes:  # version 1
         keys = attributes["classes_strings"]
         attributes = {**attributes, "keys_strings": keys, "values_int64s": range(len(keys))}
@@ -203,4 +203,4 @@ ELEMENTWISE: dict[str, Callable[..., Row | None]] = {
     "Sub": partial(_arithmetic, np.subtract),
     "Where": _where,
 }
-"""Each takes the node's attributes, with `version`, and its inputs. None means unsupported."""
+"""Each function takes a node's attributes and inputs. It returns None if it cannot read them."""

@@ -1,4 +1,4 @@
-"""Turning an ONNX ensemble into a model. Where the standard is vague, we follow onnxruntime."""
+"""An ONNX ensemble becomes a model here. Where the standard is vague, we follow onnxruntime."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -75,7 +75,7 @@ def import_graph(proto: Any) -> Model:
 
 
 def _with_whole_votes(model: Model) -> Model:
-    """A forest with its leaves as votes again. The file has them divided by the number of trees.
+    """Restore a forest's votes, which the file has divided by the number of trees.
 
     That division was rounded to float32, which would break every tie in a sum of doubles. So whole
     votes and simple fractions are restored, and a tie gets the label that onnxruntime gives it.
@@ -127,7 +127,7 @@ def _checked_version(proto: Any) -> int:
 
 
 def _setting(value: bytes | int, names: Sequence[str], known: Collection[str], what: str) -> str:
-    """A supported setting. The old layout gives its name, and the new one its place in `names`."""
+    """Return a setting's name, or refuse it. The new layout gives its position in `names`."""
     name = value.decode()[:60] if isinstance(value, bytes) else dict(enumerate(names)).get(value)
     if name is None or name not in known:
         raise UnsupportedError(f"the ONNX {what} {name or value!r} is not supported: {REMEDY}")
@@ -178,7 +178,7 @@ def _refuse_unscored_classes(nodes: EnsembleNodes, n_scores: int) -> None:
 
 
 def _leaf_values(nodes: EnsembleNodes, n_scores: int) -> tuple[Floats, Ints]:
-    """Each node's vector and each tree's offset. A tree that serves one score needs no vector."""
+    """Return each node's vector and each tree's offset. A tree for one score needs no vector."""
     tree, target = nodes.tree[nodes.vote_node], nodes.vote_target
     offsets = np.zeros(len(nodes.roots) + 1, dtype=np.int64)  # the last is for unreached leaves
     offsets[tree] = target

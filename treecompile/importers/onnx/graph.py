@@ -1,4 +1,4 @@
-"""Finding things in an ONNX graph: its ensemble, its inputs and its constants."""
+"""These functions find an ONNX graph's ensemble, inputs and constants."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,7 +17,7 @@ _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 
 
 def attributes_of(node: Any) -> dict[str, Any]:
-    """Tensors come as arrays, under their names without `_as_tensor`."""
+    """Return a node's attributes. A tensor becomes an array, and loses the suffix `_as_tensor`."""
     attributes = {}
     for each in node.attribute:
         value = helper.get_attribute_value(each)
@@ -52,7 +52,7 @@ def find_ensemble(graph: Any) -> Any:
 
 
 def classes_of(ensemble: Any) -> tuple[Label, ...]:
-    """Empty for a regressor."""
+    """Return the class labels. A regressor has none."""
     if ensemble.op_type != "TreeEnsembleClassifier":
         return ()
     lists = {each.name: each for each in ensemble.attribute}
@@ -64,7 +64,7 @@ def classes_of(ensemble: Any) -> tuple[Label, ...]:
 
 
 def data_inputs(graph: Any) -> list[Any]:
-    """The inputs that the trees depend on. Others, such as ML.NET's label, only pass through."""
+    """Return the inputs that the trees need. Others, such as ML.NET's label, only pass through."""
     ensemble = find_ensemble(graph)
     needed = {name for node in nodes_for(graph, ensemble.output) for name in node.input}
     needed -= {tensor.name for tensor in graph.initializer}
@@ -72,7 +72,7 @@ def data_inputs(graph: Any) -> list[Any]:
 
 
 def nodes_for(graph: Any, names: Iterable[str]) -> list[Any]:
-    """The nodes that some values depend on, in the graph's order."""
+    """Return the nodes that some values depend on, in the graph's order."""
     wanted, nodes = set(names), []
     for node in reversed(graph.node):
         if wanted.intersection(node.output):
@@ -82,13 +82,13 @@ def nodes_for(graph: Any, names: Iterable[str]) -> list[Any]:
 
 
 def element_type(code: int) -> np.dtype[Any]:
-    """The NumPy type of a tensor's elements. Text is held as objects."""
+    """Return the NumPy type of a tensor's elements. Text is held as objects."""
     dtype: np.dtype[Any] = helper.tensor_dtype_to_np_dtype(code)
     return dtype
 
 
 def input_width(value: Any) -> int:
-    """The number of columns in an input, or 0 if the graph does not say."""
+    """Return the number of columns in an input, or 0 if the graph does not say."""
     dimensions = value.type.tensor_type.shape.dim
     return max(int(dimensions[-1].dim_value), 0) if dimensions else 0
 

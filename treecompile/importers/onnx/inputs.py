@@ -1,7 +1,7 @@
-"""Following an ONNX graph's inputs down to its ensemble.
+"""This module follows an ONNX graph's inputs down to its ensemble.
 
 A value in the graph is held as a NumPy array of one row, with a Transform for each element. So
-NumPy's own functions do what the operators that select, join and reshape columns do.
+NumPy's own functions can act as the operators that select, join and reshape columns.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ Tensor = NDArray[Any]
 
 
 def read_inputs(graph: Any, ensemble: Any, n_tested: int, version: int) -> Preprocessing:
-    """`version` is that of ai.onnx.ml."""
+    """Describe the graph before the ensemble. `version` is that of ai.onnx.ml."""
     inputs, constants = data_inputs(graph), constants_of(graph)
     n_declared = sum(each.name not in constants for each in graph.input)
     names: list[str] = []
@@ -122,7 +122,7 @@ def _reshape(_: Document, tensor: Tensor, shape: Tensor) -> Tensor:
 
 
 def _axes(attributes: Document, given: Sequence[Tensor]) -> tuple[int, ...]:
-    """They were an attribute before version 13, and are an input since."""
+    """Return a node's axes, which are an attribute before version 13, and an input since."""
     return tuple(given[0].tolist() if given else attributes["axes"])
 
 

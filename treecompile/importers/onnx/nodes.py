@@ -1,4 +1,4 @@
-"""Reading ONNX's two layouts of a tree ensemble, and rewriting its seven kinds of test."""
+"""This module reads ONNX's two layouts of an ensemble, and rewrites its seven kinds of test."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,17 +35,17 @@ _MODE_NAMES = {b"LEAF": _LEAF} | {
 
 @dataclass(frozen=True, eq=False)
 class EnsembleNodes:
-    """Arrays with one entry for each node, and the votes: the weights that leaves add to scores."""
+    """The nodes as arrays, and the *votes*, which are the weights that leaves add to scores."""
 
     mode: Ints
     feature: Ints
     value: Floats
     if_true: Ints
-    """Negative at a leaf."""
+    """The child for a true test. It is negative at a leaf."""
     if_false: Ints
     nan_is_true: Bools
     members: dict[int, Floats]
-    """By node, the values of a test for membership, or for equality with any of several."""
+    """The values of each node that tests membership, or equality with any of several."""
     roots: Ints
     tree: Ints
     vote_node: Ints
@@ -54,7 +54,7 @@ class EnsembleNodes:
 
 
 def read_old_layout(attributes: Document, prefix: str) -> EnsembleNodes:
-    """TreeEnsembleRegressor and -Classifier: nodes and votes name each other by tree and id."""
+    """Read TreeEnsembleRegressor or -Classifier, whose nodes are named by tree and id."""
     count = [len(attributes["nodes_modes"])]
     check_limit(count[0], MAX_NODES, "nodes")
     if others := set(attributes["nodes_modes"]).difference(_MODE_NAMES):
@@ -114,7 +114,7 @@ def _merge_equalities(nodes: EnsembleNodes) -> None:
 
 
 def read_new_layout(attributes: Document) -> EnsembleNodes:
-    """TreeEnsemble: leaves are listed apart and may be shared, so each branch gets its own."""
+    """Read TreeEnsemble. Its leaves may be shared, so each branch gets a copy."""
     mode = integers([attributes], "nodes_modes")
     count = [len(mode)]
     check_limit(2 * len(mode), MAX_NODES, "nodes")
@@ -163,7 +163,7 @@ def _members(attributes: Document, mode: Ints) -> dict[int, Floats]:
 
 
 def _tree_of(roots: Ints, if_true: Ints, if_false: Ints) -> Ints:
-    """Each node's tree, or NONE. Pointer jumping finds it, and ends even if there is a cycle."""
+    """Return each node's tree, or NONE. Pointer jumping ends even if there is a cycle."""
     above = np.arange(len(if_true))
     splits = np.flatnonzero(if_true >= 0)
     above[if_true[splits]] = above[if_false[splits]] = splits
@@ -180,7 +180,7 @@ def _tree_of(roots: Ints, if_true: Ints, if_false: Ints) -> Ints:
 def draft_trees(
     nodes: EnsembleNodes, names: Sequence[str], values: Floats
 ) -> tuple[Draft, list[Feature]]:
-    """The trees with our two kinds of test, on the values that the ensemble is given."""
+    """Rewrite the trees with our two kinds of test, on the values that the ensemble is given."""
     is_split, mode = nodes.if_true >= 0, nodes.mode
     check_features(nodes.feature[is_split], len(names))
     is_threshold = is_split & (mode < BranchMode.EQ)
@@ -229,7 +229,7 @@ def _add_set_tests(draft: Draft, nodes: EnsembleNodes, names: Sequence[str]) -> 
 
 
 def _accepted_spans(nodes: EnsembleNodes, node: int) -> list[Span]:
-    """The values for which a test of equality or membership is true."""
+    """Return the spans of values for which a test of equality or membership is true."""
     members = nodes.members.get(node, nodes.value[node : node + 1])
     members = members[~np.isnan(members)]
     is_small = len(members) <= _SMALL_SET and ((members >= 0) & (members <= _SMALL_MEMBER)).all()

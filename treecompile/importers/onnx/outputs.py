@@ -1,4 +1,4 @@
-"""What an ONNX graph does to the ensemble's scores."""
+"""This module reads what an ONNX graph does to the ensemble's scores."""
 
 import math
 from collections.abc import Mapping
@@ -19,13 +19,13 @@ class OutputFormula:
     """A label, or the formula `link(sum * factor + shift)` on a sum of the ensemble."""
 
     name: str = field(compare=False)
-    """The value in the graph that it describes."""
+    """The name of the graph's value that this describes."""
     is_label: bool = False
     factor: float = 1.0
     shift: float = 0.0
     link: Link = Link.IDENTITY
     cutoff: float | None = None
-    """For a label that is made of a regressor's sum: it is true where the sum is above this."""
+    """If a label is computed from a regressor's sum, it is true where the sum is above this."""
 
     def score_at(self, total: float) -> float:
         return total * self.factor + self.shift
@@ -34,7 +34,7 @@ class OutputFormula:
 def read_outputs(
     graph: Any, ensemble: Any, is_plain_sum: bool
 ) -> tuple[OutputFormula, OutputFormula | None]:
-    """The graph's scores and its label. It may change only a regressor's plain sums."""
+    """Return the graph's scores and label. A graph may only change a regressor's plain sums."""
     constants = constants_of(graph)
     *labels, scores = ensemble.output
     known = {name: OutputFormula(name, is_label=name in labels) for name in ensemble.output}

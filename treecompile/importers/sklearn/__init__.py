@@ -1,4 +1,4 @@
-"""scikit-learn estimators and Pipelines, in memory or saved.
+"""This package imports scikit-learn estimators and Pipelines, from memory or from files.
 
 This module, `files` and `kinds` do not import scikit-learn, which may not be installed.
 """

@@ -1,4 +1,4 @@
-"""Checking a .skops file before any object in it is built.
+"""A .skops file is checked before any object in it is built.
 
 skops trusts scikit-learn's estimators, but not the trees inside them, since the library follows
 their indices unchecked. We admit those and a few harmless classes, and check the indices ourselves.
@@ -78,7 +78,7 @@ def audit(archive: ZipFile, schema: Document, untrusted: Collection[str]) -> Non
 
 
 def _admitted_loaders() -> dict[str, str]:
-    """By the name of a type or a function, the skops loader that may build it."""
+    """Map the name of each admitted type or function to the skops loader that may build it."""
     loaders = dict.fromkeys(_OBJECTS, "ObjectNode") | {
         "sklearn.tree._tree.Tree": "TreeNode",
         "collections.OrderedDict": "TypeNode",
@@ -110,14 +110,14 @@ def _nodes(schema: Document) -> Iterator[Document]:
 def _check_shape(archive: ZipFile, arguments: Document) -> None:
     """A new Tree copies a count for each output and each feature, however short the arrays are."""
     n_features, class_counts, n_outputs, *category_counts = arguments["content"]
-    if arguments["__loader__"] != "TupleNode" or not _is_long(archive, class_counts, n_outputs):
+    if arguments["__loader__"] != "TupleNode" or not _has_length(archive, class_counts, n_outputs):
         raise ModelError("a tree does not have a count of classes for each of its outputs")
-    if not all(_is_long(archive, counts, n_features) for counts in category_counts):
+    if not all(_has_length(archive, counts, n_features) for counts in category_counts):
         raise ModelError("a tree does not have a count of categories for each of its features")
 
 
-def _is_long(archive: ZipFile, array: Document, length: Document) -> bool:
-    """Whether `array` is an array, and `length` is a number that equals its length."""
+def _has_length(archive: ZipFile, array: Document, length: Document) -> bool:
+    """Say whether `array` is an array, and `length` is a number that equals its length."""
     if (array["__loader__"], array["type"], length["__loader__"]) != _ARRAY_AND_LENGTH:
         return False
     with archive.open(array["file"]) as stream:

@@ -1,4 +1,4 @@
-"""Converting an estimator that wraps no other, with the steps before it, to one model."""
+"""An estimator that wraps no other is converted to one model, with the steps before it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,7 +27,7 @@ from .steps import ParsedPipeline, parse_pipeline
 _CHOOSE_A_SPARSE_FORMAT = ("SimpleImputer", "ColumnTransformer", "FeatureUnion", "OneHotEncoder")
 
 ForeignConverter = Callable[[Any, ImportOptions], Model]
-"""Converts a last step from another library."""
+"""A function that converts a last step from another library."""
 
 
 def convert(fitted: Any, options: ImportOptions, convert_foreign: ForeignConverter) -> Model:
@@ -77,7 +77,7 @@ def _notes_on_missing_words(model: Model, pipeline: ParsedPipeline) -> list[str]
 
 
 def _gives_sparse_rows(pipeline: ParsedPipeline) -> bool:
-    """Whether the last step gets a CSR matrix. An imputer makes CSC, and scalers keep a format."""
+    """Say whether the last step gets a CSR matrix. An imputer makes CSC; scalers keep a format."""
     kinds = [kind_of(step, _CHOOSE_A_SPARSE_FORMAT) for _, step in pipeline.steps]
     return pipeline.is_sparse and next(filter(None, reversed(kinds)), None) != "SimpleImputer"
 

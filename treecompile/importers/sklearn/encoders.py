@@ -1,4 +1,4 @@
-"""Encoders that are lookups. Each is run once on all its categories, and its outputs are kept.
+"""An encoder is a lookup. We run it once on all its categories, and keep its outputs.
 
 So dropped, infrequent and unseen categories mean whatever they mean in the installed library.
 """
@@ -26,7 +26,7 @@ _NOT_LOOKUPS = {
 
 
 def encode(step: Any, matrix: StepMatrix) -> StepMatrix:
-    """One of scikit-learn's encoders."""
+    """Read one of scikit-learn's encoders."""
     all_categories = list(map(_categories, step.categories_, matrix.transforms))
     outputs, takes_unseen = _run_encoder(step, all_categories)
     is_sparse = getattr(step, "sparse_output", False)
@@ -62,7 +62,7 @@ def _categories(categories: Values, transform: Transform) -> list[Hashable]:
 
 
 def _widths(step: Any) -> Sequence[int]:
-    """The number of outputs that the encoder makes of each input."""
+    """Return the number of outputs that the encoder makes of each input."""
     if kind_of(step, ("OneHotEncoder",)):
         return list(step._n_features_outs)
     is_multiclass = getattr(step, "target_type_", None) == "multiclass"
@@ -70,7 +70,7 @@ def _widths(step: Any) -> Sequence[int]:
 
 
 def _run_encoder(step: Any, all_categories: Sequence[Sequence[Hashable]]) -> tuple[Any, bool]:
-    """The outputs for each code and then for an unseen category, and whether it accepts one."""
+    """Return the outputs for each code and for an unseen category, and whether it accepts one."""
     count = max(map(len, all_categories))
     inputs = np.empty((count + 1, len(all_categories)), dtype=object)
     for values, categories in zip(inputs.T, all_categories, strict=True):
@@ -89,20 +89,20 @@ def _run_encoder(step: Any, all_categories: Sequence[Sequence[Hashable]]) -> tup
 
 
 def _unseen(categories: Sequence[Any]) -> Hashable:
-    """A value of the categories' own type that is none of them."""
+    """Return a value of the categories' own type that is none of them."""
     known = set(categories)
     convert = str if any(isinstance(each, str) for each in known) else float
     return next(value for value in map(convert, range(len(known) + 1)) if value not in known)
 
 
 def is_category_encoder(step: Any) -> bool:
-    """Whether it transforms as one of the classes of the package category_encoders does."""
+    """Say whether a step's `transform` comes from the package category_encoders."""
     owners = (x for x in type(step).__mro__ if {"transform", "_transform"} & vars(x).keys())
     return next(owners, object).__module__.startswith("category_encoders.")
 
 
 def encode_by_name(step: Any, matrix: StepMatrix) -> StepMatrix:
-    """An encoder of category_encoders. It encodes the columns in `cols`, and keeps the others."""
+    """Read an encoder of category_encoders. It encodes the columns in `cols`, and no others."""
     if reason := _NOT_LOOKUPS.get(name_of(step)):
         raise UnsupportedError(f"{reason}: use an encoder that looks categories up")
     if getattr(step, "composite_members_", None) or callable(step.handle_unknown):
@@ -139,7 +139,7 @@ def encode_by_name(step: Any, matrix: StepMatrix) -> StepMatrix:
 
 
 def _known(step: Any, name: Any) -> Values:
-    """Every category of one column that the encoder may tell from an unseen one."""
+    """Return every category of one column that the encoder may tell from an unseen one."""
     step = next(iter(getattr(step, "encoder_list", None) or ()), step)
     tables = getattr(step, "ordinal_encoder", None) or step
     if name_of(step) == "CountEncoder" or tables.mapping is None:

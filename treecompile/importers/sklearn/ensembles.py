@@ -1,4 +1,4 @@
-"""Ensembles of single trees whose leaves can be added: AdaBoost, Bagging and IsolationForest."""
+"""AdaBoost, Bagging and IsolationForest become one forest, if their members are single trees."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from .nodes import TREES, Classes, Features, draft_tree
 
 
 def plain_trees(ensemble: Any) -> list[Any] | None:
-    """The members, if each is a tree that reads the ensemble's own numbers."""
+    """Return the members if each is a tree that reads the ensemble's own numbers, or else None."""
     members = [flatten(each) for each in ensemble.estimators_]
     for first, *others in members:
         if others or not kind_of(first, TREES) or getattr(first, "_preprocessor", None):
@@ -37,7 +37,7 @@ def _bagged_trees(ensemble: Any, features: Features, classes: Classes) -> Model:
 
 
 def _ada_boost(ensemble: Any, features: Features, classes: Classes) -> Model:
-    """SAMME: each tree gives its weight to its class, and takes as much from the others."""
+    """In SAMME, each tree gives its weight to its class, and takes as much from the others."""
     if not (trees := plain_trees(ensemble)):
         raise UnsupportedError(
             f"{name_of(ensemble)} counts the labels that each {name_of(ensemble.estimators_[0])} "
@@ -57,7 +57,7 @@ def _ada_boost(ensemble: Any, features: Features, classes: Classes) -> Model:
 
 
 def total_weight(ensemble: Any) -> tuple[float, float]:
-    """AdaBoost's total weight, and the power of two that has raised it to at least 1."""
+    """Return AdaBoost's total weight, scaled to at least 1, and the power of two that scaled it."""
     total = float(ensemble.estimator_weights_.sum())
     scale = 2.0 ** max(1 - math.frexp(total)[1], 0)
     return total * scale, scale
@@ -80,7 +80,7 @@ def _isolation_forest(forest: Any, features: Features, _classes: Classes) -> Mod
 
 
 def _draft(tree: Any, features: Features, columns: Sequence[int]) -> Draft:
-    """A tree that was fitted on some of the columns."""
+    """Read a tree that was fitted on some of the columns."""
     positions = np.asarray(columns)
     check_features(positions, len(features))
     draft = draft_tree(tree.tree_, [features[at] for at in positions])

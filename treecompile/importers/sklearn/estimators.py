@@ -1,4 +1,4 @@
-"""scikit-learn's tree estimators, as models over the numbers that their trees read."""
+"""scikit-learn's tree estimators become models over the numbers that their trees read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ _LINKS = {
 
 
 def convert_estimator(estimator: Any) -> Model | None:
-    """The model, or None if this is not a tree estimator. It takes native categories as codes."""
+    """Convert a tree estimator, or return None. The model takes native categories as codes."""
     if isinstance(own := getattr(estimator, "model_", None), Model):  # treecompile's estimators
         names = input_names(estimator)
         return with_columns(own, names) if hasattr(estimator, "feature_names_in_") else own
@@ -39,7 +39,7 @@ def convert_estimator(estimator: Any) -> Model | None:
 
 
 def native_encoder(estimator: Any) -> Any:
-    """The OrdinalEncoder that the estimator runs on the columns in `is_categorical_`, or None."""
+    """Return the OrdinalEncoder that the estimator runs on its categorical columns, or None."""
     preprocessor = getattr(estimator, "_preprocessor", None)
     return None if preprocessor is None else preprocessor.transformers_[0][1]
 
@@ -160,7 +160,7 @@ _FAMILIES = {
     "GradientBoosting": (_gradient_boosting, "estimators_"),
     "HistGradientBoosting": (_histogram_boosting, "_predictors"),
 }
-"""For each family of estimators, its converter and the attribute that holds its trees."""
+"""The converter of each family of estimators, and the attribute that holds its trees."""
 _KINDS: dict[str, Any] = {
     key + task: _FAMILIES[key] for key in _FAMILIES for task in ("Classifier", "Regressor")
 }

@@ -1,4 +1,4 @@
-"""Opening saved Python objects: .skops files, and pickle or joblib files that the user trusts."""
+"""This module opens .skops files, and the pickle or joblib files that the user trusts."""
 
 import io
 import warnings
@@ -18,7 +18,7 @@ from ..documents import first_line
 
 
 def open_sklearn(content: bytes, trust_pickle: bool) -> Any:
-    """The fitted object in a file. With `trust_pickle`, the file may run whatever code it holds."""
+    """Load the fitted object in a file. With `trust_pickle`, the file may run any code."""
     is_skops = content.startswith(b"PK")
     if not (is_skops or trust_pickle):
         raise UnsupportedError(

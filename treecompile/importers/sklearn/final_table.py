@@ -1,4 +1,4 @@
-"""A table that shows the last step's importer which categories it was fitted on."""
+"""The last step's importer may need a table that shows which categories it was fitted on."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from .steps import ParsedPipeline
 
 
 def final_table(pipeline: ParsedPipeline) -> pd.DataFrame:
-    """The distinct values of each of the last step's features.
+    """Return the distinct values of each of the last step's features.
 
     For example, CatBoost keeps only hashes of its categories, and gets their names from this table.
     """

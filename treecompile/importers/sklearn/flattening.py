@@ -1,4 +1,4 @@
-"""The steps of nested pipelines, in the order in which they run at prediction."""
+"""Nested pipelines are flattened into their steps, in the order in which they run at prediction."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ from .kinds import kind_of, name_of
 
 
 def named_steps(fitted: Any, path: str = "") -> list[tuple[str, Any]]:
-    """Each step with its full name, such as "prepare__numbers__log", as `set_params` has it.
+    """Return each step with its full name as `set_params` has it, such as "prepare__log".
 
-    Searches give their best estimator. "passthrough" and samplers, which do nothing, are left out.
+    A search gives its best estimator. "passthrough" and samplers do nothing, and are left out.
     """
     steps, pending = [], [(path, fitted)]
     while pending:

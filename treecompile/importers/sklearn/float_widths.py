@@ -1,7 +1,7 @@
-"""Finding the float width of a pipeline's columns where neither the data nor a step shows it.
+"""XGBoost's thresholds can show the float width of a column, if no data or step shows it.
 
-Each threshold of XGBoost's is a training value after the steps. Steps that compute in float32 can
-give only some of the float32 numbers, so it tells if every threshold is one of those.
+Each threshold is a training value after the steps. Steps that compute in float32 can give only some
+of the float32 numbers, so we test whether the thresholds are among those.
 """
 
 import math
@@ -33,7 +33,7 @@ _MAJORITY = 0.9
 def with_likely_widths(
     fitted: Any, pipeline: ParsedPipeline, final: Model, options: ImportOptions
 ) -> tuple[ParsedPipeline, list[str]]:
-    """The pipeline to fold into the last step's model `final`, and notes on what was assumed."""
+    """Parse the pipeline again if the model `final` shows narrower floats. Note any assumption."""
     computed = {each.column for each in pipeline.outputs if _is_computed(each)}
     doubtful = [at for at in pipeline.types.unknown_columns() if at in computed]
     if not doubtful:
@@ -75,7 +75,7 @@ def _parsed_as(
 
 @np.errstate(all="ignore")
 def _evidence(narrow: ParsedPipeline, final: Model, columns: list[int]) -> list[float]:
-    """For each column, the logarithm of how much likelier its thresholds are under float32."""
+    """Return the log-likelihood ratio of float32 for the thresholds of each column."""
     weights = dict.fromkeys(columns, 0.0)
     for transform, values in _thresholds(narrow, final, columns):
         bits = values.astype(np.float32).view(np.int32)[:, None] + _NEIGHBOURS
@@ -92,7 +92,7 @@ def _evidence(narrow: ParsedPipeline, final: Model, columns: list[int]) -> list[
 def _thresholds(
     pipeline: ParsedPipeline, final: Model, columns: list[int]
 ) -> Iterator[tuple[Transform, Floats]]:
-    """Each output that is computed from one of the columns, with XGBoost's thresholds on it."""
+    """Yield each output that is computed from one of the columns, with the thresholds on it."""
     forest, chosen = final.forest, set(columns)
     for index, transform in enumerate(pipeline.outputs):
         if transform.column in chosen and _is_computed(transform):
@@ -107,6 +107,6 @@ def _share_of_float16(values: Floats) -> float:
 
 
 def _share_reached(transform: Transform, values: Floats) -> float:
-    """The share of some float32 numbers that the transform gives for any cell."""
+    """Return the share of some float32 numbers that the transform can give."""
     spans = np.column_stack([first_from_float32(values), through_float32(values)])
     return len(transform.pull_back(spans)) / len(values)

@@ -1,4 +1,4 @@
-"""The types of the table that a pipeline is given.
+"""This module finds the types of the table that a pipeline is given.
 
 A scaler computes in the type of its input, so the same numbers can reach other leaves as float32
 than as float64. The caller's data shows the types. Without it, some fitted steps record them.
@@ -26,7 +26,7 @@ _TYPED_ATTRIBUTES = ("data_min_", "max_abs_", "center_", "_fit_dtype")
 @dataclass(eq=False)
 class InputTypes:
     dtypes: list[np.dtype[Any]]
-    """For each column. It is float64 for text, and wherever nothing shows otherwise."""
+    """The type of each column. It is float64 for text, and wherever nothing shows otherwise."""
     open_columns: set[int] = field(default_factory=set)
     """The columns whose type a step may still show to be narrower."""
     is_given: bool = True
@@ -69,7 +69,7 @@ class InputTypes:
         return cls([DOUBLE] * len(names), set(range(len(names))), is_given=False)
 
     def matrix(self, has_steps: bool) -> StepMatrix:
-        """The user's table, as the first step gets it. A bare estimator does its own casts."""
+        """Return the user's table as the first step gets it. A bare estimator casts it itself."""
         if not has_steps:
             return StepMatrix([Transform(column) for column in range(len(self.dtypes))])
         storage = (DropZeros(),) if self.is_sparse else ()
@@ -91,13 +91,13 @@ class InputTypes:
                         self.dtypes[column] = min(self.dtypes[column], dtype)
 
     def keep_stored(self, matrix: StepMatrix) -> None:
-        """Before a step that calls the user's own function on these columns."""
+        """Give columns their stored types, which a traced step gets in place of float64."""
         for each in matrix.transforms:
             if not each.operations and each.column in self.stored:
                 self.dtypes[each.column] = self.stored[each.column]
 
     def unknown_columns(self) -> list[int]:
-        """The columns that are taken as float64 only because nothing shows their type."""
+        """Return the columns that are taken as float64 only because nothing shows their type."""
         return [] if self.is_given else sorted(self.open_columns - self.recorded)
 
     def notes(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finding which scikit-learn class an object behaves as."""
+"""An object's *kind* is the name of the scikit-learn class that it behaves as."""
 
 import copy
 from collections.abc import Collection
@@ -23,10 +23,10 @@ _HARMLESS = {
 
 
 def kind_of(instance: Any, known: Collection[str]) -> str | None:
-    """The nearest of the `known` scikit-learn classes that the object is an instance of.
+    """Return the nearest of the `known` scikit-learn classes that the object is an instance of.
 
-    An object that redefines how that class predicts or transforms is refused: its fitted
-    attributes no longer tell what it does.
+    An object that redefines how that class predicts or transforms is refused: its fitted attributes
+    no longer tell what it does.
     """
     lineage = type(instance).__mro__
     bases = (each for each in lineage if is_sklearn_class(each) and each.__name__ in known)
@@ -54,7 +54,7 @@ def _is_trusted(cls: type) -> bool:
 
 
 def with_array_output(step: Any) -> Any:
-    """A shallow copy of a step, on which `set_output` has no effect."""
+    """Return a shallow copy of a step, on which `set_output` has no effect."""
     plain = copy.copy(step)
     plain._sklearn_output_config = {"transform": "default"}
     return plain

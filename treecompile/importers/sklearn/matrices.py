@@ -1,4 +1,4 @@
-"""What one step of a pipeline gives to the next."""
+"""A StepMatrix describes the table that one step of a pipeline gives to the next."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -61,5 +61,5 @@ class StepMatrix:
 
 
 def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """The type in which scikit-learn computes, when it is given an array of this type."""
+    """Return the type in which scikit-learn computes on an array of this type."""
     return dtype if dtype.kind == "f" else DOUBLE

@@ -1,4 +1,4 @@
-"""Reading the node arrays of scikit-learn's two kinds of tree. Every index is checked."""
+"""This module reads the node arrays of scikit-learn's two kinds of tree, and checks each index."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +21,7 @@ _BITSET_WORDS = 8
 
 
 def draft_tree(tree: Any, features: Sequence[Feature]) -> Draft:
-    """A `tree_`, which rounds its inputs to float32."""
+    """Read a `tree_`, which rounds its inputs to float32."""
     state = tree.__getstate__()
     nodes = state["nodes"]
     left, right = nodes["left_child"], nodes["right_child"]
@@ -41,7 +41,7 @@ def draft_tree(tree: Any, features: Sequence[Feature]) -> Draft:
 
 
 def draft_histogram_tree(predictor: Any, order: Ints, n_categorical: int, offset: int) -> Draft:
-    """A HistGradientBoosting tree. `order` gives the model's feature for each of the tree's."""
+    """Read a HistGradientBoosting tree. `order` maps the tree's features to the model's."""
     nodes, bitsets = predictor.nodes, predictor.raw_left_cat_bitsets
     if bitsets.shape[1:] != (_BITSET_WORDS,):
         raise ModelError("a tree's category sets are not 256 bits long")
@@ -95,7 +95,7 @@ def _members(bitset: NDArray[np.uint32]) -> list[int]:
 
 
 def _odd_hashes(seed: np.uint32, count: int) -> list[int]:
-    """The codes that a random splitter sends left: those whose lowbias32 hash is odd."""
+    """Return the codes that a random splitter sends left: those whose lowbias32 hash is odd."""
     mixed = np.arange(count, dtype=np.uint32) ^ seed
     mixed = (mixed ^ mixed >> 16) * np.uint32(0x7FEB352D)
     mixed = (mixed ^ mixed >> 15) * np.uint32(0x846CA68B)

@@ -13,7 +13,7 @@ from .kinds import kind_of, name_of
 
 
 def as_decision_function(model: Model, estimator: Any) -> Model:
-    """The model of an estimator that wraps no other, with `decision_function` as its outputs."""
+    """Make `decision_function` the outputs of the model of an estimator that wraps no other."""
     factor, divisor = 1.0, model.divisor
     if kind_of(estimator, ("GradientBoostingClassifier",)) and estimator.loss == "exponential":
         factor = 2.0
@@ -31,7 +31,7 @@ def as_decision_function(model: Model, estimator: Any) -> Model:
 
 
 def second_class_only(model: Model) -> Model:
-    """A forest of two classes, without the first one's score. Other models are left as they are."""
+    """Drop the first class's score from a forest of two classes. Leave other models as they are."""
     if (model.n_scores, model.forest.width, model.head.without_decision()) != (2, 2, Head()):
         return model
     forest = replace(model.forest, leaf_values=model.forest.leaf_values[:, 1:].copy())

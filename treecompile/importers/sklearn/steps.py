@@ -1,4 +1,4 @@
-"""Following each of the user's columns through the steps of a pipeline."""
+"""This module follows each of the user's columns through the steps of a pipeline."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ class ParsedPipeline(Preprocessing):
     labels: Sequence[Any] | None
     """The labels of the user's frame, or None if the pipeline was fitted on an array."""
     cells: Sequence[Any]
-    """For each column, its cells in the caller's data, or None."""
+    """The cells of each column in the caller's data, or None."""
     steps: Sequence[tuple[str, Any]]
     final: Any
     """The estimator after the steps."""
@@ -59,7 +59,7 @@ def parse_pipeline(fitted: Any, options: ImportOptions) -> ParsedPipeline:
 def _columns(
     steps: Sequence[tuple[str, Any]], options: ImportOptions
 ) -> tuple[list[str], list[Any] | None]:
-    """The names of the user's columns, and their labels. The first step saw them."""
+    """Return the names and the labels of the user's columns, as the first step saw them."""
     pending = list(reversed(steps))
     while kind_of((first := pending.pop())[1], ("FeatureUnion",)):
         parts = [named_steps(part, joined(first[0], x)) for x, part in first[1].transformer_list]
@@ -126,7 +126,7 @@ def _title(path: str, step: Any) -> str:
 
 
 def _as_fitted(step: Any, matrix: StepMatrix) -> StepMatrix:
-    """The matrix with the columns that a step was fitted on, in that order."""
+    """Select the columns that a step was fitted on, in that order."""
     wanted = list(getattr(step, "feature_names_in_", ()))
     position = {name: at for at, name in enumerate(matrix.names or ())}
     if wanted and wanted != matrix.names and position.keys() >= set(wanted):

@@ -1,4 +1,4 @@
-"""The inverse of a target's transform, as adjustments of a model's outputs."""
+"""The inverse of a target's transform becomes adjustments of the model's outputs."""
 
 import math
 import warnings
@@ -19,7 +19,7 @@ from .flattening import flatten
 from .kinds import kind_of, name_of
 
 _Steps = list[tuple[str, Any]]
-"""Functions of TARGET_FUNCTIONS. Each has no number, one for all outputs, or one for each."""
+"""Keys of TARGET_FUNCTIONS, each with no number, one for all outputs, or one for each."""
 
 _NORMAL_TAIL = 1e-7  # beyond this, QuantileTransformer gives the lowest or the highest target
 _TRIAL_VALUES = np.concatenate([np.linspace(-5.1, 5.1, 41), [-40.0, -12.0, 0.01, 12.0, 40.0]])
@@ -91,7 +91,7 @@ def _quantile_transformer(step: Any) -> _Steps:
 
 @dataclass(frozen=True, eq=False)
 class _SymbolicTarget(NDArrayOperatorsMixin):
-    """Stands for the predictions, and records what a function does to them."""
+    """This stands for the predictions, and records what a function does to them."""
 
     steps: tuple[tuple[str, Any], ...] = ()
 

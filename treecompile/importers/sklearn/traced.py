@@ -1,4 +1,4 @@
-"""Steps whose code is read by running it: functions, the user's classes, and feature-engine's."""
+"""Functions, the user's own classes and feature-engine's are *traced*: run on symbolic columns."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -30,7 +30,7 @@ def trace_step(
     cells: Sequence[Any],
     run_step: RunStep,
 ) -> StepMatrix:
-    """`cells` are those of the user's columns. `run_step` runs a step that this one holds."""
+    """Trace one step. `cells` are the user's columns. `run_step` runs a step inside this one."""
     matrix.require_dense()
     is_feature_engine = type(step).__module__.startswith("feature_engine.")
     scope, own = (
@@ -90,7 +90,7 @@ def _products(powers: Any, table: Array) -> Any:
 
 
 def _with_symbolic_steps(attribute: Any, scope: Scope, run_step: RunStep) -> Any:
-    """An attribute of a step, in which each fitted object of a library takes symbolic tables."""
+    """Wrap each fitted estimator in a step's attribute, so that it takes symbolic tables."""
     if type(attribute) in (dict, list):
         items = attribute.items() if type(attribute) is dict else enumerate(attribute)
         held = {key: _with_symbolic_steps(each, scope, run_step) for key, each in items}

@@ -1,4 +1,4 @@
-"""What each of scikit-learn's one-column transformers does to the matrix that it is given."""
+"""Each function here describes what one of scikit-learn's transformers does to each column."""
 
 import math
 from collections.abc import Callable
@@ -97,9 +97,9 @@ def _on_dense(matrix: StepMatrix) -> StepMatrix:
 
 
 def _transform_column(step: Any, cells: Values, **attributes: Any) -> Values:
-    """The step's own answers for one column, whose fitted attributes are given.
+    """Run the step itself on one column, whose fitted attributes are given.
 
-    It raises on infinity, and some steps on NaN, so it is not asked about those.
+    It raises on infinity, and some steps raise on NaN, so it does not get those.
     """
     alone = with_array_output(step)
     vars(alone).pop("feature_names_in_", None)

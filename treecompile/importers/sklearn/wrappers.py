@@ -1,4 +1,4 @@
-"""Estimators that wrap others, nested in any order with pipelines and searches.
+"""Wrappers are estimators that hold others. They nest in any order with pipelines and searches.
 
 The steps before a wrapper are handed down to each of its members. So each innermost estimator is
 converted as a whole pipeline of the user's table, and the wrappers only merge such models.
@@ -40,12 +40,12 @@ from .targets import inverse_of
 
 @dataclass(frozen=True)
 class Converter:
-    """Where an estimator stands, and what is asked of it."""
+    """A converter imports the estimator at one place in a nest of wrappers and pipelines."""
 
     options: ImportOptions
     convert_foreign: conversion.ForeignConverter
     steps: tuple[tuple[str, Any], ...] = ()
-    """What has been done to the user's table before the estimator gets it, with its names."""
+    """The named steps that the user's table passes through before the estimator gets it."""
     is_decision: bool = False
     """Whether the outputs must be those of `decision_function`."""
     depth: int = 0
@@ -66,7 +66,7 @@ class Converter:
         return Pipeline([*self.steps, ("", final)]) if self.steps else final
 
     def classifier(self, wrapper: Any, member: Any, n_classes: int) -> Model:
-        """A member that knows all the classes, in ascending order."""
+        """Convert a member, which must know all the classes, in ascending order."""
         model = self.convert(member)
         if len(model.classes) != n_classes or list(model.classes) != sorted(model.classes):
             raise UnsupportedError(
@@ -82,7 +82,7 @@ class Converter:
         return list(map(self.convert, members))
 
     def selecting(self, wrapper: Any, subsets: Iterable[Sequence[int]]) -> Iterable["Converter"]:
-        """For a wrapper that makes an array of its input, and gives each member some columns."""
+        """Yield a converter for each member of a wrapper that gives it some columns of an array."""
         is_sparse = parse_pipeline(self.ending_in(wrapper), self.options).is_sparse
         is_sparse |= self.options.is_sparse and not self.steps
         names = getattr(wrapper, "feature_names_in_", None)
@@ -113,7 +113,7 @@ def _wrapper_kind(estimator: Any) -> str | None:
 def _members_of(wrapper: Any) -> list[Any]:
     kind = kind_of(wrapper, _WRAPPERS) or ""
     if kind == "FixedThresholdClassifier" and not hasattr(wrapper, "estimator_"):
-        return [wrapper.estimator]  # it need not be fitted, if that is
+        return [wrapper.estimator]  # the wrapper need not be fitted if its estimator is
     members = getattr(wrapper, _MEMBERS.get(kind, "estimators_"))
     if kind == "CalibratedClassifierCV":
         return [fold.estimator for fold in members]

@@ -1,4 +1,4 @@
-"""NumPy's ufuncs on symbolic cells. One column with constants folds; several make a formula."""
+"""NumPy's ufuncs are traced here. One column with constants folds, and several make a formula."""
 
 import math
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ _DOMAINS = {
     **dict.fromkeys(("tanh", "sinh", "arctan", "arcsinh"), _ALL),
     "logit": (0.0, 1.0),
 }
-"""Monotone functions, by name. Each gives NaN outside its closed range."""
+"""The domain of each monotone function. The function gives NaN outside that closed range."""
 _ROUNDINGS = ("floor", "ceil", "trunc", "rint", "sign")
 _ARITHMETIC = ("add", "subtract", "multiply", "divide")
 _COMPARISONS = ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal")
@@ -83,7 +83,7 @@ def _number_type(value: Value) -> np.dtype[Any]:
 
 
 def _fold(ufunc: Any, dtype: np.dtype[Any], value: Value, *operands: Any) -> Value | None:
-    """The result, if it is a monotone function of one value."""
+    """Return the result if it is a monotone function of one value, or else None."""
     name, numbers = ufunc.__name__, [each for each in operands if not isinstance(each, Value)]
     if len(numbers) < len(operands) - 1 or any(map(is_nan, numbers)):
         return None
@@ -155,8 +155,8 @@ def _formula(ufunc: Any, dtype: np.dtype[Any], value: Value, *operands: Any) -> 
     elif name in ("fmin", "fmax"):
         return extreme(np.minimum if name == "fmin" else np.maximum, operands)  # type: ignore[no-any-return]
     if name not in (*_ARITHMETIC, "minimum", "maximum"):
-        tabled = (dates.as_table(x) if isinstance(x, Value) else x for x in operands)
-        if value.dtype.itemsize == DOUBLE.itemsize and (found := retabulate(ufunc, *tabled)):
+        tabulated = (dates.as_tabulated(x) if isinstance(x, Value) else x for x in operands)
+        if value.dtype.itemsize == DOUBLE.itemsize and (found := retabulate(ufunc, *tabulated)):
             return found
         refuse(f"it calls {name}, which is neither monotone nor one of + - * /, minimum, maximum")
     left, right = (term(each, dtype) for each in operands)
@@ -258,7 +258,7 @@ def builtin_round(value: Value, decimals: int) -> Value:
 
 
 def total(cells: Sequence[Any], skips_missing: bool) -> Any:
-    """A row's sum."""
+    """Add the cells of a row."""
     are_whole = common_type(*cells).kind in "biu"
     if len(cells) >= _PAIRWISE_FROM and not are_whole:
         refuse(
@@ -281,7 +281,7 @@ def mean(cells: Sequence[Any], skips_missing: bool) -> Any:
 
 
 def extreme(ufunc: Any, cells: Sequence[Any], skips_missing: bool = True) -> Any:
-    """A row's minimum or maximum."""
+    """Take the minimum or the maximum of a row."""
     if skips_missing and common_type(*cells) != FLAG:
         # Any cell that is present can stand in for those that are missing.
         present = reduce(lambda a, b: fill(a, b) if isinstance(a, Value) else a, cells)

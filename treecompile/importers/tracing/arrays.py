@@ -1,4 +1,4 @@
-"""The symbolic NumPy array."""
+"""An Array is a symbolic NumPy array."""
 
 from functools import partialmethod
 from typing import Any, Self
@@ -19,7 +19,7 @@ class Array(Symbolic):
 
     @classmethod
     def of(cls, cells: Cells) -> "Array":
-        """A new array, which has one type throughout."""
+        """Make a new array, which has one type throughout."""
         dtype = Array(cells).dtype
         typed = [
             x.retyped(dtype) if isinstance(x, Value) and x.dtype != dtype else x for x in cells.flat
@@ -45,7 +45,7 @@ class Array(Symbolic):
         return self.T
 
     def _columns(self, key: Any) -> tuple[Any, tuple[Any, ...]]:
-        """A key as the rows that it picks, and a key for all rows."""
+        """Split a key into a mask of its rows, and the same key for all rows."""
         rows, *rest = key if type(key) is tuple else (key,)
         self.checked_cells()
         if isinstance(rows, Symbolic):

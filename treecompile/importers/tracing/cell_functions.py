@@ -1,4 +1,4 @@
-"""Running a function that `apply` or `map` would give one cell, or one row, at a time."""
+"""`apply` and `map` give a function one cell or one row at a time. This module traces it."""
 
 import dis
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Mapping, replacing, filling, casting and choosing among symbolic cells."""
+"""These functions map, replace, fill, cast and choose among symbolic cells."""
 
 import copy
 import math
@@ -92,11 +92,11 @@ def fill(value: Value, other: Any) -> Value:
 
 
 def _filled(cells: Any, other: Any) -> Any:
-    return _picked(pd.isna(cells), other, cells)
+    return _choose(pd.isna(cells), other, cells)
 
 
-def _picked(flags: Any, chosen: Any, other: Any) -> Any:
-    """np.where, but text and numbers may be mixed, as pandas allows."""
+def _choose(flags: Any, chosen: Any, other: Any) -> Any:
+    """Act as np.where, but let text and numbers mix, as pandas does."""
     if any(np.asarray(each).dtype.kind in "OU" for each in (chosen, other)):
         chosen, other = np.asarray(chosen, dtype=object), np.asarray(other, dtype=object)
     return np.where(flags, chosen, other)
@@ -105,12 +105,12 @@ def _picked(flags: Any, chosen: Any, other: Any) -> Any:
 def where(flag: Any, chosen: Any, other: Any) -> Any:
     if not isinstance(flag, Value):
         return chosen if flag else other
-    if found := retabulate(_picked, flag, chosen, other, only_selects=flag.is_tabulated):
+    if found := retabulate(_choose, flag, chosen, other, only_selects=flag.is_tabulated):
         return found
     if not first_value(chosen, other):
         if flag.dtype == FLAG:  # it has only two values, so nothing lies below the edge
-            return by_edges(flag, [0.5], lambda x: _picked(x > 0.5, chosen, other), "where")
-        return by_edges(flag, [0], lambda x: _picked(x, chosen, other), "where")
+            return by_edges(flag, [0.5], lambda x: _choose(x > 0.5, chosen, other), "where")
+        return by_edges(flag, [0], lambda x: _choose(x, chosen, other), "where")
     if found := _as_clip(flag, chosen, other, 1) or _as_clip(flag, other, chosen, 0):
         return found
     if any(isinstance(each, str) for each in (chosen, other)):
@@ -126,7 +126,7 @@ def where(flag: Any, chosen: Any, other: Any) -> Any:
 
 
 def _as_clip(flag: Value, number: Any, value: Any, when: int) -> Value | None:
-    """A choice that only caps a value, as `where(x > 9, 9, x)` does, or makes one end missing."""
+    """Fold a choice that caps a value, as in `where(x > 9, 9, x)`, or makes one end missing."""
     if not (isinstance(value, Value) and isinstance(number := plain(number), int | float)):
         return None
     *before, test = flag.transform.operations or [None]

@@ -1,4 +1,4 @@
-"""Symbolic dates and durations. Formulas hold both as microseconds."""
+"""Dates and durations are traced here. Formulas hold both as microseconds."""
 
 import datetime
 import math
@@ -62,7 +62,7 @@ def as_given(value: Value) -> Value:
 
 
 def _kind(operand: Any) -> str:
-    """NumPy's letter: M for a date, m for a duration."""
+    """Return NumPy's letter for the operand's kind: M for a date, and m for a duration."""
     if isinstance(operand, Value):
         return operand.dtype.kind
     if isinstance(operand, datetime.timedelta | np.timedelta64):
@@ -75,7 +75,7 @@ def is_dated(operand: Any) -> bool:
 
 
 def as_term(operand: Any) -> Term:
-    """An operand of a formula, which may be a constant date or duration."""
+    """Return an operand for a formula. It may be a constant date or duration."""
     if isinstance(operand, Value) or operand is pd.NaT:
         return term(np.nan if operand is pd.NaT else operand)
     if isinstance(operand, str) or _kind(operand) == "M":
@@ -127,7 +127,7 @@ def _as_duration(operand: Any) -> Any:
 
 
 def part(value: Value, name: str) -> Value:
-    """An attribute of `.dt`."""
+    """Trace an attribute of `.dt`."""
     if (duration := _as_duration(value)).dtype == DURATION:
         return _duration_part(duration, name)
     date = term(to_datetime(value))
@@ -166,12 +166,12 @@ def iso_calendar(value: Value) -> dict[str, Value]:
 
 
 def _possible_numbers(value: Value) -> Sequence[int]:
-    """All that a date part can be, if the value is computed from one such part alone."""
+    """Return every value of a date part, if the value is computed from one such part alone."""
     source = express(value.scope.preprocessing, Transform(value.transform.column))
     return _RANGES.get(source.operation, ())
 
 
-def as_table(value: Value) -> Value:
+def as_tabulated(value: Value) -> Value:
     """A date part has few values, so any function of it, such as a sine, can be looked up."""
     if not (numbers := _possible_numbers(value)):
         return value
@@ -179,7 +179,7 @@ def as_table(value: Value) -> Value:
 
 
 def on_each_number(value: Value, function: Callable[[Any], Any]) -> Value | None:
-    """A Python function of a date part, which may branch. None for any other value."""
+    """Tabulate a Python function of a date part, which may branch. Return None for other values."""
     if value.transform.operations or not (numbers := _possible_numbers(value)):
         return None
     missing = math.nan

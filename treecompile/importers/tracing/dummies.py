@@ -1,4 +1,4 @@
-"""pandas.get_dummies, whose columns depend on the rows unless something fixes them."""
+"""The columns of `pandas.get_dummies` depend on the rows, unless the step fixes them."""
 
 from typing import Any, NoReturn
 
@@ -40,7 +40,7 @@ def get_dummies(
 
 
 def _fixed_categories(cells: Series) -> Any:
-    """The categories that the step itself has set. Those of the user's table may change."""
+    """Return the categories that the step itself has set. Those of the user's table may change."""
     return getattr(getattr(cells.cells[0], "categories", None), "categories", None)
 
 

@@ -1,4 +1,4 @@
-"""The symbolic pandas DataFrame. pandas itself handles the labels of its columns."""
+"""A Frame is a symbolic pandas DataFrame. pandas itself handles the labels of its columns."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -74,7 +74,7 @@ class Frame(PandasTable):
         return super()._replaced(old, new)
 
     def _positions(self) -> pd.DataFrame:
-        """A real frame with the same columns, each of which holds its own position."""
+        """Return a real frame with the same columns, each of which holds its own position."""
         return pd.DataFrame([np.arange(len(self.columns))], columns=self.columns)
 
     def _taken(self, positions: Any) -> Any:
@@ -206,7 +206,7 @@ for _name in REDUCTIONS:
 
 
 class _Indexer:
-    """`loc` or `iloc`. Rows can be picked only to assign to them."""
+    """This is `loc` or `iloc`. A step may select rows only to assign to them."""
 
     def __init__(self, frame: Frame, kind: str) -> None:
         self._frame, self._kind = frame, kind

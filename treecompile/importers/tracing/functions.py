@@ -1,4 +1,4 @@
-"""What the functions of NumPy, pandas, SciPy and scikit-learn do to symbolic tables."""
+"""This module has the symbolic versions of NumPy, pandas, SciPy and scikit-learn functions."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -245,7 +245,7 @@ FUNCTIONS |= {
 
 
 class ColumnStacker:
-    """Stands in for np.c_."""
+    """This is the proxy for np.c_."""
 
     def __getitem__(self, tables: Any) -> Any:
         parts = tables if type(tables) is tuple else (tables,)

@@ -1,4 +1,4 @@
-"""Some rows of a column, as in `df.loc[is_late, "debt"] = df.loc[is_late, "debt"] * 2`."""
+"""A step may assign to the rows of a mask, as in `df.loc[is_late, "debt"] *= 2`."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ class MaskedRows(NDArrayOperatorsMixin):
 
 
 def for_rows(mask: Any, given: Any) -> Any:
-    """What is assigned to the rows of a mask, as a table of all rows or a constant."""
+    """Return what is assigned to the rows of a mask, as a table of all rows or a constant."""
     if not isinstance(given, MaskedRows):
         return given
     own = given._mask
@@ -53,7 +53,7 @@ def for_rows(mask: Any, given: Any) -> Any:
 
 
 def as_mask(rows: Any) -> Any:
-    """The flags that pick some rows, or True for all rows."""
+    """Return the flags that select some rows, or True for all rows."""
     if is_all_rows(rows):
         return True
     if not isinstance(rows, Symbolic) or common_type(*rows.cells.flat) != FLAG:

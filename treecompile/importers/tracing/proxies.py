@@ -1,9 +1,9 @@
-"""Giving a step's own code stand-ins for the functions that do not let an argument take over.
+"""While a step is traced, its code gets proxies for the functions of NumPy and pandas.
 
 NumPy hands most calls to a symbolic table by itself. `np.asarray`, `np.c_` and all of pandas do
-not, so for the time of one run, the names for them in the step's modules are bound to stand-ins.
-A stand-in calls the real function unless it is given a symbolic table. No library is changed,
-and other threads get the real attributes of a module.
+not, so for the time of one run, the names for them in the step's modules are bound to proxies. A
+proxy calls the real function unless it is given a symbolic table. No library is changed, and other
+threads get the real attributes of a module.
 """
 
 import builtins
@@ -84,13 +84,13 @@ def proxy_for(real: Any) -> Any:
 
 
 def _names(code: CodeType) -> set[Any]:
-    """The global names, attributes and constant texts in a function and those within it."""
+    """Return the global names, attributes and constant texts of a function and its inner ones."""
     inner = (_names(each) for each in code.co_consts if isinstance(each, CodeType))
     return {*code.co_names, *(x for x in code.co_consts if isinstance(x, str))}.union(*inner)
 
 
 def _reachable(start: Any, owner: Any) -> dict[FunctionType, set[Any]]:
-    """The functions outside the libraries that a call may lead to, with the names in each."""
+    """Find the user's functions that a call may lead to, with the names in each."""
     found: dict[FunctionType, set[Any]] = {}
     pending, holders = [start], [owner, *type(owner).__mro__]
     while pending:
@@ -122,7 +122,7 @@ def _bind(real: Any, assign: Callable[[Any], None], restore: ExitStack) -> None:
 
 @contextmanager
 def bind_proxies(function: Any, owner: Any) -> Iterator[None]:
-    """`owner` is the object whose methods and attributes the function may use."""
+    """Bind the proxies for one run. The function may use the methods and attributes of `owner`."""
     with _BINDING, ExitStack() as restore:
         for each, names in _reachable(function, owner).items():
             if names & _CLOCK - {*vars(owner), *each.__globals__}:

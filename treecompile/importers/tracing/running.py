@@ -1,4 +1,4 @@
-"""Running a step on a symbolic table."""
+"""This module runs a step on a symbolic table, and turns its errors into refusals."""
 
 import sys
 import traceback
@@ -89,7 +89,7 @@ def _check_questions(call: Callable[[], Any], scope: Scope) -> None:
 
 
 def _place(error: BaseException) -> str:
-    """The last line of the step's own code that led to the error."""
+    """Name the last line of the step's own code that led to the error."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         if _is_in_step(frame):
             return f" ({Path(frame.f_code.co_filename).name}, line {line})"

@@ -1,4 +1,4 @@
-"""The symbolic pandas Series, and what it shares with the DataFrame."""
+"""A Series is a symbolic pandas Series. It shares the base class PandasTable with Frame."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -30,8 +30,6 @@ ABSENT: Any = object()
 
 
 class PandasTable(Symbolic):
-    """What a Series and a DataFrame share."""
-
     index = ALL_ROWS
     empty = False
 

@@ -1,4 +1,4 @@
-"""What all symbolic tables share: cells, arithmetic, and refusing whatever is not known."""
+"""All symbolic tables share this base class, which refuses any method that it does not know."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -12,10 +12,10 @@ from . import arithmetic, cleaning, values
 from .values import Value, refuse, refuse_across_rows, refuse_branching
 
 Cells = NDArray[np.object_]
-"""Values and constants, shaped (1,) or (1, columns). The first axis stands for all the rows."""
+"""An array of Values and constants, shaped (1,) or (1, columns). Its one row stands for all."""
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
-"""For each function of NumPy, pandas and others, what it does to symbolic tables."""
+"""The symbolic version of each supported function of NumPy, pandas and other libraries."""
 
 REDUCTIONS = ("sum", "mean", "min", "max", "prod", "any", "all")
 _ACROSS_ROWS = frozenset(
@@ -34,7 +34,7 @@ def refuse_function(name: str) -> Any:
 
 
 class _AllRows:
-    """The number of rows, and their index. It can size a new table, but it is no number."""
+    """This stands for the number of rows and for the index. It can only size a new table."""
 
     def __index__(self) -> int:
         refuse_across_rows("the number of rows")
@@ -83,7 +83,7 @@ def for_each(function: Callable[..., Any], *operands: Cells) -> Cells:
 
 class Symbolic(NDArrayOperatorsMixin):
     real: ClassVar[Any]
-    """The class that it stands in for, and that `isinstance` takes it to be."""
+    """The class that this table stands for, and that `isinstance` takes it to be."""
     cells: Cells
     __pandas_priority__ = 5000  # pandas then leaves mixed arithmetic to us
 
@@ -95,7 +95,7 @@ class Symbolic(NDArrayOperatorsMixin):
         raise NotImplementedError
 
     def aligned(self, operand: Any) -> Cells:
-        """An operand's cells, arranged so that they broadcast with this table's."""
+        """Return an operand's cells, arranged so that they broadcast with this table's."""
         return cells_of(operand)
 
     def checked_cells(self) -> Cells:
@@ -107,7 +107,7 @@ class Symbolic(NDArrayOperatorsMixin):
         return self.like(for_each(function, *map(self.aligned, operands)))
 
     def each(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Self:
-        """Apply a function of one Value. A constant is first made one."""
+        """Apply a function to each cell, as a Value."""
 
         def on_cell(cell: Any) -> Any:
             return function(values.as_value(cell), *arguments, **keywords)
@@ -126,7 +126,7 @@ class Symbolic(NDArrayOperatorsMixin):
         return out.updated(result.combine(cleaning.where, mask, result, out))
 
     def updated(self, result: "Symbolic") -> Self:
-        """The result of an operator such as +=."""
+        """Store the result of an in-place operator such as +=."""
         self.cells = result.cells
         return self
 
@@ -189,7 +189,7 @@ class Symbolic(NDArrayOperatorsMixin):
         return self.each(arithmetic.builtin_round, decimals)
 
     def reduce_rows(self, name: str, axis: Any, skips_missing: bool) -> Any:
-        """One cell from each row's cells."""
+        """Reduce the cells of each row to one."""
         if self.ndim == 1 or axis not in (1, -1, "columns"):
             return self._question(name, axis)
         cells = list(map(values.as_value, self.checked_cells()[0]))
@@ -217,6 +217,6 @@ class Symbolic(NDArrayOperatorsMixin):
 
 
 def widest(operands: Sequence[Any]) -> Symbolic:
-    """The operand whose kind and labels the result takes."""
+    """Return the operand whose kind and labels the result takes."""
     tables = (each for each in operands if isinstance(each, Symbolic))
     return max(tables, key=lambda each: (each.real is not np.ndarray, each.ndim))

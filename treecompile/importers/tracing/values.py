@@ -1,4 +1,4 @@
-"""One symbolic cell, and the ways to ask a real function what it makes of one."""
+"""A Value is one symbolic cell. The functions here tabulate real functions of Values."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +27,7 @@ FLAG = np.dtype(np.bool_)
 
 
 class Untraceable(BaseException):
-    """Why a step is refused. It passes through `except Exception` in the step's own code."""
+    """The reason why a step is refused. It passes through `except Exception` in the step's code."""
 
 
 def refuse(reason: str) -> NoReturn:
@@ -44,25 +44,25 @@ def refuse_branching() -> NoReturn:
 
 @dataclass(eq=False)
 class Scope:
-    """What one run of a step knows, and what it has asked."""
+    """The state of one run of a step."""
 
     preprocessing: Preprocessing
     cells: Sequence[Any]
-    """For each of the user's columns, its cells in `data`, or None."""
+    """The cells in `data` of each of the user's columns, or None."""
     guesses_types: bool = False
     """Whether the step is known to give the same values whatever it is told of pandas' types."""
     questions: int = 0
-    """How many questions about all rows the step has asked, such as `X.isna().any()`."""
+    """The number of questions about all rows, such as `X.isna().any()`, that the step has asked."""
     flipped_question: int | None = None
     """The number of the question that gets the unusual answer in this run."""
     applied_to: Literal["cell", "row"] | None = None
-    """What the function that `apply` or `map` is running would be given.
+    """The argument of the function that `apply` or `map` is running now, if any.
 
     A cell is a Python number. A row holds Python's or NumPy's, depending on all its columns.
     """
 
     def is_usual(self) -> bool:
-        """The answer to a question about all rows, such as whether none is missing."""
+        """Count a question about all rows, and say whether it gets the answer for valid input."""
         self.questions += 1
         return self.questions - 1 != self.flipped_question
 
@@ -115,7 +115,7 @@ class Value:
         return self.becomes(replace(self.transform, dtype=np.dtype(dtype)))
 
     def mapped(self, function: Any, dtype: Any, *numbers: Any, is_inexact: bool = False) -> "Value":
-        """After a monotone function. Whole numbers are computed as doubles, which hold them."""
+        """Apply a monotone function. Whole numbers are computed as doubles, which hold them."""
         held = np.dtype(dtype if np.dtype(dtype).kind == "f" else DOUBLE)
         operation = Monotone(function, held, tuple(map(held.type, numbers)), is_inexact)
         return self.becomes(self.transform.then(operation, dtype))
@@ -141,12 +141,12 @@ def scope_of_run() -> Scope:
 
 
 def is_tracing() -> bool:
-    """Whether this thread is running a step."""
+    """Say whether this thread is tracing a step."""
     return _SCOPE.get(None) is not None
 
 
 def as_value(cell: Any) -> Value:
-    """A cell of a symbolic table, which may also be a constant."""
+    """Return a cell of a symbolic table as a Value, even if it is a constant."""
     return cell if isinstance(cell, Value) else Value(scope_of_run(), tabulation.constant(cell))
 
 
@@ -155,7 +155,7 @@ def first_value(*operands: Any) -> Value | None:
 
 
 def term(operand: Any, dtype: Any = DOUBLE) -> Term:
-    """An operand of a formula. A constant is first rounded, if the result is a narrow float."""
+    """Return an operand for a formula. A constant is rounded if the result is a narrow float."""
     if isinstance(operand := simplest(operand), Value):
         return express(operand.scope.preprocessing, operand.becomes(operand.transform).transform)
     if not isinstance(number := plain(operand), int | float):
@@ -175,7 +175,7 @@ def common_type(*operands: Any) -> np.dtype[Any]:
 
 
 def simplest(operand: Any) -> Any:
-    """A Value that is the same on every row, as a constant."""
+    """Return a constant in place of a Value that is the same on every row."""
     first = operand.transform.operations[:1] if isinstance(operand, Value) else ()
     if not (first and isinstance(first[0], Encode) and not first[0].codes):
         return operand
@@ -185,7 +185,7 @@ def simplest(operand: Any) -> Any:
 def retabulate(
     function: Callable[..., Any], *operands: Any, only_selects: bool = False
 ) -> Value | None:
-    """If the operands are tables of one column, the real function gives the table of results."""
+    """Tabulate a function of tabulated values of one column. Return None for other operands."""
     operands = tuple(map(simplest, operands))
     if not (values := [each for each in operands if isinstance(each, Value)]):
         return as_value(np.ravel(function(*(np.array([each]) for each in operands)))[0])
@@ -202,12 +202,12 @@ def retabulate(
 
 
 def on_few_values(value: Value, function: Callable[[Any], Any], reason: str) -> Value:
-    """Any function of a pandas column, if the column has only a few possible values."""
+    """Apply any function of a pandas column to a tabulated value. Refuse any other value."""
     return retabulate(lambda cells: function(pd.Series(cells)), value) or refuse(reason)
 
 
 def by_keys(value: Value, keys: Any, function: Callable[[Any], Any]) -> Value:
-    """A function of a pandas column that treats all cells alike, apart from the keys."""
+    """Apply a function of a pandas column that treats all cells alike, apart from the keys."""
 
     def on_array(cells: Any) -> Any:
         return function(pd.Series(cells, dtype=cells.dtype))
@@ -223,7 +223,7 @@ def by_keys(value: Value, keys: Any, function: Callable[[Any], Any]) -> Value:
 
 
 def by_edges(value: Value, edges: Any, function: Callable[[Any], Any], name: str) -> Value:
-    """A function of an array of numbers that can change its answer only at these edges."""
+    """Apply a function of an array of numbers that can change its result only at these edges."""
     if value.dtype.kind in "mM":
         refuse(f"it calls {name} on dates: take a number from them first")
     found = retabulate(function, value)

@@ -1,4 +1,4 @@
-"""XGBoost up to 3.4: JSON, UBJSON and old binary files, Boosters, and the scikit-learn wrappers."""
+"""This package imports XGBoost up to 3.4: its three file formats, Boosters and wrappers."""
 
 import json
 import math
@@ -44,7 +44,7 @@ class Caller:
 
     @classmethod
     def of_file(cls, attributes: Document) -> "Caller":
-        """The object that wrote a file. Only wrappers before 2.0 saved `missing` and labels."""
+        """Describe the object that wrote a file. Only wrappers before 2.0 saved their settings."""
         if "scikit_learn" not in attributes:
             return cls()
         saved = json.loads(attributes["scikit_learn"])
@@ -119,13 +119,13 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
 
 
 def _looks_sparse(draft: Draft) -> bool:
-    """Whether a split tells only 1 from missing. XGBoost then puts it just beyond 0 or 2."""
+    """Say whether a split tells only 1 from missing. XGBoost then puts it just beyond 0 or 2."""
     beyond = np.abs(draft.threshold[draft.left >= 0] - 1) - 1
     return bool(((beyond > 5e-7) & (beyond < 1.1e-5)).any())
 
 
 def open_booster(outer: Document) -> tuple[Document, Floats]:
-    """The entry that holds the trees, and their dart weights, whose place differs by release."""
+    """Return the entry with the trees, and their dart weights, whose place differs by release."""
     name = entry(outer, "name", str)
     if name not in ("gbtree", "dart"):
         raise UnsupportedError(
@@ -143,7 +143,7 @@ def open_booster(outer: Document) -> tuple[Document, Floats]:
 def _count_trees(
     learner: Document, booster: Document, n_scores: int, caller: Caller, options: ImportOptions
 ) -> tuple[int, list[str]]:
-    """How many trees to keep, and a note if early stopping left a choice."""
+    """Return how many trees to keep, and a note if early stopping left a choice."""
     attributes, total = learner.get("attributes", {}), len(booster["trees"])
     if "best_iteration" not in attributes:
         return total, []

@@ -1,4 +1,4 @@
-"""XGBoost's old binary format, the default before 2.1, read into the shape of its JSON.
+"""This module reads XGBoost's binary format, the default before 2.1, into the shape of its JSON.
 
 The file is a dump of little-endian C structs, whose reserved fields later releases took into use.
 """

@@ -1,4 +1,4 @@
-"""XGBoost's features, their categories, and the set tests on them.
+"""This module reads XGBoost's features, their categories, and the set tests on them.
 
 XGBoost saves the names of categories since 3.1. Before that, only the training table has them.
 """
@@ -38,7 +38,7 @@ _SAVES_ANY_TEXT_SINCE = (3, 4)
 def read_features(
     document: Document, booster: Document, draft: Draft, missing: float, options: ImportOptions
 ) -> tuple[tuple[Feature, ...], list[str]]:
-    """The features, and notes on them. This also adds the set tests to the draft."""
+    """Return the features and notes on them, and add the set tests to the draft."""
     learner = document["learner"]
     is_reliable = tuple(document["version"]) >= _SAVES_ANY_TEXT_SINCE
     count = count_of(learner["learner_model_param"], "num_feature", MAX_FEATURES, "features")
@@ -82,7 +82,7 @@ def read_features(
 def _check_codes(
     names: Sequence[str], by_code: list[int], has_names: bool, options: ImportOptions
 ) -> list[str]:
-    """Ask about the columns that would be read as codes, unless something shows that they are.
+    """Refuse or note the columns that would be read as codes, unless they are known to be codes.
 
     A model with column names was fitted on a frame, and its codes then stand for other values.
     """
@@ -104,7 +104,11 @@ def _check_codes(
 
 
 def _holds_codes(cells: Any, options: ImportOptions) -> bool:
-    """XGBoost takes plain numbers for codes. A file has no types, but 0, 1, 2... are their own."""
+    """Say whether a column holds codes. XGBoost takes any plain numbers for codes.
+
+    A file has no types, so its numbers may have been pandas categories. That makes no difference
+    only if they are 0, 1, 2 and so on.
+    """
     if options.is_sparse or cells is None or cells.dtype.kind not in "biuf":
         return options.is_sparse
     values = sorted(cells.dropna().unique().tolist())
@@ -137,7 +141,7 @@ def _add_set_tests(
 
 
 def _listed_codes(trees: Sequence[Document], draft: Draft) -> dict[int, list[int]]:
-    """By node, the codes that go right."""
+    """Return the codes that go right at each set test."""
     wanted = np.flatnonzero(find_set_tests(trees) & (draft.left >= 0))
     if not wanted.size:
         return {}
@@ -164,7 +168,7 @@ def _of_codes(plain: Feature, codes: list[int]) -> Vocabulary:
 
 
 def saved_numbers(encoder: Document) -> NDArray[Any]:
-    """Categories that are integers. Unsigned ones are saved as signed ones with the same bits."""
+    """Read categories that are integers. XGBoost saves unsigned ones as if they were signed."""
     values = integers([encoder], "values")
     if values.size and encoder["type"] not in _INTEGER_TYPES:
         raise unknown("XGBoost category type", encoder["type"])
@@ -174,7 +178,7 @@ def saved_numbers(encoder: Document) -> NDArray[Any]:
 def _saved_labels(
     encoder: Document, name: str, options: ImportOptions, is_reliable: bool
 ) -> list[Any]:
-    """A column's categories in the order of their codes: integers, or UTF-8 cut at offsets."""
+    """Read a column's categories in the order of their codes. They are integers or UTF-8."""
     if "offsets" not in encoder:
         return list(saved_numbers(encoder).tolist())
     text = integers([encoder], "values").astype(np.uint8).tobytes()
@@ -198,12 +202,12 @@ def _saved_labels(
 
 
 def _categories_of(cells: Any) -> list[Any]:
-    """The categories that pandas has, or would choose, for a column."""
+    """Return the categories that pandas has, or would choose, for a column."""
     return list(cells.astype("category").cat.categories.tolist())
 
 
 def _labels_in_data(names: Sequence[str], options: ImportOptions) -> dict[int, list[Any]]:
-    """By feature, the categories of the training table's category columns.
+    """Return the categories of the training table's category columns, by feature.
 
     A CSV file has no category type, so the user can declare such columns.
     """

@@ -1,4 +1,4 @@
-"""Reading all of XGBoost's trees into one draft, which does not have its set tests yet."""
+"""All of XGBoost's trees are read into one draft. `categories` adds the set tests later."""
 
 from collections.abc import Sequence
 
@@ -73,7 +73,7 @@ def _leaf_values(
 
 
 def _statistic(trees: Sequence[Document], key: str, sizes: Ints) -> Floats | None:
-    """None if it is absent, as some releases leave it out of trees with vector leaves."""
+    """Read a statistic of the nodes. Some releases leave it out of trees with vector leaves."""
     if [len(tree.get(key, ())) for tree in trees] != sizes.tolist():
         return None
     values = float32s(trees, key)
