@@ -27,7 +27,7 @@ from .libraries.reference import dense, encode_all, take_rows
 _BLOCK_CELLS = 20_000_000  # a wide sparse matrix is made dense one block at a time
 _CELLS_SHOWN = 20
 _ROUNDING = 1e-13
-_PROBES, _FEWEST_PROBES = 2000, 20
+_PROBES, _FEWEST_PROBES = 500, 20
 _LARGEST_WHOLE = 2**53
 
 

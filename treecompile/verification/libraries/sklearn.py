@@ -68,7 +68,8 @@ class Predictor(LibraryPredictor):
         """Return the first table form in which the library accepts a plain row, and that row."""
         form, reason = TableForm.of(self.model, self.fitted, like), ""
         containers = (False, True) if like is None else (not hasattr(like, "iloc"),)
-        for plain, is_array, dtype in product(self._plain_rows(rows), containers, CategoryDtype):
+        dtypes = dict.fromkeys([form.category_dtype, *CategoryDtype])
+        for plain, is_array, dtype in product(self._plain_rows(rows), containers, dtypes):
             form = replace(form, category_dtype=dtype, is_array=is_array)
             try:
                 self.predict(form.table(plain[None]))

@@ -40,7 +40,7 @@ class TableForm:
     is_sparse: bool
     known_missing: set[str | None]
     """The Pipeline may expect these ways to write a missing cell, besides NaN."""
-    category_dtype: CategoryDtype = CategoryDtype.CATEGORIES
+    category_dtype: CategoryDtype
     is_array: bool = False
     none_columns: frozenset[int] = frozenset()
     """In these columns a missing cell is None, and not NaN."""
@@ -59,7 +59,8 @@ class TableForm:
                 is_plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
                 types[index] = np.result_type(dtype if is_plain else "f8", "f2")
         are_sparse = like is not None and all(isinstance(x, pd.SparseDtype) for x in given)
-        return cls(model, types, sparse.issparse(like) or are_sparse, _missing_cells(fitted))
+        is_sparse, steps = sparse.issparse(like) or are_sparse, _estimators_in(fitted)
+        return cls(model, types, is_sparse, _missing_cells(steps), _likely_category_dtype(steps))
 
     def largest_numbers(self, limit: float) -> Floats:
         return np.array([min(float(np.finfo(each).max), limit) for each in self.float_types])
@@ -96,12 +97,11 @@ class TableForm:
         missing = next(
             (x for x in feature.column.missing_tokens if x in self.known_missing), missing
         )
-        as_categories = (
-            CategoryDtype.CATEGORIES,
-            *(() if feature.is_number else [CategoryDtype.TEXT_CATEGORIES]),
+        as_category = self.category_dtype is CategoryDtype.CATEGORIES or (
+            self.category_dtype is CategoryDtype.TEXT_CATEGORIES and not feature.is_number
         )
         is_category = feature.categories and has_named_categories(feature) and not self.is_sparse
-        if is_category and self.category_dtype in as_categories and missing != missing:
+        if is_category and as_category and missing != missing:
             present = cells[~is_missing].tolist()
             if feature.is_number and all(value.is_integer() for value in present):
                 return pd.Series(pd.Categorical(cells, sorted(set(map(int, present)))))
@@ -145,9 +145,9 @@ def _float_type(model: Model, index: int, is_rounded: bool | None) -> np.dtype[A
     return np.dtype("f4" if feature.column.float32 or (is_rounded and not cuts.size) else "f8")
 
 
-def _missing_cells(fitted: Any) -> set[str | None]:
-    """Return the texts that any step takes as missing, and None if a step was fitted on None."""
-    pending, seen, found = [fitted], set(), set[str | None]()
+def _estimators_in(fitted: Any) -> list[Any]:
+    """Return a fitted object, and every step and member that it holds at any depth."""
+    pending, seen, found = [fitted], set(), []
     while pending:
         if id(each := pending.pop()) in seen:
             continue
@@ -155,10 +155,19 @@ def _missing_cells(fitted: Any) -> set[str | None]:
         if isinstance(each, list | tuple):
             pending += each
         elif hasattr(each, "get_params") and not isinstance(each, type):
-            if isinstance(value := getattr(each, "missing_values", 0), str | None):
-                found.add(value)
-            found.update(
-                x for known in getattr(each, "categories_", ()) for x in known if x is None
-            )
+            found.append(each)
             pending += vars(each).values()
     return found
+
+
+def _missing_cells(estimators: list[Any]) -> set[str | None]:
+    """Return the texts that any step takes as missing, and None if a step was fitted on None."""
+    values = [getattr(each, "missing_values", 0) for each in estimators]
+    known = (x for each in estimators for own in getattr(each, "categories_", ()) for x in own)
+    return {x for x in values if isinstance(x, str | None)} | {x for x in known if x is None}
+
+
+def _likely_category_dtype(estimators: list[Any]) -> CategoryDtype:
+    """XGBoost and LightGBM need pandas categories. Other steps are written for plain columns."""
+    is_needed = any(hasattr(x, "get_booster") or hasattr(x, "booster_") for x in estimators)
+    return CategoryDtype.CATEGORIES if is_needed else CategoryDtype.PLAIN
