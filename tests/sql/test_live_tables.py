@@ -333,3 +333,21 @@ def test_no_password_reaches_a_message_or_a_file(live, cli):
     ]
     assert [each.status for each in results] == [0, 0, 0, 2, 2, 2, 2, 2]
     assert "hunter2" not in str(results) + (live.path.parent / "model.json").read_text()
+
+
+@on("postgres")
+def test_kept_json_is_still_json(live, cli):
+    live.create("x REAL, j JSONB", ["""1, '{"é": [true, null]}'"""])
+    numeric_stairs(0.5).save("model.json")
+    predict = "predict", "model.json", live.url, "--table", "loans", "--keep", "j"
+    assert cli(*predict, "-o", "out.parquet").status == 0
+    assert pd.read_parquet("out.parquet")["j"].tolist() == ['{"é": [true, null]}']
+
+
+@on("duckdb")
+def test_a_kept_type_that_parquet_lacks_is_refused(live, cli):
+    live.create("x REAL, span INTERVAL", ["1, INTERVAL 1 DAY"])
+    numeric_stairs(0.5).save("model.json")
+    predict = "predict", "model.json", live.url, "--table", "loans", "--keep", "span"
+    done = cli(*predict, "-o", "out.parquet")
+    assert done.status == 2 and "cast it to text" in done.err

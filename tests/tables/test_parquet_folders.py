@@ -92,6 +92,7 @@ ONE = {"a": [1]}
         ({"1": ONE, "2": b"PAR1\x15\x04\x15 cut short"}, "2 is damaged or cut short"),
         ({"1": ONE, "2": {"a": [1], "b": [2]}}, "only one of 1 and 2 has the column 'b'"),
         ({"1": ONE, "2": {"a": ["x"]}}, "2 has other types than 1"),
+        ({"1": {"a": [2**53 + 1]}, "2": {"a": [0.5]}}, "1 has other types than the other files"),
         ({"1": ONE, "k=1/2": ONE}, "only one of 1 and k=1/2 is partitioned by 'k'"),
         ({"1": ONE, "_delta_log/0.json": b"{}"}, "Delta Lake table"),
     ],

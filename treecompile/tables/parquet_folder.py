@@ -43,7 +43,12 @@ def open_parquet_folder(folder: Path, options: ReadOptions) -> Table:
                 for rows in file.iter_batches(size):
                     own = rows if rows.schema.names == stored.names else rows.select(stored.names)
                     added = [pa.repeat(column[at], len(rows)) for column in partitions.columns]
-                    yield pa.table([*own.cast(stored).columns, *added], schema=schema)
+                    try:
+                        own = own.cast(stored)
+                    except pa.ArrowInvalid as error:
+                        problem = f"{names[at]} has other types than the other files"
+                        raise DataError(f"{problem}: {error}") from error
+                    yield pa.table([*own.columns, *added], schema=schema)
 
     return arrow_table(schema, lambda size: _joined(parts(size), size), options, n_rows)
 

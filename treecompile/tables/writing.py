@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..model.inputs import factorize
 from ..support.arrays import Floats
-from ..support.errors import import_extra
+from ..support.errors import DataError, import_extra
 from ..support.wording import plain_number, printable
 
 _NUMBER = re.compile(r" *[+-]([0-9.,]+([eE][+-]?[0-9]+)?%?)? *")
@@ -30,7 +30,11 @@ def write_parquet(frames: Iterable[pd.DataFrame], stream: BinaryIO) -> None:
     parquet = import_extra("pyarrow.parquet", "parquet", "writing Parquet")
     tables = map(_as_arrow, frames)
     first = next(tables)
-    with parquet.ParquetWriter(stream, first.schema) as writer:
+    try:
+        writer = parquet.ParquetWriter(stream, first.schema)
+    except NotImplementedError as error:  # such as for DuckDB's INTERVAL
+        raise DataError(f"Parquet cannot hold a kept column, so cast it to text: {error}") from None
+    with writer:
         for table in chain([first], tables):
             writer.write_table(table)
 

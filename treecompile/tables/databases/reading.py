@@ -1,5 +1,6 @@
 """A database's table, or the result of a query, in batches."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ def _row_table(
         if name not in types:
             types[name] = _arrow_type(values, cursor.description[names.index(name)][5])
         if types[name] == pa.string():
-            values = [x if x is None else str(x) for x in values]
+            values = [x if x is None else _as_text(x) for x in values]
         try:  # a cast checks that nothing is lost
             return pd.arrays.ArrowExtensionArray(pa.array(values).cast(types[name]))
         except pa.ArrowException:
@@ -94,6 +95,12 @@ def _row_table(
     types: dict[str, Any] = {}
     separators = frozenset(options.decimal or ".")
     return Table(names, options, separators, batches, padded, copy_column=copy_column)
+
+
+def _as_text(cell: object) -> str:
+    """Drivers parse arrays and JSON, and Python's own text for those is no JSON."""
+    is_parsed = isinstance(cell, list | dict)
+    return json.dumps(cell, ensure_ascii=False, default=str) if is_parsed else str(cell)
 
 
 def _arrow_type(values: list[Any], scale: int | None) -> Any:
@@ -122,7 +129,7 @@ class _RowBatch:
 def _cells(cells: NDArray[Any], as_text: bool) -> pd.Series:
     kind = pd.api.types.infer_dtype(cells)
     if kind.startswith("mixed"):  # arrays and JSON come as lists and dicts
-        cells = np.array([str(x) if isinstance(x, list | dict) else x for x in cells], object)
+        cells = np.array([_as_text(x) if isinstance(x, list | dict) else x for x in cells], object)
     if as_text:
         return pd.Series(cells, dtype=object)
     if kind == "decimal" and all(x is None or x.as_tuple().exponent == 0 for x in cells):
