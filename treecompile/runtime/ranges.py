@@ -17,12 +17,12 @@ _ZERO = 1e-30  # LightGBM tests for zero with a threshold below this
 
 @dataclass
 class _ColumnRange:
-    """The evidence for one column, and the counts of its values so far."""
+    """The known range of one column, and the counts of its values so far."""
 
     lowest: float
     highest: float
     n_thresholds: int
-    """0 if the range is what training saw. Otherwise it is only the range of the thresholds."""
+    """This is 0 if the range is what training saw, and not only that of the thresholds."""
     present: int = 0
     beyond: int = 0
     near_zero: int = 0
@@ -60,7 +60,7 @@ class _ColumnRange:
 
 
 class RangeCheck:
-    """Counts far values in any number of batches of rows, and then describes them."""
+    """The check counts far values in any number of batches, and then describes them."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -73,7 +73,7 @@ class RangeCheck:
         return self
 
     def notes(self) -> list[str]:
-        """A sentence for each column whose values are probably in another unit, or are tokens."""
+        """Return a sentence for each column whose values may be in another unit, or be tokens."""
         return [self._note(at, each) for at, each in self._ranges.items() if each.is_suspect]
 
     def _note(self, at: int, found: _ColumnRange) -> str:

@@ -24,7 +24,7 @@ _EXACT_FLOATS: dict[str, Any] = (
 
 
 class BlockFormat(NamedTuple):
-    """What all the blocks of a table share."""
+    """The facts that all the blocks of a table share."""
 
     names: Sequence[str]
     separators: frozenset[str]
@@ -34,14 +34,14 @@ class BlockFormat(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class CsvBlock:
     content: bytes
-    """UTF-8 that starts and ends with a line break."""
+    """The records in UTF-8, with a line break before the first and after the last."""
     delimiter: str
     n_rows: int
     format: BlockFormat
 
     @classmethod
     def if_regular(cls, text: str, delimiter: str, format: BlockFormat) -> "CsvBlock | None":
-        """The text as a block, unless a record is ragged, empty, oddly quoted or unfinished."""
+        """Return the text as a block, or None if a record is ragged, empty or oddly quoted."""
         content = b"".join([b"\n", text.encode().rstrip(b"\r\n"), b"\n"])
         separator, width = delimiter.encode(), len(format.names)
         row = separator * (width - 1)
@@ -98,7 +98,7 @@ class CsvBlock:
         return columns | self.read(lost, set(lost))
 
     def _is_lost(self, cells: pd.Series) -> bool:
-        """Whether the type that the parser chose has lost something that only the text shows."""
+        """Return whether the type that the parser chose has lost something of the text."""
         if cells.dtype.kind in "if":
             return cells.dtype.kind == "f" and len(self.format.separators) > 1
         has_lost_token = bool(self.format.missing_token) and cells.hasnans
@@ -119,7 +119,7 @@ def _all_but(kept: bytes) -> bytes:
 
 
 def _quotes_enclose_cells(content: bytes, separator: bytes) -> bool:
-    """Whether quotes come in pairs, and each pair touches only cell edges or other pairs."""
+    """Return whether quotes come in pairs, and each pair touches only cell edges or other pairs."""
     chars = np.frombuffer(content, dtype=np.uint8)
     quotes = np.flatnonzero(chars == ord('"'))
     outside = chars[quotes[::2] - 1].tobytes() + chars[quotes[1::2] + 1].tobytes()

@@ -8,7 +8,7 @@ from .literals import INDENT, RESERVED, literal, literals, syntax, tuple_of
 
 
 class Reading:
-    """Templates know it as `reading`."""
+    """The parts of the generated reader. Templates know this object as `reading`."""
 
     def __init__(self, program: Program) -> None:
         model, used = program.model, program.model.forest.used_features
@@ -21,7 +21,7 @@ class Reading:
             # One tree converts only the cells on its path, but an ensemble converts them all.
             and (model.forest.n_trees == 1 or len(model.columns) <= 2 * len(used))
         )
-        """Whether a float needs no reading. Then it may be any NaN, and not only MISSING."""
+        """If this is true, a float needs no reading, so it may be any NaN and not only MISSING."""
         self.returned = list(range(len(model.columns))) if self.is_plain else used
         """The features whose values `_read` returns, in order."""
         self.names = [self.variables.get(at, "_") for at in self.returned]
@@ -59,7 +59,7 @@ class Reading:
 
     @property
     def indexed(self) -> dict[int, str]:
-        """By feature, how to take it from what `_read` returns."""
+        """The expression that takes each feature from what `_read` returns."""
         return {feature: f"values[{place}]" for place, feature in enumerate(self.returned)}
 
 

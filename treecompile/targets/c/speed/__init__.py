@@ -25,7 +25,7 @@ _MOST_SET_WORDS = 1 << 22
 
 
 def generate_speed(api: Interface, header: Path | None, **context: object) -> Generated | None:
-    """None if the model has no splits, or if its tables would be far larger than its rules."""
+    """Return None if the model has no splits, or if its tables would be far too large."""
     forest = api.model.forest
     if not forest.splits.size:
         return None

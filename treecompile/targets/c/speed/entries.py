@@ -8,7 +8,7 @@ from ....lowering.ranks import Keys, Ranking
 from ....support.arrays import Ints
 
 INTERLEAVED = 10
-"""How many walks step together. With their tables and the row, they fill x86-64's registers."""
+"""This many walks step together. With their tables and the row, they fill x86-64's registers."""
 
 _MOST_ROWS = 512
 _BLOCK_BYTES = 32 * 1024
@@ -28,12 +28,12 @@ class RowEntries:
     def __init__(self, ranking: Ranking, are_keys: bool = False, has_blocks: bool = True) -> None:
         self.ranking, self.are_keys, model = ranking, are_keys, ranking.model
         self.n_keys = ranking.n_plain if are_keys else 0
-        """How many of the inputs are not ranked."""
+        """The number of inputs that are not ranked."""
         self._is_key = (ranking.input < self.n_keys) & ~model.forest.is_leaf
         self.key_views: list[bool] = np.unique(model.forest.missing_left[self._is_key]).tolist()
-        """For each view, whether NaN is lowest."""
+        """Each view has an item, which is true if NaN is lowest in it."""
         self.is_dense = are_keys and len(model.features) <= _MOST_SPARSE * self.n_keys
-        """Whether every feature gets a key, since a compiler can vectorize that."""
+        """If most features are read, all of them get a key, since a compiler can vectorize that."""
         self.view_size = len(model.features) if self.is_dense else self.n_keys
         self.first_rank = len(self.key_views) * self.view_size
         self.views = ranking.views
@@ -46,9 +46,9 @@ class RowEntries:
             rows = _BLOCK_BYTES // (4 * self.count + 8 * model.n_scores)
             rows = min(rows, _MOST_ROWS) // INTERLEAVED * INTERLEAVED
         self.block_rows = rows if has_blocks else 0
-        """How many rows walk down a tree before the next tree; 0 if each goes alone."""
+        """This many rows walk down a tree before the next tree. With 0, each row goes alone."""
         self.together = min(self.block_rows, INTERLEAVED)
-        """How many of them step together."""
+        """The number of a block's rows that step together."""
 
     @property
     def cycles_alone(self) -> float:
@@ -58,7 +58,7 @@ class RowEntries:
 
     @property
     def cycles_together(self) -> float:
-        """The same for a row in a block."""
+        """A rough cost of filling the entries of a row in a block."""
         return self.cycles_alone if self.are_keys else ranking_cycles(self.ranking)
 
     @cached_property
@@ -85,5 +85,5 @@ class RowEntries:
 
 
 def ranking_cycles(ranking: Ranking) -> float:
-    """A rough cost of ranking one row of a block."""
+    """Estimate the cost of ranking one row of a block."""
     return sum(3 + each.steps for each in ranking.inputs)

@@ -65,7 +65,7 @@ class Lanes:
         return self.n_steps * step + 3 * len(self._bytes) + self.trees.forest.n_trees
 
     def row_bytes(self) -> Array:
-        """Each byte's entry, and the rank that its window starts at."""
+        """Return each byte's entry, and the rank that its window starts at."""
         window, entry = np.divmod(self._bytes, self.ranking.n_entries)
         return Array.of_records(entry, window * _RANKS_A_BYTE)
 
@@ -86,7 +86,7 @@ class Lanes:
         return Array.of_bits(table.ravel().view("<u8"))
 
     def first_answers(self) -> Array:
-        """For each input with sets, the row of `answers` that belongs to its rank 0."""
+        """Return, for each input with sets, the row of `answers` that belongs to its rank 0."""
         return Array.of_unsigned(np.cumsum(self._set_ranks) - self._set_ranks)
 
     def answers(self) -> Array:

@@ -44,7 +44,7 @@ class LevelWalk:
         return self.trees.forest.n_trees * step * self.depth
 
     def tests(self) -> Array:
-        """Each node's entry and, if it is a rank, its edge."""
+        """Return each node's entry and, if that is a rank, its edge."""
         entries, order = self.entries, self._order[0]
         if entries.are_keys:
             return Array.of_unsigned(entries.of_nodes[order])
@@ -54,11 +54,11 @@ class LevelWalk:
         return Array.of_halves(self.entries.edges[self._order[0]])
 
     def sets(self, bits: SetBits) -> Array:
-        """For each node, the address of its set."""
+        """Return the address of each node's set."""
         return Array.of_unsigned(bits.address[self._order[0]])
 
     def leaves(self) -> Array:
-        """For each node below the last tests, its row of the leaves."""
+        """Return the leaf of each node below the last tests."""
         return Array.of_unsigned(self.trees.forest.leaves_before[self._order[1]])
 
     @cached_property

@@ -111,7 +111,7 @@ class BlockLookups:
             self._add_digit(self._text(digit), largest + 1, radix)
 
     def _range_of(self, digit: Expression) -> tuple[int, float, float] | None:
-        """If the digit says whether a column lies in a range: the column and the range's ends."""
+        """If the digit tests whether a column lies in a range, return the column and the ends."""
         match digit.operation, digit.arguments:
             case "if", (Expression(">" | "<=" as operator, (x, float(edge))), 1, 0):
                 above = math.nextafter(edge, math.inf), math.inf

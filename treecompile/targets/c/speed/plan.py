@@ -28,7 +28,7 @@ class KernelChoice:
         self._alone = entries.cycles_alone + (lanes.cycles if has_lanes else self.walk.cycles_alone)
         together = entries.cycles_together + self.walk.cycles_together
         self.walks_blocks = bool(entries.block_rows) and together < self._alone
-        """Whether a few rows are better walked together even where there are lanes."""
+        """If this is true, walking a few rows together beats even the lanes."""
         self._unscanned = together if self.walks_blocks else self._alone
 
         self.scan = (

@@ -69,7 +69,7 @@ class Scan:
 
     @property
     def permutes(self) -> bool:
-        """Whether AVX-512 holds a tree's leaves in registers. It always reads 64 of them."""
+        """AVX-512 can hold a small tree's leaves in registers. It always reads 64 of them."""
         return self.width == 64 and self.leaf_bits <= 6 and self.trees.forest.width == 1
 
     @property
@@ -82,7 +82,7 @@ class Scan:
 
     @property
     def row_cycles(self) -> float:
-        """What each row adds to that."""
+        """A rough cost that each row adds to its block."""
         return ranking_cycles(self.ranking) + self.trees.forest.n_trees
 
     @property
@@ -128,7 +128,7 @@ class Scan:
 
     @cached_property
     def _spans_windows(self) -> Ints:
-        """1 for a split that is needed in more than one window, and so has a slot of its own."""
+        """A split has a 1 here if several windows need it. It then gets a slot of its own."""
         first, _, end = self.trees.boundaries()
         return np.where(first // _WINDOW != (end - 2) // _WINDOW, 1, 0)
 
@@ -151,7 +151,7 @@ class Scan:
         return Array.of_records(trees.first_leaves[self.order], self._padded[self.order])
 
     def program(self) -> tuple[Array, Array | None]:
-        """The splits in the order that they are run, and how many each window has."""
+        """Return the splits in the order that they are run, and how many each window has."""
         if self.trees.questions is not None:
             return Array.of_bits(self._tests(self.trees.questions[self.order].ravel())), None
         tree, window, progress, words = map(np.concatenate, zip(*self._steps(), strict=True))
@@ -161,7 +161,7 @@ class Scan:
         return Array.of_bits(in_order), Array.of_unsigned(np.bincount(window))
 
     def _steps(self) -> list[tuple[Ints, Ints, Floats, Ints]]:
-        """Three kinds of step: splits, copies out of their own slots, and padding to whole folds.
+        """Return three kinds of step: splits, copies out of their own slots, and padding.
 
         Each step has a tree, a window, a position in the window from 0 to 1, and a word.
         """
@@ -192,7 +192,7 @@ class Scan:
         ]
 
     def _progress(self) -> Floats:
-        """How far along its longest path each split lies, from 0 to below 1.
+        """Return how far along its longest path each split lies, from 0 to below 1.
 
         In that order, a split comes after its ancestors, and seldom has to wait for their results.
         """
@@ -203,7 +203,7 @@ class Scan:
         return np.asarray(0.99 * depths / deepest.clip(min=1))
 
     def _tests(self, nodes: Ints) -> Ints:
-        """The high and the low mask of each test, times 4 to suit scaled addressing."""
+        """Return the high and the low mask of each test, times 4 to suit scaled addressing."""
         ranking = self.ranking
         high, low = np.full(len(nodes), _ALL), np.full(len(nodes), _NONE)
         is_set = ranking.is_set[nodes]
@@ -221,7 +221,7 @@ class Scan:
 
 
 def _mask_layout(source: RankedInput) -> tuple[int, int, int]:
-    """The bits of a rank's low digit, the masks of its high digit, and the masks in all."""
+    """Return the bits of a rank's low digit, the masks of its high digit, and the masks in all."""
     views = 1 if source.missing_rank else 2
     highs = {
         shift: (source.n_ranks - 1 >> shift) + 2 for shift in range(1, source.n_ranks.bit_length())

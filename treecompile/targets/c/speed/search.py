@@ -32,7 +32,7 @@ class RankSearch:
 
 
 def _pieces(ranking: Ranking, source: RankedInput) -> tuple[Keys, Ints]:
-    """The last bit pattern of every piece but the final one, and the rank of every piece."""
+    """Return the last bit pattern of every piece but the final one, and the rank of every piece."""
     missing = ranking.enclosing(ranking.model.features[source.feature].missing_spans).ravel()
     numbers = ranking.enclosing([(-np.inf, np.inf)]).ravel()
     changes = np.concatenate([source.edges, missing, numbers])
@@ -50,7 +50,7 @@ def _pieces(ranking: Ranking, source: RankedInput) -> tuple[Keys, Ints]:
 
 
 def _search_tree(ends: Keys) -> Keys:
-    """The Eytzinger layout of a binary search: node i has the children 2i and 2i + 1."""
+    """Lay out a binary search in Eytzinger order: node i has the children 2i and 2i + 1."""
     steps = len(ends).bit_length()
     size = 1 << steps
     padded = np.full(size, np.iinfo(ends.dtype).max, ends.dtype)

@@ -63,7 +63,7 @@ class SetBits:
 
 
 def holders(ranking: Ranking, nodes: Ints) -> tuple[Ints, Ints]:
-    """For set tests of one input, pairs of a position in `nodes` and a rank that goes left."""
+    """Return the ranks that go left at these set tests, each with its position in `nodes`."""
     forest, source = ranking.model.forest, ranking.inputs[ranking.input[nodes[0]]]
     assert source.codes is not None
     sets = [ranking.sets.codes[each] for each in ranking.sets.of_node[nodes].tolist()]

@@ -32,7 +32,7 @@ class TreeShapes:
 
     @property
     def is_even(self) -> bool:
-        """Whether the trees are not symmetric, but can be padded to perfect trees of one depth."""
+        """Even trees are not symmetric, but can be padded to perfect trees of one depth."""
         forest = self.forest
         padded = forest.n_trees << len(forest.levels)
         return self.questions is None and padded <= _MOST_PADDING * forest.n_leaves
@@ -47,7 +47,7 @@ class TreeShapes:
 
     @cached_property
     def mean_depth(self) -> float:
-        """How many tests a row is expected to meet in a tree."""
+        """The number of tests that a row is expected to meet in a tree."""
         forest = self.forest
         cover = forest.stats.cover
         weights = np.ones(forest.n_leaves) if cover is None else cover[forest.is_leaf].clip(1e-9)
@@ -77,7 +77,7 @@ class TreeShapes:
         self.leaf_values = forest.leaf_values[forest.leaves_before[node]]
 
     def boundaries(self) -> tuple[Ints, Ints, Ints]:
-        """For each split, the first leaf below it, the first on its right, and the first after it.
+        """Return each split's first leaf, the first leaf on its right, and the first after it.
 
         Leaves are numbered from 0 in each tree.
         """
@@ -88,5 +88,5 @@ class TreeShapes:
 
 
 def places(counts: Ints) -> Ints:
-    """0 to count - 1, for each count in turn."""
+    """Return the numbers from 0 to count - 1, for each count in turn."""
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

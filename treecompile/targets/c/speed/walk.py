@@ -25,7 +25,7 @@ class NodeWalk:
 
     template = "c/speed/walk.c.j2"
     walks = _MOST_WALKS
-    """How many pairs of a row and a tree are in progress at once."""
+    """This many pairs of a row and a tree are in progress at once."""
 
     def __init__(self, entries: RowEntries, trees: TreeShapes) -> None:
         self.entries, self.trees = entries, trees
@@ -80,7 +80,7 @@ class NodeWalk:
         return Array.of_halves(self.entries.edges[self._order])
 
     def sets(self, bits: SetBits) -> Array:
-        """For each node, the address of its set."""
+        """Return the address of each node's set."""
         return Array.of_unsigned(bits.address[self._order])
 
     @cached_property

@@ -5,7 +5,7 @@ from ....support.options import named
 from .. import SqlOptions
 
 MOST_ARGUMENTS = {"sqlite": 127, "postgres": 100}
-"""By dialect, as each engine is usually compiled."""
+"""Each engine, as it is usually compiled, lets a function take this many arguments."""
 
 
 def check_options(options: SqlOptions) -> None:

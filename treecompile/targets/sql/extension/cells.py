@@ -11,7 +11,10 @@ from ..column_types import DeclaredType, TypeFamily
 
 
 def number_meanings(column: Column, type: DeclaredType) -> Iterator[tuple[str, str]]:
-    """In ascending order, each number that is not an unseen category, and its value, both in C."""
+    """Yield each number that is not an unseen category, with its value, as C literals.
+
+    The numbers come in ascending order.
+    """
     if column.is_ordered:
         return
     texts = {*column.categories, *column.missing_tokens}

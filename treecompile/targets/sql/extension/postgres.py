@@ -65,7 +65,7 @@ class PrivatePostgres:
     def select(
         self, values: Sequence[str], columns: Mapping[str, list[Any]], seconds: float
     ) -> list[Any]:
-        """The first expression on each row of these cells, then the second, and so on."""
+        """Evaluate the first expression on every row of these cells, then the second, and so on."""
         rows = enumerate(zip(*columns.values(), strict=True))
         lines = (",".join(map(_csv_field, (number, *row))) + "\n" for number, row in rows)
         (self._home / "cells.csv").write_bytes("".join(lines).encode())
@@ -120,6 +120,6 @@ def _csv_field(cell: object) -> str:
 
 
 def _csv_text(file: Path) -> str:
-    """The only field of a CSV file."""
+    """Return the only field of a CSV file."""
     text = file.read_text(encoding="utf-8").strip()
     return text[1:-1].replace('""', '"') if text.startswith('"') else text

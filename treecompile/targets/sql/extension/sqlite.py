@@ -26,14 +26,14 @@ class PrivateSQLite:
         self._loads.append(f".load ./{copy}/{name}.so")
 
     def command(self, *statements: str) -> list[str]:
-        """A shell that loads the extensions and runs the statements, if it is started in `home`."""
+        """Return a shell command, to start in `home`, that loads the extensions and runs SQL."""
         options = "-batch", "-init", "/dev/null"
         return [self._shell, *options, self.database.name, *self._loads, *statements]
 
     def select(
         self, values: Sequence[str], columns: Mapping[str, list[Any]], seconds: float
     ) -> list[Any]:
-        """The first expression on each row of these cells, then the second, and so on."""
+        """Evaluate the first expression on every row of these cells, then the second, and so on."""
         with closing(sqlite3.connect(self.database)) as connection:
             with connection:
                 connection.execute(f"CREATE TABLE cells ({', '.join(columns)})")
