@@ -12,7 +12,7 @@ import treecompile as tc
 
 EFFECTS = {
     "month(placed)": lambda dates: dates.month == 12,
-    "weekday(placed)": lambda dates: dates.weekday >= 5,
+    "weekday(placed)": lambda dates: dates.day_of_week >= 5,
     "hour(placed)": lambda dates: dates.hour < 6,
     "placed": lambda dates: dates >= "2005-03-17",
 }
