@@ -22,7 +22,6 @@ _RARE = [
     ("wooldridge::alcohol", "abuse == 1", "abuse"),
     ("wooldridge::loanapp", "reject == 1", "reject approve action"),
     ("AER::NMES1988", "medicaid == 'yes'", "medicaid"),
-    ("openintro::loans_full_schema", "public_record_bankrupt > 0", "public_record_bankrupt"),
     ("Ecdat::DoctorAUS", "hospadmi > 0", "hospadmi hospdays"),
 ]
 _CATEGORIES = [

@@ -221,6 +221,21 @@ def test_commands_read_a_table_or_a_query(live, loans, cli):
     assert cli("verify", "again.json", "--target", "python", *data, "--probes", 50).status == 0
 
 
+@on("sqlite", "duckdb", "postgres", "mysql")
+def test_a_model_learns_from_the_dates_of_a_table_and_runs_on_them(live):
+    days = pd.date_range("2024-01-01", periods=280)
+    live.create(
+        "opened DATE, busy VARCHAR(3)",
+        [f"'{day:%Y-%m-%d}', '{'yes' if day.day_of_week == 6 else 'no'}'" for day in days],
+    )
+    model = tc.train(live.url, "busy", table="loans", threshold="f1")
+    assert model.feature_names == ["opened", "weekday(opened)"]
+    scores = tc.evaluate(model, live.url, table="loans")
+    assert (scores.positive, scores.confusion) == ("yes", [[240, 0], [0, 40]])
+    query = tc.build(model, "sql", url=live.url, table="loans", outputs=["prediction"])
+    assert sorted(live.run(query)) == [(at, "yes" if at % 7 == 6 else "no") for at in range(280)]
+
+
 @on("sqlite", "duckdb", "postgres", "mysql", "trino")
 def test_cells_arrive_whole_from_batch_to_batch(live, cli, monkeypatch):
     pytest.importorskip("pyarrow")

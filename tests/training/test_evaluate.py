@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import treecompile as tc
+from treecompile.runtime.metrics import Predictions
 
 
 @pytest.mark.parametrize(("n_classes", "positive"), [(2, None), (2, 1), (4, None), (4, 2)])
@@ -35,6 +36,15 @@ def test_class_scores_are_those_of_scikit_learn(n_classes, positive):
         expected = np.array(metrics.roc_curve(*pairs[0], drop_intermediate=False))[:, 1:]
         found = [curve.false_positive_rate, curve.recall, curve.thresholds]
         np.testing.assert_allclose(found, expected)
+
+
+def test_weighted_scores_are_those_of_scikit_learn():
+    metrics, rng = pytest.importorskip("sklearn.metrics"), np.random.default_rng(0)
+    y, p, weights = rng.integers(2, size=99), rng.integers(1, 9, size=99) / 10, rng.random(99)
+    found = Predictions(y, np.column_stack([1 - p, p]), (p > 0.5) * 1, weights, positive=1)
+    scorers = metrics.roc_auc_score, metrics.average_precision_score, metrics.log_loss
+    expected = [score(y, p, sample_weight=weights) for score in scorers]
+    assert [found.auc, found.average_precision, found.log_loss] == pytest.approx(expected)
 
 
 def test_a_model_that_finds_nothing_does_not_look_good(cli, tmp_path):

@@ -27,7 +27,7 @@ class LabelOptions(OptionSet):
 
 
 def label_if_known(model: Model, given: Any) -> Any:
-    """The label that was given, or else the one column that the model was trained for, or None."""
+    """Return the given label, or else the one column that the model was trained for, or None."""
     return model.targets[0] if given is None and len(model.targets) == 1 else given
 
 
@@ -69,7 +69,7 @@ def read_for_model(
 
 
 def _saving_cells(table: "Table", columns: list[str], saved: dict[str, Any]) -> "Table":
-    """The same table, which adds each batch's cells to `saved` as it is read."""
+    """Return a copy of the table that adds each batch's cells to `saved` as it is read."""
     names = match_columns(columns, table.names) or dict(zip(columns, table.names, strict=False))
 
     def batches(keeps_empty_rows: bool) -> Iterator["Batch"]:

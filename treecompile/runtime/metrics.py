@@ -21,13 +21,18 @@ class Curve(NamedTuple):
     """The rows that each threshold flags. ROC, precision-recall and lift curves follow from it."""
 
     thresholds: Floats
-    """These are the distinct probabilities of the positive class, in descending order."""
+    """The distinct probabilities of the positive class, in descending order."""
     true_positives: Floats
-    """This counts the positive rows whose probability is at least each threshold."""
+    """The number of positive rows whose probability is at least each threshold."""
     false_positives: Floats
 
     @classmethod
     def of(cls, is_positive: Bools, probabilities: Floats, weights: Floats) -> "Curve":
+        if (weights == 1).all():  # sorting the values alone is several times as fast as argsort
+            ascending, counts = np.unique(probabilities, return_counts=True)
+            positives = np.sort(probabilities.compress(is_positive))
+            hits = len(positives) - positives.searchsorted(ascending)[::-1].astype(float)
+            return cls(ascending[::-1], hits, counts[::-1].cumsum() - hits)
         order = probabilities.argsort()[::-1]
         descending, weights = probabilities[order], weights[order]
         last = np.append(np.flatnonzero(np.diff(descending)), len(order) - 1)
@@ -36,7 +41,7 @@ class Curve(NamedTuple):
 
     @property
     def has_both_classes(self) -> bool:
-        """The ratios below are defined only if there are positive rows and negative rows."""
+        """Whether there are positive and negative rows. The ratios below need both."""
         return bool(self.true_positives[-1] and self.false_positives[-1])
 
     @property
@@ -142,13 +147,13 @@ class ClassificationMetrics:
     rows: int
     accuracy: float
     baseline: float
-    """This is the accuracy of always predicting the most common class."""
+    """The accuracy of always predicting the most common class."""
     positive: Label | None
     precision: float
     recall: float
     f1: float
     auc: float | None
-    """This is None, as is the average precision, if the rows have only one class."""
+    """The area under the ROC curve. It is None if the rows have only one class."""
     average_precision: float | None
     log_loss: float
     classes: list[Label]
@@ -158,7 +163,7 @@ class ClassificationMetrics:
     """Each entry has `class`, `rows`, `precision`, `recall` and `f1`."""
     predictions: Predictions = field(repr=False, compare=False)
     unlabelled: int = 0
-    """This counts the rows without a label. They are not counted in `rows`."""
+    """The number of rows without a label. They are not counted in `rows`."""
 
     def as_dict(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "predictions"}

@@ -1,6 +1,5 @@
 """The training options. The command, `train` and the estimators all derive theirs from these."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,16 +11,15 @@ from ..support.options import (
     BYTES,
     CLASS,
     COLUMNS,
-    PROBABILITY,
     SWITCH,
     OptionSet,
     OptionType,
     choice,
     named,
-    number,
     option,
     whole,
 )
+from .option_types import ALPHA, AMOUNT, CLASS_WEIGHT, CONFIDENCE, RATE, SHARE, THRESHOLD
 
 
 class Algorithm(StrEnum):
@@ -58,38 +56,10 @@ DEFAULT_TRIALS = 20
 _BINARY = (Algorithm.CART, Algorithm.FOREST)
 _BOOSTED = Algorithm.BOOSTED
 _ANY_TASK = (*_BINARY, _BOOSTED)
-_AMOUNT = number("a number, 0 or more", lambda value: 0 <= value < math.inf)
 
 
 def _name(choices: Iterable[str]) -> OptionType:
     return choice(choices)._replace(metavar="NAME")  # the help text lists the choices
-
-
-def _check_number(type: OptionType, value: Any, wanted: str) -> Any:
-    try:
-        return type.check(value)
-    except ValueError:
-        raise ValueError(wanted) from None
-
-
-def _check_alpha(value: Any) -> Any:
-    is_cv = isinstance(value, str) and value == "cv"
-    return "cv" if is_cv else _check_number(_AMOUNT, value, "'cv' or a number, 0 or more")
-
-
-def _check_threshold(value: Any) -> Any:
-    if isinstance(value, str) and value in ("f1", "balanced"):
-        return value
-    return _check_number(PROBABILITY, value, "a probability from 0 to 1, 'f1' or 'balanced'")
-
-
-def _check_class_weight(value: Any) -> Any:
-    wanted = "'balanced', or a weight of 0 or more for some classes"
-    if isinstance(value, Mapping):
-        return {label: _check_number(_AMOUNT, weight, wanted) for label, weight in value.items()}
-    if not isinstance(value, str) or value != "balanced":
-        raise ValueError(wanted)
-    return "balanced"
 
 
 def _check_tune(value: Any) -> bool | dict[str, tuple[Any, ...]]:
@@ -108,32 +78,6 @@ def _check_tune(value: Any) -> bool | dict[str, tuple[Any, ...]]:
     return grid
 
 
-def _parse_number(text: str) -> float | str:
-    """Text that is not a number is returned as it is, for the option's check to judge."""
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def _parse_class_weights(entries: list[str]) -> object:
-    if entries == ["balanced"]:
-        return "balanced"
-    if wrong := [entry for entry in entries if "=" not in entry]:
-        message = f"takes CLASS=WEIGHT or 'balanced' alone, not {wrong[0]!r}"
-        raise OptionError(f"{named('class_weight')} {message}", "class_weight")
-    pairs = (entry.rsplit("=", 1) for entry in entries)
-    return {label: _parse_number(weight) for label, weight in pairs}
-
-
-_ALPHA = OptionType(_check_alpha, str, "X|cv", _parse_number)
-_CLASS_WEIGHT = OptionType(_check_class_weight, list[str], "CLASS=W", _parse_class_weights)
-_THRESHOLD = OptionType(_check_threshold, str, "P|f1|balanced", _parse_number)
-_CONFIDENCE = number("above 0 and at most 0.5", lambda value: 0 < value <= 0.5)
-_RATE = number("above 0 and at most 1", lambda value: 0 < value <= 1)
-_SHARE = number("a share between 0 and 1", lambda value: 0 < value < 1, "SHARE")
-
-
 def _parameter(type: OptionType, help: str, *algorithms: Algorithm, **facts: Any) -> Any:
     """Declare an option that estimators take too. If no algorithm is listed, all of them use it."""
     return option(None, type, help, for_estimators=True, algorithms=algorithms, **facts)
@@ -146,7 +90,7 @@ def _size_limit(type: OptionType, help: str, *also: Algorithm) -> Any:
 
 @dataclass(frozen=True)
 class Options(OptionSet):
-    """Make these with `Options.parse`. None means that an option was not given."""
+    """The options of training. Make them with `parse`. None means that one was not given."""
 
     algorithm: Algorithm = option(
         Algorithm.CART, _name(Algorithm), "cart, id3, c45, forest or boosted.", for_estimators=True
@@ -163,11 +107,11 @@ class Options(OptionSet):
         (), COLUMNS, "Take this column's values as categories. Repeats.", for_estimators=True
     )
     class_weight: str | Mapping[Label, float] | None = _parameter(
-        _CLASS_WEIGHT, "A weight for a class (repeats), or 'balanced'."
+        CLASS_WEIGHT, "A weight for a class (repeats), or 'balanced'."
     )
     positive: Label | None = _parameter(CLASS, "The class to find. [default: the rarer of two]")  # noqa: RUF009
     threshold: float | str | None = _parameter(
-        _THRESHOLD, "Predict that class from this probability up, or choose the best one."
+        THRESHOLD, "Predict that class from this probability up, or choose the best one."
     )
 
     max_depth: int | None = _size_limit(
@@ -183,16 +127,16 @@ class Options(OptionSet):
         whole(1), "The fewest rows in a leaf.", Algorithm.C45, _BOOSTED
     )
     min_impurity_decrease: float | None = _size_limit(
-        _AMOUNT, "The least that a split must lower the tree's impurity.", Algorithm.ID3
+        AMOUNT, "The least that a split must lower the tree's impurity.", Algorithm.ID3
     )
     min_impurity: float | None = _size_limit(
-        _AMOUNT, "An impurity or MSE that is low enough to stop at.", Algorithm.ID3
+        AMOUNT, "An impurity or MSE that is low enough to stop at.", Algorithm.ID3
     )
     ccp_alpha: float | str | None = _parameter(
-        _ALPHA, "Higher prunes more. [default: cv, if no size is given]", *_BINARY, tunable=True
+        ALPHA, "Higher prunes more. [default: cv, if no size is given]", *_BINARY, tunable=True
     )
     confidence: float | None = _parameter(
-        _CONFIDENCE,
+        CONFIDENCE,
         f"C4.5: lower prunes more. [default: {DEFAULT_CONFIDENCE}]",
         Algorithm.C45,
         tunable=True,
@@ -216,7 +160,7 @@ class Options(OptionSet):
         _BOOSTED,
     )
     learning_rate: float | None = _parameter(
-        _RATE,
+        RATE,
         "Boosted: how much of each tree is added. [default: by the table]",
         _BOOSTED,
         tunable=True,
@@ -257,7 +201,7 @@ class Options(OptionSet):
     )
     folds: int | None = option(None, whole(2), "Cross-validate in N folds.")
     test_size: float | None = option(
-        None, _SHARE, "Hold this share of the rows out, and report on them."
+        None, SHARE, "Hold this share of the rows out, and report on them."
     )
     seed: int = option(0, whole(0), "For folds, test rows and ensembles.", for_estimators=True)
 

@@ -25,6 +25,7 @@ from .selection.tuning import TuningTrial, metric_of, out_of_fold, tune
 from .selection.validation import CrossValidation
 
 _QUICK_TO_VALIDATE = 500_000  # cells of the table, times trees
+_OF_ALL_CLASSES = (Metric.ACCURACY, Metric.LOG_LOSS)
 
 
 class CrossValidatedScore(NamedTuple):
@@ -65,7 +66,9 @@ def train(data: Any, label: Any = None, *, weight: Any = None, **options: Any) -
     notes = [f"left out column {name!r}: {why}" for name, why in training.dataset.left_out.items()]
     notes += [f"left out {counted(n, 'row')} {why}" for why, n in training.dataset.skipped.items()]
     if (found := training.cross_validated) and options.get("folds"):
-        notes.append(f"{found.folds}-fold cross-validated {found.metric}: {found.score:.4g}")
+        index = None if found.metric in _OF_ALL_CLASSES else training.dataset.positive
+        name = found.metric + ("" if index is None else f" of {training.dataset.classes[index]}")
+        notes.append(f"{found.folds}-fold cross-validated {name}: {found.score:.4g}")
     notes += training.remarks
     if training.held_out is not None:
         rows = counted(training.held_out.rows, "held-out row")

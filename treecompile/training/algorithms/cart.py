@@ -135,7 +135,7 @@ class _CartBuilder:
         return (stats.rows >= min_rows) & (stats.impurity > min_impurity)
 
     def _may_be_reached(self, trees: Ints, priority: Floats, max_splits: int) -> Bools:
-        """Whether best-first growth could still make these splits.
+        """Return whether best-first growth could still make these splits.
 
         It makes splits in order of priority, so it reaches only the `max_splits` highest in a tree.
         """
@@ -148,7 +148,7 @@ class _CartBuilder:
 
 
 def _partition(level: Level, best: BestSplits) -> tuple[Ints, Level]:
-    """Make the children, all left ones first. Returns their samples in `level`, and their level."""
+    """Make the children, left ones first. Return their samples in `level`, and their level."""
     goes_left, is_split = best.goes_left(), best.gain > 0
     goes_right = ~goes_left
     if not is_split.all():

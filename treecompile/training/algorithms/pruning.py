@@ -30,7 +30,7 @@ class PruningPath(NamedTuple):
 
 
 def pruning_path(model: Model) -> PruningPath:
-    """The pruning path of a single tree, from the rows and impurity that its nodes record."""
+    """Return a single tree's pruning path, from the rows and impurity that its nodes record."""
     stats = model.forest.stats
     if model.forest.n_trees != 1 or stats.cover is None or stats.impurity is None:
         raise UnsupportedError(
@@ -68,7 +68,7 @@ class PrunableTrees:
         return self.impurity * self.cover / self.cover[self._root_of_each_node()]
 
     def decrease(self, amounts: Floats) -> Floats:
-        """Each split's own amount minus the amounts of its children. It is 0 at a leaf."""
+        """Return each split's amount minus the amounts of its children, and 0 for a leaf."""
         below = amounts[self.draft.left] + amounts[self.draft.right]
         return np.where(self.is_split, amounts - below, 0)
 
@@ -80,7 +80,7 @@ class PrunableTrees:
 
     @cached_property
     def alphas(self) -> Floats:
-        """For each split, the lowest alpha at which pruning removes it. It is 0 at a leaf.
+        """The lowest alpha at which pruning removes each split. It is 0 at a leaf.
 
         This is the isotonic regression of the savings on the tree, by recursive partitioning.
         Pruning removes connected groups of splits, each at its mean saving. A tree starts as one
@@ -120,7 +120,7 @@ class PrunableTrees:
             is_moved[child] = starts_group | is_moved[parent]
 
     def path(self) -> PruningPath:
-        """There must be only one tree."""
+        """Return the pruning path. The draft must have only one tree."""
         order = self.is_split.nonzero()[0]
         order = order[self.alphas[order].argsort(kind="stable")]
         alphas = self.alphas[order]
@@ -131,7 +131,7 @@ class PrunableTrees:
         return PruningPath(np.append(0, alphas[is_last]), len(order) + 1 - n_removed, impurities)
 
     def splits_within(self, options: Options) -> Bools:
-        """The splits that these limits allow. A split may be allowed though its parent is not."""
+        """Mark the splits that these limits allow, even below a split that they do not allow."""
         is_kept = self.is_split.copy()
         if options.max_depth is not None:
             for splits, _, _ in self.depths[options.max_depth :]:
@@ -150,7 +150,7 @@ class PrunableTrees:
         return replace(self.draft, left=np.where(is_kept, self.draft.left, NONE))
 
     def nodes_after_pruning(self, is_kept: Bools) -> Ints:
-        """For each node, the leaf that replaces it if only these splits are kept, or itself."""
+        """Map each node to itself, or to the leaf that replaces it if only these splits stay."""
         after = np.arange(len(is_kept))
         for splits, left, right in self.depths:
             above = after[splits]

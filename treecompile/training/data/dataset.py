@@ -216,7 +216,7 @@ def _features(
 
 
 def _holds_dates(found: tuple[Column, Floats] | LeftOut) -> bool:
-    """A column of dates that the user asked for has been described as categories."""
+    """Return whether these are dates. If the user asked for them, they came as categories."""
     if isinstance(found, LeftOut):
         return found is LeftOut.DATE
     return found[0].type is ColumnType.TEXT and are_dates(list(found[0].categories))

@@ -21,7 +21,7 @@ _POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # all exac
 @dataclass(frozen=True, eq=False)
 class RankedFeatures:
     ranks: Ints
-    """Shaped (features, rows)."""
+    """The rank of every cell, shaped (features, rows)."""
     lows: Sequence[Floats]
     """For each feature, the lowest value of each rank, starting with rank 1."""
     highs: Sequence[Floats]
@@ -58,11 +58,11 @@ class RankedFeatures:
         return cls(all_ranks, lows, highs, sizes, is_category, has_missing, is_date)
 
     def at(self, features: Ints, rows: Ints) -> Ints:
-        """The rank for each pair of a feature and a row."""
+        """Return the rank for each pair of a feature and a row."""
         return np.asarray(self.ranks.take(features * self.ranks.shape[1] + rows))
 
     def thresholds(self, features: Ints, below: Ints, above: Ints) -> Floats:
-        """The midpoint between each pair of ranks. This is fastest if `features` is sorted."""
+        """Return a threshold between each pair of ranks. It is fastest if `features` is sorted."""
         low, high = np.empty((2, len(features)))
         digits = np.empty(len(features), dtype=np.int64)
         with np.errstate(all="ignore"):
@@ -85,7 +85,7 @@ class RankedFeatures:
 
 
 def _rank(values: Floats) -> tuple[Ints, Floats]:
-    """Each row's rank, and the distinct values in ascending order. A preview picks the method."""
+    """Return each row's rank, and the distinct values in ascending order."""
     if len(values) > _FEW_ROWS:
         preview = values[:: len(values) // 1024]
         preview = preview[~np.isnan(preview)]
@@ -131,7 +131,7 @@ def _rank_by_sorting(values: Floats) -> tuple[Ints, Floats]:
 
 
 def _sort(values: Floats) -> tuple[Ints, Floats]:
-    """The argsort of values that have no NaN, and the sorted values."""
+    """Return the argsort of values that have no NaN, and the sorted values."""
     if len(values) <= _FEW_ROWS:
         return (order := values.argsort()), values[order]
     # Sorting integers is three times as fast as argsort, so each value becomes an integer that has
@@ -149,7 +149,7 @@ def _sort(values: Floats) -> tuple[Ints, Floats]:
 
 
 def _bin(ranks: Ints, values: Floats, max_bins: int) -> tuple[Ints, Floats, Floats]:
-    """Merge ranks into quantile bins. Returns the new ranks, and their lows and highs."""
+    """Merge ranks into quantile bins, and return the new ranks with their lows and highs."""
     cumulative = np.bincount(ranks)[1:].cumsum()
     quantiles = cumulative[-1] * np.arange(1, max_bins) / max_bins
     # A cut after the last value separates nothing, so it moves to before that value.
@@ -159,7 +159,7 @@ def _bin(ranks: Ints, values: Floats, max_bins: int) -> tuple[Ints, Floats, Floa
 
 
 def _is_short_float32(values: Floats) -> bool:
-    """Whether these are short decimals that were stored as float32, such as 1.89999998 for 1.9."""
+    """Return whether these are short decimals stored as float32, such as 1.89999998 for 1.9."""
     some = values[:: len(values) // 64 + 1]
     if (some.astype(np.float32) != some).any() or (some % 0.125 == 0).all():
         return False

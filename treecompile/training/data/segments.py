@@ -10,7 +10,7 @@ from ...support.arrays import Floats, Ints
 
 
 class Segments:
-    """Consecutive slices of an array's last axis. None is empty."""
+    """Consecutive slices of an array's last axis. No slice is empty."""
 
     def __init__(self, sizes: Ints) -> None:
         self.sizes = sizes
@@ -61,12 +61,12 @@ class Segments:
         return sums
 
     def first_at_least(self, values: Floats, chosen: Ints, bounds: Floats) -> Ints:
-        """In each chosen segment, the first position whose value reaches its bound. One must."""
+        """Return the first position that reaches its bound, which each chosen segment must have."""
         all_bounds = np.full(len(self), np.inf)
         all_bounds[chosen] = bounds
         hits = (values >= self.repeat(all_bounds)).nonzero()[0]
         return hits[hits.searchsorted(self.starts[chosen])]
 
     def argmax(self, values: Floats, tolerance: Floats | float) -> Ints:
-        """In each segment, the first position whose value is within `tolerance` of the highest."""
+        """Return each segment's first position whose value is within `tolerance` of its highest."""
         return self.first_at_least(values, np.arange(len(self)), self.max(values) - tolerance)

@@ -39,7 +39,7 @@ class TuningTrial(NamedTuple):
     settings: Settings
     score: float
     leaves: float
-    """The mean over the folds."""
+    """The mean number of leaves in a fold's model."""
 
 
 def metric_of(dataset: Dataset, options: Options) -> Metric:
