@@ -1,1 +1,1 @@
-"""The algorithms that grow and prune trees: CART, random forests, ID3 and C4.5."""
+"""The algorithms that grow and prune trees: CART, random forests, boosting, ID3 and C4.5."""

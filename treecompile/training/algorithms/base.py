@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ from ...support.options import named
 from ..data import Dataset, RankedFeatures, Segments
 from ..options import Algorithm, Impurity, Options
 from ..search.criteria import Criterion
+from ..search.full_histograms import FullHistograms
 from ..search.level import Level, sample_size
 
 Progress = Callable[[str], None]
 
 LEVEL_SAMPLES = 1 << 18
 """A level of several nodes has at most this many samples, so that its arrays stay in cache."""
+
+_BOOSTING_BINS = 255
 
 
 class TreeRows(NamedTuple):
@@ -29,19 +33,27 @@ class TreeRows(NamedTuple):
 class RankedDataset:
     dataset: Dataset
     ranked: RankedFeatures
+    is_one_hot: bool = False
 
     @classmethod
     def of(cls, dataset: Dataset, options: Options) -> "RankedDataset":
         raise_trim_threshold(3 * 8 * len(dataset) * len(dataset.columns))
-        return cls(dataset, RankedFeatures.of(dataset.features, dataset.columns, options.max_bins))
+        default_bins = _BOOSTING_BINS if options.algorithm is Algorithm.BOOSTED else None
+        max_bins = options.max_bins or default_bins
+        ranked = RankedFeatures.of(dataset.features, dataset.columns, max_bins)
+        return cls(dataset, ranked, options.categorical_splits == "one-hot")
+
+    @cached_property
+    def full_histograms(self) -> FullHistograms:
+        return FullHistograms(self.ranked, self.is_one_hot)
 
     @property
     def level_samples(self) -> int:
-        """The most samples to work on at once. Each may become a node with a share by class."""
+        """The most samples to work on at once. Each may become a node with a share for each class."""
         return LEVEL_SAMPLES // sample_size(len(self.dataset.classes))
 
     def select(self, rows: Ints | None = None) -> TreeRows:
-        """These rows, or all rows, with their weights."""
+        """Return these rows, or all rows, with their weights."""
         weights = self.dataset.weights
         if rows is None:
             return TreeRows(np.arange(len(self.dataset)), weights)

@@ -1,15 +1,23 @@
 """Running the chosen algorithm once, and making a model of its trees."""
 
-from ...model import Draft, Model, Source, assemble
+from ...model import Draft, Head, Link, Model, Source, assemble
 from ..data import Dataset
 from ..options import Algorithm, Options
 from .base import Progress, RankedDataset, TreeRows
+from .boosting import grow_boosted
 from .c45 import grow_c45
 from .cart import grow_cart
 from .forests import grow_forest
 from .id3 import grow_id3
+from .losses import Loss
 
-_TITLES = {"cart": "CART", "id3": "ID3", "c45": "C4.5", "forest": "random forest"}
+_TITLES = {
+    "cart": "CART",
+    "id3": "ID3",
+    "c45": "C4.5",
+    "forest": "random forest",
+    "boosted": "boosted trees",
+}
 
 
 def fit(data: RankedDataset, rows: TreeRows, options: Options, progress: Progress) -> list[Draft]:
@@ -23,17 +31,22 @@ def fit(data: RankedDataset, rows: TreeRows, options: Options, progress: Progres
         case Algorithm.C45:
             return [grow_c45(data, rows, options, progress)]
         case Algorithm.BOOSTED:
-            raise NotImplementedError
+            return grow_boosted(data, rows, options, progress)
 
 
 def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:
     forest = assemble(drafts)
+    base, link, divisor = (0.0,) * forest.width, Link.IDENTITY, forest.n_trees
+    if options.algorithm is Algorithm.BOOSTED:
+        loss = Loss.of(dataset)
+        base, link, divisor = tuple(loss.base().tolist()), loss.link, 1
     return Model(
         dataset.features,
         forest,
-        base=(0.0,) * forest.width,
+        base=base,
         classes=dataset.classes,
-        divisor=forest.n_trees,
+        head=Head(link),
+        divisor=divisor,
         targets=(dataset.target,),
         positive_class=dataset.positive,
         source=Source(f"treecompile {_TITLES[options.algorithm]}"),

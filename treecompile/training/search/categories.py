@@ -9,7 +9,7 @@ from .best_splits import RIGHT, BestSplits
 from .histograms import Histograms
 
 _MAX_ORDERS = 4  # with more than two classes, categories are sorted by this many of them
-_FREE_CATEGORIES = 4  # so few categories overfit no more than a numeric feature does
+FREE_CATEGORIES = 4  # so few categories overfit no more than a numeric feature does
 
 
 def try_subsets(best: BestSplits, bins: Histograms, features: Ints, has_penalty: bool) -> None:
@@ -73,7 +73,7 @@ def _cardinality_penalty(bins: Histograms, gains: Floats) -> Floats:
         per_row = per_row * level.stats.impurity / np.maximum(n_present - 1, 1)
     # On pure noise, the best subset gains 2 / pi of a row's impurity for each category. It then
     # loses as much again on new rows.
-    n_extra = (segments.sizes - _FREE_CATEGORIES).clip(min=0)
+    n_extra = (segments.sizes - FREE_CATEGORIES).clip(min=0)
     by_chance = 4 / np.pi * np.resize(per_row, len(segments)) * n_extra
     return np.asarray(np.maximum(1 - by_chance / np.maximum(segments.max(gains), 1e-100), 1e-6))
 

@@ -1,0 +1,1 @@
+"""The public tables, the peers and the score that the accuracy suites share."""

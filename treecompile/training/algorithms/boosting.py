@@ -1,0 +1,151 @@
+"""Gradient boosting: each tree takes a Newton step on the loss that the trees before it leave."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...model import NONE, Draft, Stats
+from ...support.arrays import Floats, Ints
+from ...support.errors import OptionError
+from ...support.limits import MAX_DEPTH, MAX_NODES, check_limit
+from ...support.options import named
+from ..data import MISSING
+from ..options import Options
+from ..search.full_histograms import FullHistograms
+from ..search.gradients import Gradients
+from .base import Progress, RankedDataset, TreeRows
+from .gradient_trees import GradientTrees, TreeLimits
+from .losses import Loss, rounded
+
+MAX_HISTOGRAM_BINS = 2**26
+"""The most bins that the trees of one round may hold. Each takes about 30 bytes in the search."""
+
+_MAX_LEAVES = 1024  # in a tree that only its depth limits
+# Below this learning rate, each tree gets random rows and splits. Many small steps average that
+# noise out, and overfit less. Large steps are few, so each of them must be the best one.
+_RANDOM_BELOW = 0.2
+_SHARE_OF_ROWS = 0.6
+
+
+def tree_limits(options: Options, n_rows: int) -> TreeLimits:
+    depth, leaves = options.max_depth, options.max_leaf_nodes
+    if depth is None:
+        depth = min(leaves - 1, MAX_DEPTH) if leaves else default_depth(n_rows)
+    depth = min(depth, MAX_DEPTH)
+    leaves = min(leaves or _MAX_LEAVES, 2**depth, n_rows)
+    return TreeLimits(leaves, depth, options.min_samples_leaf or 1)
+
+
+def default_depth(n_rows: int) -> int:
+    return 4 if n_rows < 20_000 else 6
+
+
+class Booster:
+    """One run of boosting for each set of training rows. Every run scores all rows of the table."""
+
+    def __init__(self, data: RankedDataset, training_rows: list[Ints], options: Options) -> None:
+        n_rows, self.options = len(data.dataset), options
+        self.histograms, self.loss = data.full_histograms, Loss.of(data.dataset)
+        self.limits = tree_limits(options, n_rows)
+        self.learning_rate = options.learning_rate or 1 / math.sqrt(options.n_trees)
+        if histogram_bins(data, options) > MAX_HISTOGRAM_BINS:
+            raise OptionError(
+                f"trees of {self.limits.leaves:,} leaves need too much memory on this table: pass "
+                f"a lower {named('max_depth')}, {named('max_leaf_nodes')} or {named('max_bins')}",
+                "max_leaf_nodes",
+            )
+        self.training = np.concatenate(
+            [np.add(rows, run * n_rows, dtype=np.intp) for run, rows in enumerate(training_rows)]
+        )
+        """The samples that the runs learn from. A sample's number is `run * rows + row`."""
+        self.row_of = np.tile(np.arange(n_rows), len(training_rows))
+        self.scores = self.loss.base()[:, None].repeat(len(self.row_of), axis=1)
+
+    def rounds(self) -> Iterator[tuple[GradientTrees, Floats]]:
+        """Add a tree to each run, and yield the trees with the value of each node."""
+        is_random = self.learning_rate < _RANDOM_BELOW
+        rng = np.random.default_rng(self.options.seed) if is_random else None
+        leaves_left = self.options.total_leaves or MAX_NODES
+        for _ in range(self.options.n_trees):
+            drawn = self.training
+            if rng is not None:
+                draws = np.frombuffer(rng.bytes(len(drawn)), np.uint8)
+                drawn = drawn.take((draws < 256 * _SHARE_OF_ROWS).nonzero()[0])
+            slopes = self.loss.gradients(self.scores.take(drawn, axis=1), self.row_of.take(drawn))
+            gradients = Gradients.of(*slopes)
+            limits = self.limits._replace(leaves=min(self.limits.leaves, leaves_left))
+            trees = GradientTrees(self.histograms, limits, self.row_of, drawn, gradients)
+            trees.grow(rng)
+            values = self.learning_rate * gradients.newton_step(trees.sums[:, : trees.n_nodes])
+            values = rounded(values, like=abs(values).max())  # later trees make up for this
+            self.scores += values.take(trees.leaf_of, axis=1)
+            yield trees, values
+            if (leaves_left := leaves_left - int(trees.n_leaves.max())) < 2:
+                return
+
+
+def histogram_bins(data: RankedDataset, options: Options) -> int:
+    """Return the most bins that one tree holds while it grows."""
+    n_classes, leaves = len(data.dataset.classes), tree_limits(options, len(data.dataset)).leaves
+    return (n_classes if n_classes > 2 else 1) * leaves * data.full_histograms.n_bins
+
+
+def grow_boosted(
+    data: RankedDataset, rows: TreeRows, options: Options, progress: Progress
+) -> list[Draft]:
+    booster = Booster(data, [rows.rows], options)
+    check_limit(options.n_trees * (2 * booster.limits.leaves - 1), MAX_NODES, "nodes")
+    thresholds, drafts = _thresholds(booster.histograms), []
+    for trees, values in booster.rounds():
+        drafts.append(_draft(trees, values, booster.histograms, thresholds, rows))
+        progress(f"{len(drafts):,} of {options.n_trees:,} trees")
+    return drafts
+
+
+def _thresholds(histograms: FullHistograms) -> Floats:
+    """Return the threshold that follows each bin. It is infinite after a feature's last bin."""
+    ranked, features, ranks = histograms.ranked, histograms.layout.owner, histograms.layout.offset
+    is_cut = (
+        ~ranked.is_category[features] & (ranks > MISSING) & (ranks + 1 < ranked.sizes[features])
+    )
+    thresholds = np.full(len(ranks), np.inf)
+    thresholds[is_cut] = ranked.thresholds(features[is_cut], ranks[is_cut], ranks[is_cut] + 1)
+    return thresholds
+
+
+def _draft(
+    tree: GradientTrees,
+    values: Floats,
+    histograms: FullHistograms,
+    thresholds: Floats,
+    rows: TreeRows,
+) -> Draft:
+    """Describe the tree of a single run. Its cover counts all training rows, drawn or not."""
+    nodes = np.arange(tree.n_nodes)
+    left, feature, goes_left = tree.left[nodes], tree.feature[nodes], ~tree.goes_right[nodes]
+    is_split = left != nodes
+    last_left = histograms.layout.starts[feature] + goes_left[:, 1:].sum(axis=1)
+    categories = {}
+    for node in nodes[is_split & histograms.ranked.is_category[feature]].tolist():
+        codes = histograms.codes[feature[node]]
+        categories[node] = codes[goes_left[node, 1 : len(codes) + 1]].tolist()
+
+    def cover(weights: Floats | None) -> Floats:
+        amounts = np.bincount(tree.leaf_of.take(rows.rows), weights, len(nodes)).tolist()
+        for node, child in reversed(list(enumerate(left.tolist()))):
+            if child != node:
+                amounts[node] = amounts[child] + amounts[child + 1]
+        return np.array(amounts, dtype=np.float64)
+
+    weight = None if rows.weights is None else cover(rows.weights)
+    return Draft(
+        left=np.where(is_split, left, NONE),
+        right=left + 1,
+        feature=feature,
+        threshold=thresholds.take(last_left, mode="clip"),
+        missing_left=goes_left[:, MISSING].copy(),
+        values=values.T,
+        categories=categories,
+        stats=Stats(rows=cover(None), weight=weight, gain=tree.gain[nodes]),
+    )
