@@ -55,7 +55,7 @@ class Problem(NamedTuple):
     """The number of classes, or 0 for regression."""
     X: pd.DataFrame
     y: np.ndarray
-    held_out_X: pd.DataFrame
+    held_out_X: pd.DataFrame  # noqa: N815
     held_out_y: np.ndarray
 
     def score(self, fitted, held_out_X=None) -> float:
@@ -81,5 +81,6 @@ def problem(name: str) -> Problem:
     if y.nunique() < 10:
         y, classes = pd.factorize(y, sort=True)
         n_classes = len(classes)
-    y, held_out = np.asarray(y, dtype=int if n_classes else float), slice(count, count + HELD_OUT_ROWS)
+    y = np.asarray(y, dtype=int if n_classes else float)
+    held_out = slice(count, count + HELD_OUT_ROWS)
     return Problem(name, n_classes, X[:count], y[:count], X[held_out], y[held_out])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..analysis.reasons import node_scores
-from ..model import Model
+from ..model import Link, Model
 from ..model.evaluate import walk
 from .data import Dataset
 
@@ -13,7 +13,7 @@ from .data import Dataset
 def with_observed_rates(model: Model, dataset: Dataset) -> Model:
     """Fill `Stats.observed` by sending every training row down each tree."""
     forest = model.forest
-    if dataset.weights is None or forest.width < 2:
+    if dataset.weights is None or forest.width < 2 or model.head.link is not Link.IDENTITY:
         return model
     counts = np.zeros((forest.n_nodes, forest.width))
     encoded = dataset.encoded(np.arange(len(dataset)))

@@ -10,6 +10,7 @@ from ..support.options import named
 from ..support.wording import counted, listing, printable
 from .data import Dataset
 from .options import Metric, Options
+from .selection.flash import flash_of
 from .selection.scoring import evaluate_rows, unweighted_metrics
 from .selection.tuning import metric_of
 from .trainer import Training
@@ -52,6 +53,7 @@ def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
     yield "model", f"{training.model.source.name.removeprefix('treecompile ')}, {size}"
     yield from _choices(training, options)
     yield from _scores(training)
+    yield from _budget(training, options)
     for remark in training.remarks:
         yield "note", remark
 
@@ -63,6 +65,9 @@ def _choices(training: Training, options: Options) -> Iterator[tuple[str, str]]:
         metric = _METRIC_NAMES[metric_of(dataset, options)]
         best = f"the best of {counted(len(training.trials), 'trial')} by {metric}"
         yield "tuned", f"{' '.join(chosen) or 'no limits'}, {best}"
+    elif "trees" in settings:
+        chosen = [named(key, value) for key, value in settings.items() if value is not None]
+        yield "chosen", f"{' '.join(chosen)}, by cross-validation"
     elif training.cross_validated and "ccp_alpha" in settings:
         rare = f", with {named('criterion', 'entropy')} for the rare class" * (
             "criterion" in settings
@@ -79,6 +84,8 @@ def _scores(training: Training) -> Iterator[tuple[str, str]]:
     dataset = training.dataset
     if found := training.cross_validated:
         where = f"in {found.folds}-fold cross-validation"
+        if (n_rows := len(found.predictions.labels)) < len(dataset):
+            where = f"on {n_rows:,} rows that cross-validation held out"
         yield from _metrics("score", unweighted_metrics(dataset, found.predictions), where)
         if dataset.weights is not None:
             yield "", f"weighted {_METRIC_NAMES[found.metric]} {found.score:.4g}"
@@ -88,6 +95,26 @@ def _scores(training: Training) -> Iterator[tuple[str, str]]:
         yield from _metrics("score", evaluate_rows(training.model, dataset, rows), where)
     if held := training.held_out:
         yield from _metrics("held out", held, f"on {counted(held.rows, 'row')}")
+
+
+def _budget(training: Training, options: Options) -> Iterator[tuple[str, str]]:
+    if not (cost := training.budget_cost):
+        return
+    used = []
+    if options.total_leaves:
+        used.append(f"{training.model.forest.n_leaves:,} of {options.total_leaves:,} leaves")
+    if options.max_flash:
+        used.append(f"{flash_of(training.model):,} of {options.max_flash:,} bytes of flash")
+    free = f"without a budget, boosting takes about {cost.leaves_without:,.0f} leaves"
+    yield "budget", f"uses {' and '.join(used)}; {free}"
+    for metric in (Metric.ACCURACY, Metric.AUC) if training.dataset.classes else (Metric.RMSE,):
+        within, without = getattr(cost.within, metric), getattr(cost.without, metric)
+        if within is not None:
+            form = ".5g" if metric is Metric.RMSE else ".4f"
+            is_free = metric.loss(within) <= metric.loss(without)
+            lost = "nothing" if is_free else format(abs(within - without), form)
+            both = f"{within:{form}} with it, {without:{form}} without"
+            yield "", f"it costs {lost} in {_METRIC_NAMES[metric]}: {both}"
 
 
 def _metrics(topic: str, found: Evaluation, where: str) -> Iterator[tuple[str, str]]:

@@ -18,7 +18,9 @@ from .observed import with_observed_rates
 from .options import Algorithm, Impurity, Metric, Options
 from .remarks import find_remarks
 from .selection.alpha import grow_and_prune
+from .selection.boosting import BoostingValidation, BudgetCost, is_searched
 from .selection.dates import with_useful_dates
+from .selection.flash import cut_to_flash
 from .selection.folds import hold_out, make_folds
 from .selection.scoring import choose_threshold, evaluate_rows, predictions_of
 from .selection.tuning import TuningTrial, metric_of, out_of_fold, tune
@@ -53,6 +55,7 @@ class Training:
     remarks: tuple[str, ...]
     """Sentences about what may mislead, such as a column that gives the label away."""
     held_out: Evaluation | None = None
+    budget_cost: BudgetCost | None = None
 
 
 def train(data: Any, label: Any = None, *, weight: Any = None, **options: Any) -> Model:
@@ -104,27 +107,42 @@ def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: 
     is_quick = wants_score and data.ranked.ranks.size * options.n_trees <= _QUICK_TO_VALIDATE
     folds = make_folds(dataset, options) if options.needs_folds or is_quick else []
     validation = CrossValidation(data, folds, options, progress)
-    trials = tune(validation) if options.tune else []
+    rows, n_folds, budget_cost = np.arange(len(dataset)), len(folds), None
+    trials: list[TuningTrial] = []
     chosen: dict[str, Any]
     if options.cross_validates_alpha:
         draft, alpha, outputs = grow_and_prune(validation)
         drafts, chosen = [draft], {"ccp_alpha": alpha}
+    elif is_searched(dataset, options):
+        search = BoostingValidation(data, options, progress)
+        best, trials = search.tuned() if options.tune else (search.best(), [])
+        chosen = best.settings
+        drafts = fit(data, data.select(), replace(options, **chosen), progress)
+        if options.folds:
+            outputs = out_of_fold(validation, chosen)
+        else:
+            rows, outputs, n_folds = search.rows, best.outputs, len(search.folds)
+        if wants_score and (options.total_leaves or options.max_flash):
+            budget_cost = search.budget_cost(best)
     else:
+        trials = tune(validation) if options.tune else []
         chosen = trials[0].settings if trials else {}
         drafts = fit(data, data.select(), replace(options, **chosen), progress)
         outputs = out_of_fold(validation, chosen) if folds else None
     found, threshold = None, options.threshold
     if outputs is not None:
-        rows = np.arange(len(dataset))
         threshold = choose_threshold(dataset, rows, outputs, threshold)
         predictions = predictions_of(dataset, rows, outputs, threshold)
-        found = CrossValidatedScore(metric_of(dataset, options), len(folds), predictions)
+        found = CrossValidatedScore(metric_of(dataset, options), n_folds, predictions)
     del data, folds, validation  # assembling a large tree is the peak of memory use
     model = to_model(dataset, drafts, options).with_threshold(cast("float | None", threshold))
+    model = cut_to_flash(model, options.max_flash) if options.max_flash else model
     model = with_observed_rates(model, dataset)
     remarks = tuple(find_remarks(model, dataset))
     model = without_unused_categories(model)
-    return Training(model, dataset, implied | chosen, found, tuple(trials), remarks)
+    return Training(
+        model, dataset, implied | chosen, found, tuple(trials), remarks, None, budget_cost
+    )
 
 
 def _for_rare_class(dataset: Dataset, options: Options) -> dict[str, Any]:

@@ -21,8 +21,6 @@ Progress = Callable[[str], None]
 LEVEL_SAMPLES = 1 << 18
 """A level of several nodes has at most this many samples, so that its arrays stay in cache."""
 
-_BOOSTING_BINS = 255
-
 
 class TreeRows(NamedTuple):
     rows: Ints
@@ -38,8 +36,9 @@ class RankedDataset:
     @classmethod
     def of(cls, dataset: Dataset, options: Options) -> "RankedDataset":
         raise_trim_threshold(3 * 8 * len(dataset) * len(dataset.columns))
-        default_bins = _BOOSTING_BINS if options.algorithm is Algorithm.BOOSTED else None
-        max_bins = options.max_bins or default_bins
+        max_bins = options.max_bins
+        if options.algorithm is Algorithm.BOOSTED and max_bins is None:
+            max_bins = min(max(len(dataset) // 32, 48), 255)  # more would only cost time
         ranked = RankedFeatures.of(dataset.features, dataset.columns, max_bins)
         return cls(dataset, ranked, options.categorical_splits == "one-hot")
 
@@ -49,7 +48,7 @@ class RankedDataset:
 
     @property
     def level_samples(self) -> int:
-        """The most samples to work on at once. Each may become a node with a share for each class."""
+        """The most samples to work on at once. Each may become a node with class shares."""
         return LEVEL_SAMPLES // sample_size(len(self.dataset.classes))
 
     def select(self, rows: Ints | None = None) -> TreeRows:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...model import NONE, Draft, Stats
+from ...model import NONE, Draft, Link, Stats
 from ...support.arrays import Floats, Ints
 from ...support.errors import OptionError
 from ...support.limits import MAX_DEPTH, MAX_NODES, check_limit
@@ -14,7 +14,7 @@ from ..data import MISSING
 from ..options import Options
 from ..search.full_histograms import FullHistograms
 from ..search.gradients import Gradients
-from .base import Progress, RankedDataset, TreeRows
+from .base import Progress, RankedDataset, TreeRows, raise_trim_threshold
 from .gradient_trees import GradientTrees, TreeLimits
 from .losses import Loss, rounded
 
@@ -22,23 +22,27 @@ MAX_HISTOGRAM_BINS = 2**26
 """The most bins that the trees of one round may hold. Each takes about 30 bytes in the search."""
 
 _MAX_LEAVES = 1024  # in a tree that only its depth limits
-# Below this learning rate, each tree gets random rows and splits. Many small steps average that
-# noise out, and overfit less. Large steps are few, so each of them must be the best one.
+# Below this learning rate, each tree learns from a random share of the rows. Many small steps
+# average that noise out, and overfit less. Large steps are few, so each of them needs all rows.
 _RANDOM_BELOW = 0.2
 _SHARE_OF_ROWS = 0.6
 
 
-def tree_limits(options: Options, n_rows: int) -> TreeLimits:
-    depth, leaves = options.max_depth, options.max_leaf_nodes
-    if depth is None:
-        depth = min(leaves - 1, MAX_DEPTH) if leaves else default_depth(n_rows)
-    depth = min(depth, MAX_DEPTH)
-    leaves = min(leaves or _MAX_LEAVES, 2**depth, n_rows)
+def default_leaves(n_rows: int) -> int:
+    return 12 if n_rows < 20_000 else 32
+
+
+def histogram_bins(data: RankedDataset, leaves: int) -> int:
+    """Return the most bins that one tree of so many leaves holds while it grows."""
+    n_classes = len(data.dataset.classes)
+    return (n_classes if n_classes > 2 else 1) * leaves * data.full_histograms.n_bins
+
+
+def _tree_limits(options: Options, n_rows: int) -> TreeLimits:
+    depth = MAX_DEPTH if options.max_depth is None else min(options.max_depth, MAX_DEPTH)
+    default = default_leaves(n_rows) if options.max_depth is None else _MAX_LEAVES
+    leaves = min(options.max_leaf_nodes or default, 2 ** min(depth, 32), n_rows)
     return TreeLimits(leaves, depth, options.min_samples_leaf or 1)
-
-
-def default_depth(n_rows: int) -> int:
-    return 4 if n_rows < 20_000 else 6
 
 
 class Booster:
@@ -47,14 +51,15 @@ class Booster:
     def __init__(self, data: RankedDataset, training_rows: list[Ints], options: Options) -> None:
         n_rows, self.options = len(data.dataset), options
         self.histograms, self.loss = data.full_histograms, Loss.of(data.dataset)
-        self.limits = tree_limits(options, n_rows)
+        self.limits = _tree_limits(options, n_rows)
         self.learning_rate = options.learning_rate or 1 / math.sqrt(options.n_trees)
-        if histogram_bins(data, options) > MAX_HISTOGRAM_BINS:
+        if histogram_bins(data, self.limits.leaves) > MAX_HISTOGRAM_BINS:
             raise OptionError(
                 f"trees of {self.limits.leaves:,} leaves need too much memory on this table: pass "
                 f"a lower {named('max_depth')}, {named('max_leaf_nodes')} or {named('max_bins')}",
                 "max_leaf_nodes",
             )
+        raise_trim_threshold(30 * histogram_bins(data, self.limits.leaves) * len(training_rows))
         self.training = np.concatenate(
             [np.add(rows, run * n_rows, dtype=np.intp) for run, rows in enumerate(training_rows)]
         )
@@ -64,19 +69,18 @@ class Booster:
 
     def rounds(self) -> Iterator[tuple[GradientTrees, Floats]]:
         """Add a tree to each run, and yield the trees with the value of each node."""
-        is_random = self.learning_rate < _RANDOM_BELOW
-        rng = np.random.default_rng(self.options.seed) if is_random else None
+        rng = np.random.default_rng(self.options.seed)
         leaves_left = self.options.total_leaves or MAX_NODES
         for _ in range(self.options.n_trees):
             drawn = self.training
-            if rng is not None:
+            if self.learning_rate < _RANDOM_BELOW:
                 draws = np.frombuffer(rng.bytes(len(drawn)), np.uint8)
                 drawn = drawn.take((draws < 256 * _SHARE_OF_ROWS).nonzero()[0])
             slopes = self.loss.gradients(self.scores.take(drawn, axis=1), self.row_of.take(drawn))
             gradients = Gradients.of(*slopes)
             limits = self.limits._replace(leaves=min(self.limits.leaves, leaves_left))
             trees = GradientTrees(self.histograms, limits, self.row_of, drawn, gradients)
-            trees.grow(rng)
+            trees.grow()
             values = self.learning_rate * gradients.newton_step(trees.sums[:, : trees.n_nodes])
             values = rounded(values, like=abs(values).max())  # later trees make up for this
             self.scores += values.take(trees.leaf_of, axis=1)
@@ -84,11 +88,10 @@ class Booster:
             if (leaves_left := leaves_left - int(trees.n_leaves.max())) < 2:
                 return
 
-
-def histogram_bins(data: RankedDataset, options: Options) -> int:
-    """Return the most bins that one tree holds while it grows."""
-    n_classes, leaves = len(data.dataset.classes), tree_limits(options, len(data.dataset)).leaves
-    return (n_classes if n_classes > 2 else 1) * leaves * data.full_histograms.n_bins
+    def outputs(self, samples: Ints) -> Floats:
+        """Return a row of outputs for each of these samples, as the model so far would."""
+        outputs = self.loss.outputs(self.scores.take(samples, axis=1))
+        return (np.vstack([1 - outputs, outputs]) if self.loss.link is Link.SIGMOID else outputs).T
 
 
 def grow_boosted(

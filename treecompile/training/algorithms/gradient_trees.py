@@ -8,6 +8,10 @@ from ...support.arrays import Bools, Ints
 from ..search.full_histograms import FullHistograms
 from ..search.gradients import Gradients
 
+# Best-first growth takes one pass over the rows for each split. To save passes, every leaf with at
+# least this share of the best gain is split in the same pass.
+_SHARE_OF_BEST_GAIN = 0.3
+
 
 class TreeLimits(NamedTuple):
     leaves: int
@@ -38,7 +42,7 @@ class GradientTrees:
         self.n_runs = self.n_nodes = len(row_of) // n_rows
         capacity = self.n_runs * (2 * limits.leaves - 1)
         self.left = np.arange(capacity)
-        """Each node's left child, or the node itself at a leaf. The right child is the next node."""
+        """Each node's left child, which the right child follows. A leaf has itself."""
         self.feature, self._depth = np.zeros((2, capacity), dtype=np.intp)
         self.goes_right = np.zeros((capacity, histograms.max_bins), dtype=bool)
         self.gain = np.zeros(capacity)
@@ -47,7 +51,7 @@ class GradientTrees:
         self.n_leaves = np.ones(self.n_runs, dtype=np.intp)
         self._run = np.arange(capacity)
 
-    def grow(self, rng: np.random.Generator | None) -> None:
+    def grow(self) -> None:
         histograms, limits, nodes = self._histograms, self._limits, np.arange(self.n_runs)
         rows = self._row_of.take(self._drawn)
         bins = histograms.fill(rows, self.leaf_of.take(self._drawn), self._amounts, self.n_runs)
@@ -55,7 +59,7 @@ class GradientTrees:
         sides, left_sums = np.empty_like(self.goes_right), np.empty_like(self.sums)
         waiting, waiting_bins = nodes[:0], bins[:, :0]
         while True:
-            found = histograms.search(bins, self._gradients, limits.min_leaf, rng)
+            found = histograms.search(bins, self._gradients, limits.min_leaf)
             self.gain[nodes], self.feature[nodes], sides[nodes], left_sums[:, nodes] = found
             if waiting.size:
                 nodes, bins = np.append(waiting, nodes), np.hstack([waiting_bins, bins])
@@ -76,14 +80,17 @@ class GradientTrees:
             bins = np.hstack([filled, bins[:, is_split] - filled])
 
     def _choose(self, nodes: Ints, is_open: Bools) -> Bools:
-        """Return the leaves to split now. Under a limit on leaves, these are the better half."""
-        if self._limits.leaves >= 2**self._limits.depth:
+        """Return the leaves to split now. A pass uses up to half of the splits that are left."""
+        if self._limits.leaves >> self._limits.depth:  # only the depth limits the tree
             return is_open
-        order = np.lexsort((-self.gain[nodes], ~is_open, self._run[nodes]))
-        runs, place = self._run[nodes[order]], np.empty_like(nodes)
-        place[order] = np.arange(len(runs)) - runs.searchsorted(runs)
-        quota = (np.minimum(self.n_leaves, self._limits.leaves - self.n_leaves) + 1) // 2
-        return np.asarray(is_open & (place < quota[self._run[nodes]]))
+        gains = self.gain[nodes] * is_open
+        order = np.lexsort((-gains, self._run[nodes]))
+        gains, runs = gains[order], self._run[nodes[order]]
+        best, quota = runs.searchsorted(runs), (self._limits.leaves - self.n_leaves + 1) // 2
+        is_chosen = np.empty_like(is_open)
+        is_chosen[order] = gains > _SHARE_OF_BEST_GAIN * gains[best]
+        is_chosen[order] &= np.arange(len(runs)) - best < quota[runs]
+        return is_chosen
 
     def _split(self, parents: Ints, goes_right: Bools, left_sums: Ints) -> Ints:
         """Give these leaves children, move their samples down, and return the left children."""
@@ -102,7 +109,7 @@ class GradientTrees:
         entries += bins.take(cells)
         self.leaf_of = self.left.take(self.leaf_of)
         self.leaf_of += self.goes_right.take(entries)
-        return left
+        return np.asarray(left)
 
     def _fill(self, leaves: Ints, rows: Ints) -> Ints:
         slot_of_node = np.full(self.n_nodes, -1)

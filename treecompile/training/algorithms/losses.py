@@ -28,7 +28,9 @@ class Loss:
         weights = None if dataset.weights is None else dataset.weights / dataset.weights.mean()
         if n_classes > 2:
             return cls(Link.SOFTMAX, (labels == np.arange(n_classes)[:, None]) * 1.0, weights)
-        return cls(Link.SIGMOID if n_classes else Link.IDENTITY, labels[None] * 1.0, weights)
+        return cls(
+            Link.SIGMOID if n_classes else Link.IDENTITY, labels[None].astype(float), weights
+        )
 
     def base(self) -> Floats:
         """Return the scores of a model that has no trees."""
@@ -59,6 +61,6 @@ class Loss:
 
 
 def rounded(values: Floats, like: float) -> Floats:
-    """Round at the third significant digit of `like`, so that people can read and add the values."""
+    """Round at the third significant digit of `like`, to give values that people can add."""
     decimals = 2 - math.floor(math.log10(max(like, 1e-290)))
     return values.round(decimals) + 0.0

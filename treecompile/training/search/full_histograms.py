@@ -16,10 +16,6 @@ from .gradients import L2, Gradients
 _MAX_CATEGORIES = 1023  # rarer ones share the bin of missing values, and go right with it
 _SMOOTHING = 3 * L2  # this keeps rare categories near the middle of the order
 
-# A random search tries this share of a feature's splits, but about this many at the least. It also
-# multiplies each feature's gain by a log-normal factor with this spread.
-_SHARE_TRIED, _LEAST_TRIED, _GAIN_NOISE = 0.1, 8, 0.3
-
 
 class Splits(NamedTuple):
     """The best split of each node."""
@@ -61,9 +57,7 @@ class FullHistograms:
         )
         first = np.concatenate([first[ends_range] for ends_range, first in ranges])
         last = np.concatenate([every_bin[ends_range] for ends_range, _ in ranges])
-        self._candidates = np.array([first, last + 1, layout.owner[last]])
-        self._chance_to_try = np.maximum(_LEAST_TRIED / sizes, _SHARE_TRIED)[layout.owner[last]]
-        self._chance_to_try[0] = 1
+        self._candidates = first, last + 1, layout.owner[last]
 
     def _keep_common_categories(self, feature: int) -> Ints:
         counts = np.bincount(self.bins[feature], minlength=self.ranked.sizes[feature])[1:]
@@ -86,9 +80,7 @@ class FullHistograms:
     def totals(self, histograms: Ints) -> Ints:
         return np.asarray(histograms[..., : self.layout.ends[0]].sum(axis=-1))
 
-    def search(
-        self, histograms: Ints, gradients: Gradients, min_leaf: int, rng: np.random.Generator | None
-    ) -> Splits:
+    def search(self, histograms: Ints, gradients: Gradients, min_leaf: int) -> Splits:
         """Find each node's best split. If `min_leaf` is above 1, the last amount counts rows."""
         nodes, totals = np.arange(histograms.shape[1]), self.totals(histograms)
         cumulative = np.zeros((*totals.shape, self.n_bins + 1), dtype=np.int64)
@@ -99,10 +91,7 @@ class FullHistograms:
             cumulative[..., self._sorted_bins + 1] = histograms[:, nodes[:, None], order]
         cumulative.cumsum(axis=-1, out=cumulative)
 
-        tried = self._candidates
-        if rng is not None:
-            tried = tried.compress(rng.random(tried.shape[1]) < self._chance_to_try, axis=1)
-        first, end, features = tried
+        first, end, features = self._candidates
         left = cumulative.take(end, axis=-1)
         left -= cumulative.take(first, axis=-1)
         right = totals[..., None] - left
@@ -113,8 +102,7 @@ class FullHistograms:
             gains[:, 1:] -= penalty.take(features[1:], axis=1)
         if min_leaf > 1:
             gains *= np.minimum(left[-1], right[-1]) >= min_leaf
-        noise = 1 if rng is None else rng.lognormal(0, _GAIN_NOISE, penalty.shape)[:, features]
-        best = (gains * noise).argmax(axis=1)
+        best = gains.argmax(axis=1)
 
         feature, left_sums = features[best], left[:, nodes, best]
         goes_right = self._sides(feature, first[best], end[best], order)

@@ -32,6 +32,11 @@ _GRIDS: dict[Algorithm, dict[str, tuple[Any, ...]]] = {
     Algorithm.ID3: {"max_depth": (1, 2, 3, 4, 6, None), "min_samples_split": (2, 10, 40)},
     Algorithm.C45: {"min_samples_leaf": (2, 5, 15), "confidence": (0.05, 0.1, 0.25)},
     Algorithm.FOREST: {"max_depth": (6, 12, None), "min_samples_leaf": (1, 5)},
+    Algorithm.BOOSTED: {
+        "max_leaf_nodes": (2, 4, 12, 32),
+        "min_samples_leaf": (1, 20),
+        "learning_rate": (0.05, 0.15, 0.5),
+    },
 }
 
 
@@ -53,7 +58,7 @@ def tune(validation: CrossValidation) -> list[TuningTrial]:
     data, folds, options, _ = validation
     if not folds:
         raise OptionError(f"{named('tune')} needs at least 2 rows", "tune")
-    trials = _cross_validate(validation, _candidates(options))
+    trials = _cross_validate(validation, candidates_of(options))
     metric = metric_of(data.dataset, options)
     return sorted(trials, key=lambda trial: (metric.loss(trial.score), trial.leaves))
 
@@ -125,7 +130,7 @@ def _prune_each(validation: CrossValidation, candidates: list[Settings]) -> _Res
                 yield index, rows, trees.draft.values.take(after[leaves], axis=0), int(n_leaves)
 
 
-def _candidates(options: Options) -> list[Settings]:
+def candidates_of(options: Options) -> list[Settings]:
     if isinstance(options.tune, Mapping):
         grid = dict(options.tune)
     else:
