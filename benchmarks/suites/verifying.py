@@ -68,8 +68,8 @@ def _is_found(model: Model, faulty: Model, tree: int, rows: np.ndarray) -> bool:
     if not len(rows):
         return False
     right = Expectation(model, rows)
-    got = Expectation(faulty, rows).outcome(reasons=False)
-    return bool(right.differs(got, right.outcome(reasons=False), False, True).any())
+    got = Expectation(faulty, rows).outcome()
+    return bool(right.differs(got, right.outcome(), False, True).any())
 
 
 def _column(model: Model) -> Iterator[str]:

@@ -61,7 +61,7 @@ def probes(model, limit=2500):
 def generated(model, **options):
     """Not simplified first, so that the code keeps the model's odd corners."""
     parsed = parse_options("c", **options)
-    program = replace(lower(model, parsed.optimize, parsed.reasons), model=model)
+    program = replace(lower(model, parsed.optimize, parsed), model=model)
     return TARGETS["c"].print(program, parsed, Path("model.c"))
 
 

@@ -10,7 +10,7 @@ from tests.c.programs import STRICT, answers, generated
 from tests.c.test_kernels import require_cpu
 from tests.model.test_formulas import ROWS, dated_rows
 from tests.support.models import make_feature, shape, stump, with_dates_and_lookups, with_formulas
-from treecompile.analysis.reasons import contributions
+from treecompile.analysis.contributions import contributions
 from treecompile.model import Feature, Formula
 from treecompile.model.expressions import call, column
 from treecompile.targets import parse_options
@@ -52,7 +52,7 @@ def test_no_multiplication_is_fused_with_an_addition(tmp_path, compiler):
 
 
 @pytest.mark.parametrize("optimize", ["readable", "speed"])
-def test_derived_features_have_contributions_of_their_own(optimize):
+def test_derived_features_give_their_contributions_to_their_columns(optimize):
     model, options = with_formulas(), {"optimize": optimize, "reasons": True}
     job = Job(model, parse_options("c", **options), tc.build(model, "c", **options), ROWS)
     found = runner.run(job)[-1].contributions

@@ -76,7 +76,7 @@ def test_every_answer_keeps_its_bits(model, monkeypatch):
 
 
 def test_verify_never_takes_compiled_code_as_its_reference(model, monkeypatch):
-    monkeypatch.delattr(scorer._Scorer, "scores")
+    monkeypatch.delattr(scorer.Switch, "compiled")
     assert tc.verify(model, "c", data=ROWS).ok
 
 

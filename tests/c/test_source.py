@@ -132,7 +132,7 @@ def test_text_that_is_no_number_sets_errno(tmp_path, optimize):
 @pytest.mark.parametrize("optimize", ["readable", pytest.param("speed", marks=pytest.mark.slow)])
 def test_reasons_verify(name, optimize, monkeypatch):
     monkeypatch.setenv("CC", "cc " + " ".join(STRICT))
-    report = tc.verify(shape(name), "c", optimize=optimize, reasons=True)
+    report = tc.verify(shape(name), "c", optimize=optimize, reasons=True, top=2)
     assert report.ok, str(report)
 
 

@@ -10,8 +10,10 @@ import treecompile as tc
 from tests.support.models import PLAIN, chain, random_model, shape
 from tests.support.strategies import models
 from treecompile.analysis.clauses import Clause, ClauseFormatter, format_category, format_name
+from treecompile.analysis.contributions import contributions
 from treecompile.analysis.probes import probe_rows
-from treecompile.analysis.reasons import baseline, contributions, rule_texts, rules_at
+from treecompile.analysis.reason_options import Method
+from treecompile.analysis.reasons import baseline, rule_texts, rules_at
 from treecompile.analysis.regions import Regions
 from treecompile.model import ColumnType, Stats
 from treecompile.model.evaluate import find_leaves
@@ -116,15 +118,16 @@ def test_chosen_rules_are_those_of_the_whole_list(model):
 @given(models())
 def test_contributions_add_up_to_the_scores(model):
     rows = probes(model, 200)
-    total = baseline(model) + contributions(model, rows).sum(axis=1)
-    np.testing.assert_allclose(total, model.scores(rows), atol=1e-12)
+    for method in Method:
+        total = baseline(model) + contributions(model, rows, method).sum(axis=1)
+        np.testing.assert_allclose(total, model.scores(rows), atol=1e-12)
 
 
 def test_contributions_past_one_block_of_rows():
     model = shape("multiclass_boosting")
     rows = probes(model, 100)[:50]
-    repeated = contributions(model, np.tile(rows, (100, 1)))
-    np.testing.assert_allclose(repeated[-50:], contributions(model, rows), atol=1e-12)
+    repeated = contributions(model, np.tile(rows, (100, 1)), Method.PATH)
+    np.testing.assert_allclose(repeated[-50:], contributions(model, rows, Method.PATH), atol=1e-12)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -140,7 +143,7 @@ def test_contributions_equal_xgboosts_path_contributions(classes):
     )
     theirs = theirs.reshape(400, -1, 5).transpose(0, 2, 1)
     model = tc.convert(fitted)
-    np.testing.assert_allclose(contributions(model, X), theirs[:, :4], atol=1e-5)
+    np.testing.assert_allclose(contributions(model, X, Method.PATH), theirs[:, :4], atol=1e-5)
     np.testing.assert_allclose(baseline(model), theirs[0, 4], atol=1e-5)
 
 

@@ -54,8 +54,11 @@ def test_make_and_the_shell_give_the_library_s_answers(cli):
 @pytest.mark.parametrize(
     ("shape", "options"),
     [
-        ("classification_tree", {"reasons": True, "name": "Select"}),
-        ("multiclass_boosting", {"reasons": True, "outputs": ["score"], "name": "n" * 48}),
+        ("classification_tree", {"reasons": True, "top": 2, "name": "Select"}),
+        (
+            "multiclass_boosting",
+            {"reasons": True, "top": 9, "outputs": ["score"], "name": "n" * 48},
+        ),
         ("ties_to_second", {}),
         *(
             pytest.param(shape, {}, marks=pytest.mark.slow)

@@ -121,7 +121,7 @@ def test_users_text_stays_text():
 
 
 def test_what_it_lacks_is_refused_by_name():
-    with pytest.raises(tc.UnsupportedError, match="reasons for one tree only"):
+    with pytest.raises(tc.UnsupportedError, match="only a single tree's rule"):
         tc.build(shape("forest"), "javascript", reasons=True)
     with pytest.raises(tc.UnsupportedError, match="too long"):
         tc.build(replace(shape("hinge"), classes=(0, 2**53 + 1)), "javascript")

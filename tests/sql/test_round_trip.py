@@ -76,7 +76,13 @@ def test_random_models(model):
 @on(*RELATIONAL, "clickhouse", quick=["sqlite"])
 @pytest.mark.parametrize("name", ["classification_tree", "binary_boosting", "tied_votes"])
 def test_reasons(site, name):
-    site.check(shape(name), reasons=True)
+    site.check(shape(name), reasons=True, method="path")
+
+
+@on(*RELATIONAL, "clickhouse", "trino", "bigquery", "spark", quick=["sqlite"])
+def test_shap_and_top_reasons(site):
+    model = random_model(3, trees=6, leaves=5, scores=3, classes=3, link=Link.SOFTMAX, n_features=4)
+    site.check(model, reasons=True, top=2)
 
 
 @on("spark")
@@ -161,7 +167,7 @@ def test_each_inverse_of_a_target(site):
 @pytest.mark.parametrize("name", ["calibrated_folds", "softmax_with_threshold"])
 def test_members_in_one_expression_and_with_reasons(site, name):
     site.check(shape(name), form="expression")
-    site.check(shape(name), reasons=True, outputs=["score", "prediction"])
+    site.check(shape(name), reasons=True, method="path", top=2, outputs=["score", "prediction"])
 
 
 def test_an_expression_that_would_repeat_its_trees_too_often_is_refused():

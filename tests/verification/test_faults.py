@@ -155,8 +155,24 @@ def test_wrong_reasons_are_found(tmp_path):
     code = tc.build(recounted, "python", reasons=True)
     assert verify_code(MODEL, code, "python", tmp_path, reasons=False).ok
     assert "baseline is" in verify_code(MODEL, code, "python", tmp_path, reasons=True).failure
-    code = tc.build(MODEL, "python", reasons=True).replace("after[index] - before[index]", "0.0")
+    code = tc.build(MODEL, "python", reasons=True).replace("kept * odds * odds", "kept * odds")
     assert verify_code(MODEL, code, "python", tmp_path, reasons=True).differences
+    code = tc.build(MODEL, "python", reasons=True, method="path")
+    assert verify_code(MODEL, code, "python", tmp_path, method="shap").differences
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("(-push, column)", "(push, column)"),
+        ("ranked[:2]", "ranked[:1]"),
+        ("ranked[:2]", "ranked[:1] * 2"),
+        ("values[column])", "-values[column])"),
+    ],
+)
+def test_wrong_ranks_are_found(tmp_path, right, wrong):
+    code = tc.build(MODEL, "python", top=2)
+    assert verify_code(MODEL, code.replace(right, wrong), "python", tmp_path).differences
 
 
 def test_tiny_predictions_are_held_to_their_own_size(tmp_path):

@@ -31,11 +31,6 @@ class Ranking:
         if len(model.classes) == 2 and (self.weights[0] == -self.weights[1]).all():
             self.weights, self.signs = self.weights[[1, 1]], [-1, 1]
 
-    @property
-    def names(self) -> list[str]:
-        """Return the names of the output columns: a reason, its value, the next reason, ..."""
-        return [f"reason_{at + 1}{end}" for at in range(self.top) for end in ("", "_value")]
-
     def values_and_pushes(
         self, contributions: Floats, classes: Ints | None
     ) -> tuple[Floats, Floats]:

@@ -1,9 +1,8 @@
-"""The reasons for a row's scores: the rule that it matches, and each feature's contribution."""
+"""A tree's rules in words, and the mean scores from which contributions are measured."""
 
 import numpy as np
 
 from ..model import NONE, Model
-from ..model.evaluate import walk
 from ..support.arrays import Floats, Ints
 from ..support.errors import UnsupportedError
 from .clauses import Clause, ClauseFormatter
@@ -75,25 +74,3 @@ def baseline(model: Model) -> Floats:
     """Return the mean scores of the training rows, from which the contributions start."""
     roots = node_scores(model)[model.forest.roots]
     return model.forest.add_by_tree(np.divide(model.base, model.divisor), roots)
-
-
-def contributions(model: Model, encoded: Floats) -> Floats:
-    """Saabas path contributions, shaped (rows, features, scores).
-
-    Each step down a tree changes the node's score, and the tested feature gets the difference.
-    """
-    forest = model.forest
-    means = node_scores(model)
-    totals = np.zeros((len(encoded), len(model.features), model.n_scores))
-    for rows, trees, leaves in walk(forest, model.features, encoded):
-        block = totals[rows].reshape(-1)
-        row_starts = np.arange(leaves.shape[1]) * totals[0].size
-        node, start = leaves.ravel(), (forest.offsets[trees, None] + row_starts).ravel()
-        while (below_root := np.flatnonzero(forest.parent[node] != NONE)).size:
-            node, start = node[below_root], start[below_root]
-            parent = forest.parent[node]
-            first = start + forest.feature[parent] * model.n_scores
-            places = first[:, None] + np.arange(forest.width)
-            np.add.at(block, places.ravel(), (means[node] - means[parent]).ravel())
-            node = parent
-    return totals

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..analysis.reason_options import ReasonOptions
+from ..analysis.reason_options import MethodOptions
 from ..support.options import SWITCH, OptionSet, option, whole
 
 
@@ -24,7 +24,7 @@ class ShowOptions(FullTreeOptions):
 
 
 @dataclass(frozen=True)
-class ExplainOptions(ReasonOptions):
+class ExplainOptions(MethodOptions):
     row: int | None = option(None, whole(1), "The row to explain. 1 is the first below the header.")
     tree: int | None = option(
         None, whole(1), "The tree to follow. By default, the one that changes the score most."

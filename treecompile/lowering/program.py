@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..analysis.reason_options import Method, ReasonOptions
 from ..model import ColumnType, Model
 from ..model.expressions import Expression, Term, parts
 from ..model.steps import Steps
@@ -15,6 +16,7 @@ from ..model.unused import without_unused_categories
 from ..optimize import simplify
 from ..support.arrays import Floats
 from ..support.wording import counted, listing
+from .attribution import Attribution
 from .coarsening import with_ranks_in_lookups
 from .derivation import Derivation
 from .layout import Layout
@@ -46,6 +48,18 @@ class Program:
     """Whether inputs and thresholds are float32: see `precision.in_single_precision`."""
     given_columns: tuple[int, ...] = ()
     """The columns that the model read before it was simplified. Callers may pass just these."""
+    method: Method | None = None
+    """This says how contributions are computed. With None, the code has none."""
+    top: int | None = None
+    """The code ranks this many reasons."""
+
+    @property
+    def gives_rule(self) -> bool:
+        return self.reasons and self.model.forest.n_trees == 1
+
+    @cached_property
+    def attribution(self) -> Attribution | None:
+        return Attribution(self.model, self.method, self.top) if self.method else None
 
     @property
     def summary(self) -> str:
@@ -172,13 +186,25 @@ class Program:
 
 
 def lower(
-    model: Model, layout: Layout = Layout.AUTO, reasons: bool = False, gives_scores: bool = False
+    model: Model,
+    layout: Layout = Layout.AUTO,
+    asked: ReasonOptions | None = None,
+    gives_scores: bool = False,
 ) -> Program:
-    given_columns = tuple(model.used_columns)
+    given_columns, asked = tuple(model.used_columns), asked or ReasonOptions()
+    method, keeps_trees = asked.needed_method(model), asked.reasons or asked.top
     # Reasons name the model's own rules and paths, so those must stay as they are.
-    model = without_unused_categories(model if reasons else simplify(model))
+    model = without_unused_categories(model if keeps_trees else simplify(model))
     if layout is Layout.AUTO:
         layout = Layout.READABLE if model.forest.n_trees == 1 else Layout.SPEED
-    if layout is not Layout.READABLE and not reasons:
+    if layout is not Layout.READABLE and not keeps_trees:
         model = with_ranks_in_lookups(model)
-    return Program(model, layout, reasons, gives_scores, given_columns=given_columns)
+    return Program(
+        model,
+        layout,
+        asked.reasons,
+        gives_scores,
+        given_columns=given_columns,
+        method=method,
+        top=asked.top,
+    )

@@ -83,7 +83,7 @@ class _Walker:
         # A leaf's threshold is NaN, so it steps "right", to itself.
         nodes = np.arange(forest.n_nodes)
         self.children = np.column_stack([np.where(forest.is_leaf, nodes, forest.right), nodes + 1])
-        self.first_slot, self.bits = _sets_as_bits(forest, features)
+        self.first_slot, self.bits = sets_as_bits(forest, features)
 
     def view_rows(self, encoded: Floats) -> None:
         known: dict[Any, Any] = {}
@@ -122,7 +122,7 @@ class _Walker:
         return np.asarray(self.bits.take(place >> 3) >> (place & 7).astype(np.uint8) & 1, bool)
 
 
-def _sets_as_bits(forest: Forest, features: Sequence[Feature]) -> tuple[Ints, NDArray[np.uint8]]:
+def sets_as_bits(forest: Forest, features: Sequence[Feature]) -> tuple[Ints, NDArray[np.uint8]]:
     """Return where each node's bitmap starts, and the bitmaps of all the sets in one array."""
     sets, nodes = forest.category_sets, np.flatnonzero(forest.category_set != NONE)
     sizes = np.array([len(feature.categories) for feature in features])

@@ -1,7 +1,8 @@
 """One output of a compiled model, as a function from a batch of Arrow columns to one column."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +13,6 @@ from ..support.arrays import Floats
 from ..support.errors import DataError
 from ..support.wording import counted, listing
 
-if TYPE_CHECKING:
-    from .compiled import CompiledModel
-
 _LISTED = 12
 _TEXT_TYPES = pa.string(), pa.large_string(), pa.string_view()
 _UTC = ("UTC", "Etc/UTC")
@@ -23,12 +21,10 @@ _UTC = ("UTC", "Etc/UTC")
 class BatchFunction:
     """A call passes every column of the model, or only those that the model reads."""
 
-    def __init__(self, fast: "CompiledModel", name: str, place: int | None) -> None:
-        """`place` is among the model's outputs. With None, the function gives the label."""
-        self._fast, self._name, self._place = fast, name, place
-        self._model = model = fast.model
+    def __init__(self, model: Model, name: str, answer: Callable[[Floats], Any]) -> None:
+        """`answer` turns encoded rows into an Arrow array."""
+        self._model, self._name, self._answer = model, name, answer
         self._readers = {at: _ArrowReader(model.columns[at]) for at in model.used_columns}
-        self._labels = pa.array(model.classes)
 
     def __call__(self, *columns: Any) -> Any:
         width = len(self._model.columns)
@@ -41,11 +37,7 @@ class BatchFunction:
             rows.fill(np.nan)
         for (at, reader), cells in zip(self._readers.items(), columns, strict=False):
             rows[:, at] = reader.read(cells)
-        # The engine has its own threads.
-        if self._place is None:
-            return self._labels.take(self._fast._classes(rows, threads=1))
-        outputs = self._fast._outputs(rows, threads=1)
-        return pa.array(outputs if outputs.ndim == 1 else outputs[:, self._place])
+        return self._answer(rows)
 
 
 def _wrong_count(model: Model, name: str, count: int) -> str:

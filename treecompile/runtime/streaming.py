@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..analysis.reason_options import ReasonOptions
 from ..model import Model, require_model
 from ..model.inputs import encode
 from ..model.outputs import OUTPUTS, answer_names, expand_outputs
@@ -30,6 +31,7 @@ from ..tables.reader import ColumnReader
 from ..tables.sources import open_table
 from .labelled import expecting
 from .ranges import RangeCheck
+from .reasons import ReasonColumns, fast_contributions
 from .scorer import fast_scores
 
 _BATCH_CELLS = 1_000_000
@@ -45,20 +47,26 @@ def predict(
     keep: str | Sequence[str] | None = None,
     outputs: str | Sequence[str] | None = None,
     threshold: float | None = None,
+    reasons: bool = False,
+    method: str | None = None,
+    top: int | None = None,
     **options: Any,
 ) -> Iterator[pd.DataFrame]:
     """Score a path, stdin ("-") or data in memory, and yield a frame for each batch of rows.
 
     A frame has the `keep` columns, `prediction`, and a classifier's `probability_<class>` columns.
     `outputs` chooses among those and "score", which is the raw score. `threshold` is as in
-    `Model.with_threshold`. The other keywords are those of `read_table`.
+    `Model.with_threshold`. `reasons` adds a single tree's rule, or an ensemble's contributions by
+    `method`, and `top` adds that many ranked reasons. The other keywords are those of `read_table`.
     """
     require_model(model)
     model = model.with_threshold(threshold)
     kept = COLUMNS.check(() if keep is None else keep)
     warn = options.get("notify") or partial(warnings.warn, stacklevel=2)
     chosen = OUTPUTS.check(() if outputs is None else outputs)
-    return predict_batches(model, source, kept, chosen, ReadOptions().updated(**options), warn)
+    asked = ReasonOptions.parse(reasons=reasons, method=method, top=top)
+    reading = ReadOptions().updated(**options)
+    return predict_batches(model, source, kept, chosen, asked, reading, warn)
 
 
 def predict_batches(
@@ -66,6 +74,7 @@ def predict_batches(
     source: Any,
     keep: Sequence[str],
     outputs: Sequence[str],
+    asked: ReasonOptions,
     options: ReadOptions,
     warn: Callable[[str], None],
     progress: Callable[[str], None] = lambda status: None,
@@ -75,7 +84,8 @@ def predict_batches(
     keep = list(dict.fromkeys(keep))
     names = answer_names(model)
     outputs = expand_outputs(model, outputs or names)
-    for name in set(keep).intersection(outputs):
+    reasons = ReasonColumns(model, asked)
+    for name in set(keep).intersection([*outputs, *reasons.names]):
         raise OptionError(f"{named('keep', name)} has the name of an output: rename it", "keep")
     if isinstance(source, str | os.PathLike):
         batches = _read_file(model, source, keep, options, keeps_arrow_types)
@@ -86,11 +96,14 @@ def predict_batches(
     for rows, kept, index, share in batches:
         ranges.add(rows)
         done += len(rows)
-        scores = fast_scores(model, rows, done / (share or 1) - done)
-        labels = [classes.take(model.class_indices(scores))] if model.classes else []
+        scores = fast_scores(model, rows, to_come := done / (share or 1) - done)
+        winners = model.class_indices(scores) if model.classes else None
+        labels = [] if winners is None else [classes.take(winners)]
         answers = [*labels, *model.outputs(scores).T, *scores.T]
         every = dict(zip(names + model.score_columns, answers, strict=True))
         results = {name: every[name] for name in outputs}
+        parts = fast_contributions(model, rows, reasons.method, to_come) if reasons.method else None
+        results |= reasons.compute(rows, winners, parts)
         yield pd.DataFrame({**kept, **results}, index, copy=False)
         progress(f"scored {counted(done, 'row')}" + (f" ({share:.0%})" if share else ""))
     for note in ranges.notes():

@@ -43,7 +43,7 @@ def _as_arrow(frame: pd.DataFrame) -> Any:
     import pyarrow as pa
 
     def convert(cells: pd.Series) -> Any:
-        if isinstance(cells.dtype, pd.ArrowDtype):
+        if isinstance(cells.dtype, pd.ArrowDtype | pd.Float64Dtype):
             return pa.array(cells)
         if cells.dtype.kind in "fiub":
             return pa.array(cells.to_numpy())
@@ -72,8 +72,10 @@ def _format(
     name: str, cells: pd.Series, is_kept: bool, is_terminal: bool, notify: Callable[[str], None]
 ) -> Any:
     # A tree has few distinct outputs, and printing a number costs more than looking it up.
-    if cells.dtype == np.float64 and not is_kept:
-        positions, bits = pd.factorize(np.ascontiguousarray(cells).view(np.int64))
+    if cells.dtype in (np.float64, pd.Float64Dtype()) and not is_kept:
+        positions, bits = pd.factorize(np.ascontiguousarray(cells.astype(float)).view(np.int64))
+        if isinstance(cells.dtype, pd.Float64Dtype):
+            positions[cells.isna()] = -1
         texts = _shortest_decimals(bits.view(np.float64))
     else:
         positions, distinct = factorize(name, cells)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model import Model, require_model
 from ..model.unnamed import require_category_names
-from ..support.errors import OptionError
+from ..support.errors import OptionError, UnsupportedError
 from ..support.files import PathLike, read_source
 from ..support.options import Option, checked, choice, named
 from .record import Record, main_file
@@ -33,10 +33,18 @@ def generate(model: Model, options: BuildOptions, path: Path | None = None) -> G
     program = lower(
         model.with_threshold(options.threshold),
         options.optimize,
-        options.reasons,
+        options,
         options.gives_scores(model),
     )
     target = TARGETS[options.target]
+    if program.method and not target.has_contributions:
+        key = "top" if options.top else "reasons"
+        others = ", ".join(name for name, each in TARGETS.items() if each.has_contributions)
+        raise UnsupportedError(
+            f"{target.language} code gives only a single tree's rule, and {named(key)} needs "
+            f"contributions here: use one of the targets {others}",
+            key,
+        )
     generated = target.print(program, options, path)
     record = Record.of(model, options)
 

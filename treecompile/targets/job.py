@@ -6,14 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from ..analysis.reason_options import Method, ReasonOptions
 from ..model import Model
 from ..model.inputs import decode_column
 from ..support.arrays import Bools, Floats, Ints
 from .target import BuildOptions
 
 Options = TypeVar("Options", bound=BuildOptions, covariant=True)
+
+_EXPLAINED_NODES = 10_000_000  # rows times nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +43,33 @@ class Job(Generic[Options]):
         return {row: cell for row, cell in cells if isinstance(cell, str) and "\0" not in cell}
 
     @cached_property
+    def explained(self) -> Bools:
+        return explained_rows(self.model, self.options, len(self.rows))
+
+    def spread(self, answers: ArrayLike) -> Floats:
+        """Put the answers for the `explained` rows in their places. Other rows get NaN."""
+        return spread(answers, self.explained)
+
+    @cached_property
     def cells(self) -> dict[str, NDArray[Any]]:
         """The rows as a user's table holds them: doubles with NaN, or text objects with None."""
         return {
             column.name: decode_column(column, values)
             for column, values in zip(self.model.columns, self.rows.T, strict=True)
         } | dict(self.texts)
+
+
+def explained_rows(model: Model, asked: ReasonOptions, n_rows: int) -> Bools:
+    """Choose the rows whose reasons are checked. SHAP is slow, as each row visits every node."""
+    is_shap = asked.needed_method(model) is Method.SHAP
+    most = max(_EXPLAINED_NODES // model.forest.n_nodes, 10) if is_shap else n_rows
+    return np.asarray(np.random.default_rng(0).permutation(n_rows) < most)
+
+
+def spread(answers: ArrayLike, rows: Bools) -> Floats:
+    every = np.full((len(rows), *np.shape(answers)[1:]), np.nan)
+    every[rows] = answers
+    return every
 
 
 class Declared(NamedTuple):
@@ -83,4 +108,9 @@ class Outcome:
     """With the `reasons` option, for a single tree."""
     rule_texts: list[str] | None = None
     contributions: Floats | None = None
-    """With the `reasons` option, for an ensemble, shaped (rows, features, scores)."""
+    """These are shaped (rows, columns, scores). Only the job's `explained` rows count."""
+    ranked: Floats | None = None
+    """With `top`, this has each row's columns and then their values, shaped (rows, 2, top).
+
+    Both are NaN where a row has no further reason.
+    """

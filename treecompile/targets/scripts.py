@@ -4,7 +4,8 @@ The driver is given the paths of the code, a request and a reply. The request is
 numbers may be NaN or Infinity. A cell that JSON cannot hold becomes a `type` and a `text`.
 
 The reply is JSON with the `version`, what the code has `declared`, and the `answers`: for each row,
-either an `error`, or the `outputs` with the `class`, `scores` and `reasons` that were asked for.
+either an `error`, or the `outputs` with the `class`, `scores`, `reasons` and `top` that were asked
+for. A row that is not `explained` may lack the last two, except for a single tree's rule.
 """
 
 import datetime
@@ -35,6 +36,8 @@ def run_script(job: Job[Any], command: Sequence[str | Path], suffix: str) -> Out
         "columns": list(columns.values()),
         "scores": job.options.gives_scores(model),
         "reasons": job.options.reasons,
+        "top": bool(job.options.top),
+        "explained": job.explained.tolist(),
     }
     seconds = 60 + len(job.rows) * model.forest.n_trees * 2e-5 + model.forest.n_nodes * 1e-4
     with TemporaryDirectory(prefix="treecompile-") as folder:
@@ -54,7 +57,7 @@ def run_script(job: Job[Any], command: Sequence[str | Path], suffix: str) -> Out
         reply = json.loads(paths[2].read_bytes())
     try:
         return _outcome(job, **reply)
-    except (TypeError, ValueError, KeyError) as error:
+    except (TypeError, ValueError, LookupError) as error:
         raise ExecutionError(f"the code gave answers of the wrong form: {error}") from error
 
 
@@ -82,15 +85,19 @@ def _outcome(
     if job.options.gives_scores(model):
         unknown = np.full(model.n_scores, np.nan)
         parts["scores"] = np.array([each.get("scores", unknown) for each in answers], np.float64)
-    reasons = [answer["reasons"] for answer in answers if "reasons" in answer]
-    # A refused row is not compared, so any answer can take its place.
-    reasons = [answer.get("reasons", reasons[0]) for answer in answers] if reasons else []
-    if reasons and model.forest.n_trees == 1:
-        parts["rule_ids"] = np.array([rule_id for rule_id, _ in reasons])
-        parts["rule_texts"] = [text for _, text in reasons]
-    elif reasons:
-        shares = [[each[name] for name in model.feature_names] for each in reasons]
-        parts["contributions"] = np.array(shares, float).reshape(
-            len(shares), len(model.features), -1
-        )
+    if job.options.reasons and model.forest.n_trees == 1:
+        # A refused row is not compared, so any answer can take its place.
+        rules = [answer.get("reasons", (0, "")) for answer in answers]
+        parts["rule_ids"] = np.array([rule_id for rule_id, _ in rules])
+        parts["rule_texts"] = [text for _, text in rules]
+    elif job.options.reasons:
+        parts["contributions"] = np.full((len(answers), len(model.columns), model.n_scores), np.nan)
+        for row, answer in zip(parts["contributions"], answers, strict=True):
+            if "reasons" in answer:
+                row[:] = np.reshape([answer["reasons"][x] for x in model.column_names], row.shape)
+    if job.options.top:
+        parts["ranked"] = np.full((len(answers), 2, job.options.top), np.nan)
+        for row, answer in zip(parts["ranked"], answers, strict=True):
+            for place, (name, value) in enumerate(answer.get("top", ())):
+                row[:, place] = model.column_names.index(name), value
     return Outcome(version, outputs, errors=errors, declared=Declared(**declared), **parts)

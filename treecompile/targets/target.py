@@ -7,10 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
+from ..analysis.reason_options import ReasonOptions
 from ..lowering.layout import Layout
 from ..model import Model
 from ..model.outputs import OUTPUTS, expand_outputs
-from ..support.options import PROBABILITY, SWITCH, THRESHOLD_HELP, OptionSet, choice, option, text
+from ..support.options import PROBABILITY, THRESHOLD_HELP, OptionSet, choice, option, text
 
 if TYPE_CHECKING:
     from ..lowering.precision import Promise
@@ -27,7 +28,17 @@ IDENTIFIER = text(
 
 
 @dataclass(frozen=True)
-class BuildOptions(OptionSet):
+class _FirstOptions(OptionSet):
+    """These come before the options for reasons, in the help and in a record."""
+
+    name: str = option("model", IDENTIFIER, "The name of the module, view or function, or prefix.")
+    optimize: Layout = option(
+        Layout.AUTO, choice(Layout), "auto is readable for one tree, and speed for an ensemble."
+    )
+
+
+@dataclass(frozen=True)
+class BuildOptions(ReasonOptions, _FirstOptions):
     """The options that every target takes. A target's own subclass adds the rest.
 
     An option that is declared with `for_running=True` is for `verify`, and not for `build`.
@@ -36,11 +47,6 @@ class BuildOptions(OptionSet):
 
     target: ClassVar[str]
 
-    name: str = option("model", IDENTIFIER, "The name of the module, view or function, or prefix.")
-    optimize: Layout = option(
-        Layout.AUTO, choice(Layout), "auto is readable for one tree, and speed for an ensemble."
-    )
-    reasons: bool = option(False, SWITCH, "Also give the rule that fired, or each feature's part.")
     outputs: tuple[str, ...] | None = option(
         None,
         OUTPUTS,
@@ -97,6 +103,8 @@ class Target:
     """Whether `verify` and `report` include it when no target is named."""
     is_called_by_row: bool = True
     """Whether callers pass rows. Such code declares its names, and can refuse a single row."""
+    has_contributions: bool = False
+    """Whether its code can compute contributions. Any target can give a single tree's rule."""
 
     def print(self, program: "Program", options: BuildOptions, path: Path | None) -> Generated:
         """`path` is where the source will be saved. Without it, the source stands alone."""

@@ -5,13 +5,16 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ..analysis.reasons import contributions, rule_texts
+from ..analysis.contributions import contributions
+from ..analysis.ranking import Ranking
+from ..analysis.reason_options import ReasonOptions
+from ..analysis.reasons import rule_texts
 from ..model import Head, Model
 from ..model.evaluate import add_leaves, find_leaves
 from ..model.intervals import Interval
 from ..support.arrays import Bools, Floats
 from ..support.errors import ExecutionError
-from ..targets.job import Outcome
+from ..targets.job import Outcome, explained_rows, spread
 
 _RELATIVE = 1e-9
 _EPSILON = {False: float(np.finfo(np.float64).eps), True: float(np.finfo(np.float32).eps)}
@@ -34,15 +37,21 @@ class Expectation:
         self.scores = scores
         self._largest_sums = model.largest_sums() / model.divisor
 
-    def outcome(self, reasons: bool, gives_scores: bool = False) -> Outcome:
+    def outcome(self, asked: ReasonOptions | None = None, gives_scores: bool = False) -> Outcome:
         model = self.model
         classes = model.class_indices(self.scores) if model.classes else None
         outcome = Outcome("the model", model.outputs(self.scores), classes)
         outcome = replace(outcome, scores=self.scores) if gives_scores else outcome
-        if not reasons:
+        if asked and (method := asked.needed_method(model)):
+            rows = explained_rows(model, asked, len(self.rows))
+            parts = spread(contributions(model, self.rows[rows], method), rows)
+            outcome = replace(outcome, contributions=parts)
+            if asked.top:
+                columns, values = Ranking(model, asked.top).rank(parts, classes)
+                ranked = np.stack([np.where(np.isnan(values), np.nan, columns), values], axis=1)
+                outcome = replace(outcome, ranked=ranked)
+        if not (asked and asked.reasons and model.forest.n_trees == 1):
             return outcome
-        if model.forest.n_trees > 1:
-            return replace(outcome, contributions=contributions(model, self.rows))
         nodes = find_leaves(model.forest, model.features, self.rows)[:, 0]
         leaves, texts = model.forest.leaves_before[nodes], rule_texts(model)
         return replace(outcome, rule_ids=leaves + 1, rule_texts=[texts[leaf] for leaf in leaves])
@@ -69,14 +78,34 @@ class Expectation:
             wrong |= _differ(got, got.rule_ids, wanted.rule_ids, 0)
         if got.rule_texts is not None and wanted.rule_texts is not None:
             wrong |= [a != b for a, b in zip(got.rule_texts, wanted.rule_texts, strict=True)]
-        if got.contributions is not None and wanted.contributions is not None:
-            steps = self.model.forest.n_trees + len(self.model.forest.levels)
-            allowed = max(_RELATIVE, 4 * steps * _EPSILON[single]) * self._largest_sums
-            wrong |= _differ(got, got.contributions, wanted.contributions, allowed)
+        if wanted.contributions is not None:
+            wrong |= self._has_other_reasons(got, wanted, single)
         for answered in got.answered, wanted.answered:
             if answered is not None:
                 wrong &= answered
         return wrong
+
+    def _has_other_reasons(self, got: Outcome, wanted: Outcome, single: bool) -> Bools:
+        """Compare contributions and their ranks. Columns that tie may come in either order."""
+        assert wanted.contributions is not None
+        model, parts = self.model, wanted.contributions
+        steps = model.forest.n_trees + len(model.forest.levels)
+        allowed = max(_RELATIVE, 4 * steps * _EPSILON[single]) * self._largest_sums
+        wrong = np.zeros(len(parts), dtype=bool)
+        if got.contributions is not None:
+            wrong |= _differ(got, got.contributions, parts, allowed)
+        if got.ranked is not None:
+            columns, given = got.ranked.transpose(1, 0, 2)
+            ranking, limit = Ranking(model, columns.shape[1]), allowed.max()
+            values, pushes = ranking.values_and_pushes(parts, wanted.class_indices)
+            is_column = np.isin(columns, np.arange(len(model.columns)))
+            named = np.arange(len(parts))[:, None], np.where(is_column, columns, 0).astype(int)
+            best = np.pad(pushes.clip(min=0), [(0, 0), (0, ranking.top)])
+            best = -np.sort(-best, axis=1)[:, : ranking.top]
+            wrong |= _differ(got, pushes[named] * is_column, best, 2 * limit)
+            wrong |= _differ(got, given, np.where(is_column, values[named], np.nan), limit)
+            wrong |= (np.diff(np.sort(columns, axis=1)) == 0).any(axis=1)
+        return np.asarray(wrong & ~np.isnan(parts[:, 0, 0]))
 
     @cached_property
     def _magnitudes(self) -> Floats:
@@ -154,4 +183,6 @@ def describe_answer(model: Model, outcome: Outcome, row: int) -> str:
         parts.append(repr(outcome.rule_texts[row]))
     if outcome.contributions is not None:
         parts.append(f"contributions {outcome.contributions[row].tolist()}")
+    if outcome.ranked is not None:
+        parts.append("top columns {} with values {}".format(*outcome.ranked[row].tolist()))
     return f"{outcome.name}: {' '.join(parts)}"

@@ -16,7 +16,7 @@ def check_declarations(declared: Declared | None, model: Model, options: BuildOp
         raise ExecutionError("the code does not declare its columns and classes")
     _check_names(declared.titles[0], declared.columns, model.column_names)
     _check_names(declared.titles[1], declared.classes, model.classes)
-    if options.reasons and model.forest.n_trees > 1:
+    if options.needed_method(model):
         given, right = np.ravel(declared.baseline), baseline(model)
         allowed = (1e-5 if options.is_single else 1e-9) * model.largest_sums() / model.divisor
         if given.shape != right.shape or not (np.abs(given - right) <= allowed).all():

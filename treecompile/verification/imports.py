@@ -113,11 +113,11 @@ def _differing_rows(model: Model, rows: Floats, scores: Floats, theirs: Outcome)
     """Return the rows with another answer. A quick, strict test rules out most rows first."""
     single = model.source.float32_sums
     quick = Expectation(model, rows, scores)
-    doubtful = np.flatnonzero(quick.differs(quick.outcome(False), theirs, single, False))
+    doubtful = np.flatnonzero(quick.differs(quick.outcome(), theirs, single, False))
     if not doubtful.size:
         return []
     full, theirs = Expectation(model, rows[doubtful]), _of_rows(theirs, doubtful)
-    ours = full.outcome(False)
+    ours = full.outcome()
     if theirs.class_indices is not None and theirs.outputs is not None:
         # A forest's threads add its trees in any order, so rounding can break even an exact tie.
         lead = np.ptp(np.sort(theirs.outputs)[:, -2:], axis=1)
@@ -135,7 +135,7 @@ def _of_rows(outcome: Outcome, rows: Ints) -> Outcome:
 def _describe(model: Model, cells: list[Any], rows: Floats, theirs: Outcome, row: int) -> str:
     """Show the cells of one row, the library's answer for it, and the model's."""
     shown = [f"{model.columns[at].name}={cells[at]!r}" for at in model.used_columns]
-    ours = Expectation(model, rows[[row]]).outcome(False)
+    ours = Expectation(model, rows[[row]]).outcome()
     answers = describe_answer(model, theirs, row), describe_answer(model, ours, 0)
     return "\n  ".join([listing(shown, _CELLS_SHOWN), *answers])
 

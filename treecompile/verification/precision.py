@@ -22,7 +22,7 @@ class Rounding:
         original = original.with_threshold(options.threshold)
         self.original, self.options, promise = original, options, Promise(original)
         if options.is_single:
-            program = lower(original, options.optimize, options.reasons)
+            program = lower(original, options.optimize, options)
             self.original = program.model
             promise = TARGETS[options.target].promise(program, options)
         self.model, self.keeps_labels, self.rounds_leaves = promise

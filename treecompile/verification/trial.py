@@ -15,7 +15,7 @@ from ..support.errors import ExecutionError
 from ..support.options import named
 from ..support.wording import counted
 from ..targets import TARGETS
-from ..targets.job import Job, Outcome
+from ..targets.job import Job, Outcome, explained_rows
 from ..targets.target import BuildOptions
 from .comparison import Expectation, describe_answer
 from .data import GivenData
@@ -27,7 +27,6 @@ from .report import Report
 from .sample import draw_sample
 
 _EXAMPLES = 3
-_REQUIRED_PARTS = {"rule_ids": "rule", "contributions": "reasons"}
 
 
 class _Mismatch(NamedTuple):
@@ -57,7 +56,7 @@ class Trial:
         self.reference = None if rounding.rounds_leaves else reference
         progress(f"scoring {counted(len(self.sample.rows), 'row')} with the model")
         self._expectation = Expectation(rounding.model, rounding.rows(self.sample.rows))
-        self._expected = self._expectation.outcome(options.reasons, options.gives_scores(model))
+        self._expected = self._expectation.outcome(options, options.gives_scores(model))
 
     def job(self, options: BuildOptions, source: str, path: Path | None) -> Job[Any]:
         sample, by_row = self.sample, TARGETS[options.target].is_called_by_row
@@ -80,7 +79,7 @@ class Trial:
         by_row = TARGETS[target].is_called_by_row
         if by_row:
             check_declarations(outcomes[0].declared, self.rounding.model, self.options)
-        answered = _answered(outcomes, self._expected)
+        answered = _answered(outcomes, self._expected, self.options)
         errors = {row: message for each in outcomes for row, message in each.errors.items()}
         rerouted, notes = self.rounding.losses(sample.rows, sample.data_rows)
 
@@ -117,6 +116,8 @@ class Trial:
     def _notes(self, report: Report, answered: Bools, is_refused: Bools) -> Iterator[str]:
         if self._library is not None:
             yield from self._library.notes
+        if not (explained := explained_rows(self.model, self.options, len(answered))).all():
+            yield f"SHAP values were checked on {explained.sum():,} of the rows, drawn at random"
         if left_out := int((~answered).sum()):
             yield f"left out: {counted(left_out, 'row')} that it cannot be given"
         if refused := int(is_refused[: self.sample.data_rows].sum()):
@@ -167,7 +168,7 @@ class Trial:
         must_stay = self.rounding.misplaces_whole_numbers(rows)
         must_stay[: self.sample.data_rows] = True
         if (broken := rerouted & (must_stay | self.rounding.original.tests_float32)).any():
-            original = Expectation(self.model, rows).outcome(reasons=False)
+            original = Expectation(self.model, rows).outcome()
             original = replace(original, name="the model, which reaches another leaf in doubles")
             yield self._mismatch(broken, outcomes[0], original), broken
 
@@ -193,10 +194,13 @@ def _relabelled(got: Outcome, wanted: Outcome, count: int) -> Bools:
     return np.asarray(is_compared & (got.class_indices != wanted.class_indices))
 
 
-def _answered(outcomes: list[Outcome], expected: Outcome) -> Bools:
+def _answered(outcomes: list[Outcome], expected: Outcome, options: BuildOptions) -> Bools:
     """Return which rows the code scored. Raise if it left out a part of the answer."""
-    for part, what in _REQUIRED_PARTS.items():
-        if getattr(expected, part) is not None and all(getattr(o, part) is None for o in outcomes):
+    parts = {"ranked": "top reasons"} if options.top else {}
+    if options.reasons:
+        parts |= {"contributions": "reasons"} if expected.rule_ids is None else {"rule_ids": "rule"}
+    for part, what in parts.items():
+        if all(getattr(outcome, part) is None for outcome in outcomes):
             raise ExecutionError(f"the code gave no {what}")
     assert expected.outputs is not None
     answered = np.zeros(len(expected.outputs), dtype=bool)

@@ -143,7 +143,9 @@ class Verifier:
         """Verify the code `source`. If the code is deployed, `path` is its file."""
         # Targets in double precision must all give the same answers, so they share one trial.
         key = (
-            options if options.is_single else (options.reasons, options.threshold, options.outputs)
+            options
+            if options.is_single
+            else (options.reasons, options.method, options.top, options.threshold, options.outputs)
         )
         if key not in self._trials:
             model = self.model.with_threshold(options.threshold)

@@ -44,12 +44,12 @@ class COptions(BuildOptions):
             if key != "max_flash" and not self.is_single:
                 double = named("precision", Precision.DOUBLE)
                 raise UnsupportedError(f"{named(key)} is for single precision: drop {double}", key)
-        if self.reasons and self.optimize is Layout.SIZE:
+        if (self.reasons or self.top) and self.optimize is Layout.SIZE:
             raise UnsupportedError(
-                f"{size} has no room for {named('reasons')}: use "
+                f"{size} has no room for reasons: use "
                 f"{named('optimize', Layout.READABLE)} with {named('precision', Precision.SINGLE)}",
-                "reasons",
+                "top" if self.top else "reasons",
             )
 
 
-TARGET = Target("C", COptions, (".c", ".cc", ".cpp", ".h"), is_default=True)
+TARGET = Target("C", COptions, (".c", ".cc", ".cpp", ".h"), is_default=True, has_contributions=True)

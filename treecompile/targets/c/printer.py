@@ -21,7 +21,7 @@ def print_program(program: Program, options: COptions, path: Path | None) -> Gen
 
         return generate_packed(program, options, header)
     api = Interface(in_single_precision(program) if options.is_single else program, options)
-    context = {"rules": RulePrinter(api), "reasons": ReasonTables(api) if program.reasons else None}
+    context = {"rules": RulePrinter(api), "reasons": ReasonTables(api)}
     tables = generate_speed(api, header, **context) if program.layout is Layout.SPEED else None
     return tables or api.render("c/readable.c.j2", header, **context)
 

@@ -1,13 +1,34 @@
-"""The tables for reasons: a single tree's rules in words, or an ensemble's node scores."""
+"""The tables for reasons: a single tree's rules in words, and what contributions are made from."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
-from ...analysis.reasons import baseline, node_scores, rule_texts
-from ...lowering.nodes import node_table
+from ...analysis.reason_options import Method
+from ...analysis.reasons import rule_texts
+from ...analysis.shap import quadrature
+from ...lowering.attribution import Attribution
+from ...lowering.layout import Layout
+from ...lowering.program import Program
+from ...model import NONE, Model
+from ...model.evaluate import sets_as_bits
+from . import COptions
 from .interface import Interface
 from .literals import DOUBLE, Array, string
+from .readable import RulePrinter
+
+_MOST_POINTS = 8  # in one pass over a tree
+_LANES = (64, 32, 16, 8, 4, 2, 1)
+_CACHED_NUMBERS = 4096  # this many doubles stay in the CPU's first cache
+_STACK_NUMBERS = 12_288  # 96 KB
+
+
+def contributions_source(model: Model, method: Method) -> str:
+    """Return C with only the functions for contributions, which `tc.compile` builds apart."""
+    api = Interface(Program(model, Layout.READABLE, False, method=method), COptions())
+    context = {"rules": RulePrinter(api), "reasons": ReasonTables(api)}
+    return api.render("c/reasons/alone.c.j2", None, **context).source
 
 
 class ReasonTables:
@@ -20,20 +41,88 @@ class ReasonTables:
     def texts(self) -> list[str]:
         return list(map(string, rule_texts(self._model)))
 
-    def baseline(self) -> list[str]:
-        return self._api.value.literals(baseline(self._model))
+    @property
+    def plan(self) -> Attribution:
+        assert self._api.program.attribution
+        return self._api.program.attribution
+
+    @cached_property
+    def _views(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the distinct views, and each split's. A view is a feature, and two flags."""
+        nodes = self.plan.nodes
+        views = 4 * nodes.feature + 2 * (nodes.set != NONE) + nodes.missing_left
+        return np.unique(views, return_inverse=True)
+
+    @cached_property
+    def tests(self) -> dict[str, Array]:
+        """Return the tables from which both methods decide a split."""
+        model, forest, nodes, value = (
+            self._model,
+            self._model.forest,
+            self.plan.nodes,
+            self._api.value,
+        )
+        views, of_split = self._views
+        features, is_slot = views // 4, views // 2 % 2
+        listed = np.unique(features[is_slot == 1])
+        categories = [model.features[at].category_values for at in listed.tolist()]
+        ends = np.cumsum([0, *map(len, categories)])
+        place = np.searchsorted(listed, features) * is_slot
+        firsts, lasts = ends[place], ends[place + is_slot]
+        first_bits, bits = sets_as_bits(forest, model.features)
+        players = self.plan.players.of_feature[nodes.feature]
+        sets = np.where(nodes.set == NONE, 0, first_bits[forest.splits] + 1)
+        return {
+            "views": Array.of_records(features, views % 2, is_slot, firsts, lasts),
+            "categories": Array.of_floats(np.concatenate([[], *categories]), value),
+            "bits": Array.of_bits(bits),
+            "tests": Array.of_records(of_split, players, sets),
+            "thresholds": Array.of_floats(nodes.threshold, value),
+        }
+
+    @cached_property
+    def recipients(self) -> Array:
+        """Return a record for each column of each player."""
+        groups = enumerate(self.plan.players.columns)
+        records = [(player, at, len(group)) for player, group in groups for at in group]
+        return Array.of_records(*zip(*records, strict=True))
 
     @cached_property
     def paths(self) -> dict[str, Array]:
-        """The node table, and each node's scores."""
-        model, value, nodes = self._model, self._api.value, node_table(self._model.forest)
-        members = [nodes.sets.members(number, model) for number in range(len(nodes.sets))]
-        splits = nodes.feature, nodes.left, nodes.right, nodes.missing_left, nodes.set + 1
+        forest, nodes = self._model.forest, self.plan.nodes
         return {
-            "trees": Array.of_records(nodes.number[model.forest.roots], model.forest.offsets),
-            "splits": Array.of_records(*splits),
-            "thresholds": Array.of_floats(nodes.threshold, value),
-            "members": Array.of_floats(np.concatenate([[], *members]), value),
-            "member_ends": Array.of_unsigned(np.cumsum([0, *map(len, members)])),
-            "scores": Array.of_floats(node_scores(model)[np.argsort(nodes.number)], DOUBLE),
+            "trees": Array.of_records(nodes.number[forest.roots], forest.offsets),
+            "children": Array.of_records(nodes.left, nodes.right),
+            "scores": Array.of_floats(self.plan.node_scores, DOUBLE),
         }
+
+    @cached_property
+    def shap(self) -> dict[str, object]:
+        forest, nodes, splits = self._model.forest, self.plan.nodes, self.plan.shap_splits
+        passes = math.ceil(self.plan.shap.n_points / _MOST_POINTS)
+        points = math.ceil(self.plan.shap.n_points / passes)
+        children, n_splits = np.c_[nodes.left, nodes.right], len(nodes.left)
+        is_leaf = children >= n_splits
+        grown = np.flatnonzero(~forest.is_leaf[forest.roots])
+        roots = nodes.number[forest.roots[grown]]
+        leaves_before = np.append(0, np.cumsum(is_leaf.sum(axis=1)))
+        frames = (3 + 3 * points) * (len(forest.levels) + 1)
+        numbers = frames + len(self._views[0]) + len(self.plan.players)
+        fitting = (
+            x for x in _LANES if x * numbers <= (_CACHED_NUMBERS if x > 32 else _STACK_NUMBERS)
+        )
+        return {
+            "passes": passes,
+            "points": points,
+            "lanes": next(fitting, 1),
+            "quadrature": Array.of_floats(np.column_stack(quadrature(passes * points)), DOUBLE),
+            "trees": Array.of_records(roots, leaves_before[roots], forest.offsets[grown]),
+            "shapes": Array.of_records(splits.earlier_level, *is_leaf.T),
+            "covers": Array.of_floats(np.c_[splits.share, splits.kept], DOUBLE),
+            "leaves": Array.of_floats(self.plan.node_scores[children[is_leaf]], DOUBLE),
+        }
+
+    @property
+    def ranking_weights(self) -> Array:
+        assert self.plan.ranking
+        return Array.of_floats(self.plan.ranking.weights, DOUBLE)

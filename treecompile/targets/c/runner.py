@@ -66,9 +66,29 @@ def _call_all(path: Path, job: Job[COptions], other_precision: str) -> list[Outc
         text_of = library.function(f"{name}_rule_text", ctypes.c_char_p, ctypes.c_long)
         texts = [(text_of(rule) or b"").decode(errors="replace") for rule in ids.tolist()]
         outcomes.append(Outcome(f"{name}_rule", rule_ids=ids, rule_texts=texts))
-    elif job.options.reasons:
-        parts = each("explain", rows.dtype, len(model.features), model.n_scores)
-        outcomes.append(Outcome(f"{name}_explain", contributions=parts.astype(float)))
+    if job.options.needed_method(model):
+        outcomes += _contributions(library, job, rows[job.explained])
+    return outcomes
+
+
+def _contributions(library: Library, job: Job[COptions], rows: NDArray[Any]) -> list[Outcome]:
+    """Call the functions for contributions, on the rows that the job wants explained."""
+    model, name = job.model, job.options.name
+
+    def call(function: str, *shape: int) -> NDArray[Any]:
+        out = np.full((len(rows), *shape), np.nan, "f4" if job.options.is_single else "f8")
+        library.over_rows(function)(rows, out)
+        return job.spread(out)
+
+    shape = len(model.columns), model.n_scores
+    outcomes = [
+        Outcome(f"{name}_explain", contributions=call("treecompile_each_explain", *shape)),
+        Outcome(f"{name}_explain_batch", contributions=call(f"{name}_explain_batch", *shape)),
+    ]
+    if job.options.top:
+        outcomes.append(
+            Outcome(f"{name}_top_reasons", ranked=call("treecompile_each_rank", 2, job.options.top))
+        )
     return outcomes
 
 
@@ -80,7 +100,7 @@ def _declared(library: Library, job: Job[COptions], other_precision: str) -> Dec
         precision = "single" if is_single else "double"
         raise ExecutionError(f"the C code is in {precision} precision: pass {other_precision}")
     declared = declared_by(job, dict(zip(names, values, strict=True)))
-    if not job.options.reasons or job.model.forest.n_trees == 1:
+    if not job.options.needed_method(job.model):
         return declared
     baseline = np.full(job.model.n_scores, np.nan, f"f{size}")
     library.function(f"{job.options.name}_baseline")(writable(baseline))

@@ -49,10 +49,11 @@ def header_constants(job: Job[Any]) -> dict[str, int]:
     enums = [_enum(job, "FEATURE", model.column_names), _enum(job, "CLASS", model.classes)]
     if model.n_outputs > 1 and not model.classes:
         enums.append(_enum(job, "OUTPUT", model.targets))
-    if job.options.reasons and model.forest.n_trees > 1:
-        enums[0] += _enum(job, "DERIVED", model.feature_names[len(model.columns) :])
+    if job.options.needed_method(model):
         constants[f"{prefix}_N_SCORES"] = model.n_scores
-        constants[f"{prefix}_N_CONTRIBUTIONS"] = len(model.features) * model.n_scores
+        constants[f"{prefix}_N_CONTRIBUTIONS"] = len(model.columns) * model.n_scores
+    if job.options.top:
+        constants[f"{prefix}_N_REASONS"] = job.options.top
     return constants | {name: at for enum in enums for at, name in enumerate(enum)}
 
 

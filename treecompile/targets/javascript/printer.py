@@ -8,7 +8,6 @@ from ...lowering.program import Program
 from ...lowering.tables import word_tables
 from ...model import grammar
 from ...support.errors import UnsupportedError
-from ...support.options import named
 from ..rendering import render
 from ..target import BuildOptions, Generated
 from ..text import variables
@@ -20,8 +19,6 @@ _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
 
 def print_program(program: Program, options: BuildOptions, path: Path | None) -> Generated:
     model, forest = program.model, program.model.forest
-    if program.reasons and forest.n_trees > 1:
-        raise UnsupportedError(f"JavaScript has {named('reasons')} for one tree only", "reasons")
     if any(isinstance(label, int) and abs(label) > 2**53 for label in model.classes):
         raise UnsupportedError("a class is a number too long for JavaScript: use text for classes")
     names = variables(program, RESERVED)

@@ -7,4 +7,6 @@ class PythonOptions(BuildOptions):
     target = "python"
 
 
-TARGET = Target("Python", PythonOptions, (".py",), comment="#", is_default=True)
+TARGET = Target(
+    "Python", PythonOptions, (".py",), comment="#", is_default=True, has_contributions=True
+)

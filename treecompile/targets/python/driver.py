@@ -28,14 +28,15 @@ def typed(found: dict[str, Any]) -> Any:
 def score(module: dict[str, Any], request: dict[str, Any]) -> list[dict[str, Any]]:
     features, classes = request["features"], request["classes"]
     needed = ["predict", "FEATURES"] + (["predict_proba", "CLASSES"] if classes else [])
-    for name in needed + ["explain"] * request["reasons"] + ["predict_score"] * request["scores"]:
+    optional = {"reasons": "explain", "top": "top_reasons", "scores": "predict_score"}
+    for name in needed + [function for key, function in optional.items() if request[key]]:
         if name not in module:
             sys.exit(f"the code does not define {name}")
     if list(module["FEATURES"]) != features:
         return []  # the rows would not fit, and the caller says why
     position = {label: at for at, label in enumerate(classes)}
 
-    def answer(row: Any) -> dict[str, Any]:
+    def answer(row: Any, is_explained: bool) -> dict[str, Any]:
         try:
             outputs = module["predict_proba" if classes else "predict"](row)
         except ValueError as error:
@@ -46,15 +47,17 @@ def score(module: dict[str, Any], request: dict[str, Any]) -> list[dict[str, Any
         if request["scores"]:
             scores = module["predict_score"](row)
             found["scores"] = scores if isinstance(scores, list) else [scores]
-        if request["reasons"]:
+        if request["reasons"] and (is_explained or "RULES" in module):
             found["reasons"] = module["explain"](row)
+        if request["top"] and is_explained:
+            found["top"] = module["top_reasons"](row)
         return found
 
     # Rows take turns at each way of being passed: sequence or mapping, missing as NaN or None.
     rows: list[Any] = [list(cells) for cells in zip(*request["columns"])]  # noqa: B905
     rows[::3] = [[cell if cell == cell else None for cell in row] for row in rows[::3]]
     rows[::2] = [dict(zip(features[::-1], row[::-1])) for row in rows[::2]]  # noqa: B905
-    return list(map(answer, rows))
+    return list(map(answer, rows, request["explained"]))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...analysis.reasons import baseline, rule_texts
+from ...analysis.reasons import rule_texts
 from ...lowering.layout import Layout
 from ...lowering.masks import plan_masks
 from ...lowering.program import Program
@@ -11,7 +11,7 @@ from ..rendering import render
 from ..target import BuildOptions, Generated
 from . import masks
 from .literals import docstring, literal, literals, syntax, tuple_of
-from .packed import packed_tables
+from .packed import contribution_tables, packed_tables
 from .reading import Reading
 from .rules import ensemble, one_function, single_tree, suits_one_function
 
@@ -19,11 +19,12 @@ from .rules import ensemble, one_function, single_tree, suits_one_function
 def print_program(program: Program, options: BuildOptions, _path: Path | None) -> Generated:
     model, reading = program.model, Reading(program)
     template, tables = _lay_out(program, reading)
-    is_single = model.forest.n_trees == 1
-    if template == "packed" or (program.reasons and not is_single):
+    if template == "packed" or program.method:
         tables["packed"] = packed_tables(program, reading)
-    if program.reasons:
-        tables["reasons"] = rule_texts(model) if is_single else baseline(model).tolist()
+    if program.gives_rule:
+        tables["rule_texts"] = rule_texts(model)
+    if program.attribution:
+        tables["contributions"] = contribution_tables(program.attribution, reading)
     source = render(
         f"python/{template}.py.j2",
         program=program,

@@ -55,7 +55,7 @@ def one_function(program: Program, reading: Reading) -> dict[str, object]:
         "trees": zip(map(sums.__getitem__, forest.offsets.tolist()), bodies, strict=True),
         "divided": "" if model.divisor == 1 else f" / {model.divisor}",
         # The score is then the only answer, so `predict` need not call another function for it.
-        "is_direct": is_sum and not (program.gives_scores or program.reasons),
+        "is_direct": is_sum and not (program.gives_scores or program.method),
     }
 
 

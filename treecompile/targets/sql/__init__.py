@@ -104,4 +104,12 @@ class SqlOptions(BuildOptions):
         return replace(self, **live_options(model, self, self.url))
 
 
-TARGET = Target("SQL", SqlOptions, (".sql",), comment="--", is_default=True, is_called_by_row=False)
+TARGET = Target(
+    "SQL",
+    SqlOptions,
+    (".sql",),
+    comment="--",
+    is_default=True,
+    has_contributions=True,
+    is_called_by_row=False,
+)

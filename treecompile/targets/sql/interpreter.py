@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from ...lowering.program import Program
+from ...model import Label
 from ...model.expressions import Expression, Term, parts
 from ...model.steps import Curve
 from .nodes import (
@@ -42,6 +43,7 @@ class Interpreter:
         self.variables = variables
         self._cannot_overflow: set[Term] = set()
         self._highest_of: dict[int, Node] = {}
+        self._labels: Sequence[Label] = program.model.classes
 
     def head(self) -> list[Node]:
         """Return the label, if the model has classes, and then the outputs."""
@@ -60,9 +62,15 @@ class Interpreter:
         label = [self.value(self.program.decision)] if self.program.model.classes else []
         return [*label, *self.value(outputs)]
 
+    def class_position(self) -> Node:
+        """Return the position of the predicted class. `head` must have been called."""
+        self._labels = range(len(self._labels))
+        position: Node = self.value(self.program.decision)
+        return position
+
     def value(self, term: Any) -> Any:
         if isinstance(term, int):  # the position of a class
-            return Literal(self.program.model.classes[term])
+            return Literal(self._labels[term])
         if isinstance(term, float):
             return self._constant(term)
         match term.operation, term.arguments:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...analysis.reasons import baseline, rule_texts
+from ...analysis.reasons import rule_texts
 from ...lowering.program import Program
 from ...model.outputs import answer_names
 from ...support.errors import UnsupportedError
@@ -16,7 +16,8 @@ from .interpreter import Interpreter
 from .literals import comment
 from .lookups import look_up
 from .nodes import Literal, Node
-from .sums import add_up, contribution_sums, score_sums
+from .reasons import contribution_sums, top_reasons
+from .sums import add_up, score_sums
 from .trees import project, tree_cases, value_cases
 
 _FIRST_TREE = np.array([0])
@@ -24,19 +25,24 @@ _FIRST_TREE = np.array([0])
 
 def output_values(program: Program, tests: FeatureTests, names: Sequence[str]) -> list[Node]:
     """Build the outputs that have these names, and then the reasons if the program has them."""
-    build = _of_ensemble if program.model.forest.n_trees > 1 else _of_tree
-    return build(program, tests, names)
-
-
-def _of_ensemble(program: Program, tests: FeatureTests, names: Sequence[str]) -> list[Node]:
-    model = program.model
-    sums = score_sums(model, tests) + (contribution_sums(model, tests) if program.reasons else [])
-    totals = add_up(sums, tests)
-    scores, contributions = totals[: model.n_scores], totals[model.n_scores :]
-    answers = Interpreter(program, tests.stages, {"scores": scores}).head()
-    values = dict(zip(answer_names(model) + model.score_columns, answers + scores, strict=True))
-    reasons = [*map(Literal, baseline(model).tolist()), *contributions] if program.reasons else []
-    return [*(values[name] for name in names), *reasons]
+    model, plan = program.model, program.attribution
+    if model.forest.n_trees == 1 and not plan:
+        return _of_tree(program, tests, names)
+    rule = _of_tree(program, tests, []) if program.gives_rule else []
+    totals = add_up(
+        score_sums(model, tests) + (contribution_sums(plan, tests) if plan else []), tests
+    )
+    scores, parts = totals[: model.n_scores], totals[model.n_scores :]
+    interpreter = Interpreter(program, tests.stages, {"scores": scores})
+    answers = interpreter.head()
+    by_name = dict(zip(answer_names(model) + model.score_columns, answers + scores, strict=True))
+    values = [*(by_name[name] for name in names), *rule]
+    if plan and program.reasons and not rule:
+        values += [*map(Literal, plan.baseline), *parts]
+    if plan and plan.ranking:
+        predicted = interpreter.class_position() if model.classes else Literal(0)
+        values += top_reasons(model, plan.ranking, parts, predicted, tests.stages)
+    return values
 
 
 def _of_tree(program: Program, tests: FeatureTests, names: Sequence[str]) -> list[Node]:
@@ -58,7 +64,7 @@ def _of_tree(program: Program, tests: FeatureTests, names: Sequence[str]) -> lis
     numbers = {row: number for number, row in enumerate(distinct, 1)}
     tree = project(model.forest, np.array([numbers[row] for row in rows], float), _FIRST_TREE)
     found = [distinct[int(number) - 1] for number in tree.leaf_values[:, 0]]
-    if len(columns) == 1:
+    if len(columns) == 1 and names:
         return tree_cases(tree, tests, [Literal(label) for (label,) in found])
 
     labels = [""] * len(found)

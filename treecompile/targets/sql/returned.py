@@ -20,7 +20,7 @@ class ReturnedColumns(NamedTuple):
 
 
 def returned_columns(model: Model, options: SqlOptions, dialect: SqlDialect) -> ReturnedColumns:
-    wanted = chosen_outputs(model, options) + (reason_names(model) if options.reasons else [])
+    wanted = chosen_outputs(model, options) + options.reason_names(model)
     names = NameScope(dialect)
     computed = [names.claim(name) for name in wanted]
     notes = [
@@ -38,14 +38,6 @@ def returned_columns(model: Model, options: SqlOptions, dialect: SqlDialect) -> 
     return ReturnedColumns([name for name in kept if name not in names], computed, notes)
 
 
-def reason_names(model: Model) -> list[str]:
-    if model.forest.n_trees == 1:
-        return ["rule_id", "rule"]
-    used = [model.features[index].name for index in model.forest.used_features]
-    stems = ["baseline", *(f"contribution_{name}" for name in used)]
-    return [f"{stem}_{end}" if end else stem for stem in stems for end in model.score_names]
-
-
 def chosen_outputs(model: Model, options: SqlOptions) -> list[str]:
     """Return the names of the outputs to give. A function or an expression gives just one."""
     key = "keep" if options.form.is_scalar and options.keep and not options.outputs else "outputs"
@@ -57,9 +49,10 @@ def chosen_outputs(model: Model, options: SqlOptions) -> list[str]:
         if key == "outputs":
             raise
         raise OptionError(f"{problem}, and keeps no column: {error}", key) from None
-    if options.form.is_scalar and options.reasons:
+    if options.form.is_scalar and (options.reasons or options.top):
+        asked = "reasons" if options.reasons else "top"
         remedy = f"use {named('form', 'view')}"
-        raise OptionError(f"{problem}, so it has no {named('reasons')}: {remedy}", "reasons")
+        raise OptionError(f"{problem}, so it has no {named(asked)}: {remedy}", asked)
     if options.form.is_scalar and len(chosen) > 1:
         raise OptionError(f"{problem}: choose one, as in {named('outputs', chosen[0])}", key)
     return chosen

@@ -1,13 +1,11 @@
-"""An ensemble's scores and contributions, as sums that follow the order of the trees."""
+"""An ensemble's scores, as sums that follow the order of the trees."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...analysis.reasons import node_scores
 from ...model import Forest, Model
-from ...support.arrays import Floats
 from ...support.errors import UnsupportedError
 from ...support.options import named
 from .features import FeatureTests
@@ -41,7 +39,7 @@ def score_sums(model: Model, tests: FeatureTests) -> list[TreeSum]:
             values = np.split(forest.leaf_values[:, score], forest.first_leaves[1:])
             terms = [look_up(leaf, values[at].tolist(), dialect) for at, leaf in enumerate(leaves)]
         else:
-            terms = _terms(forest, tests, forest.leaf_values, score)
+            terms = score_terms(forest, tests, score)
         if base or not terms:
             terms.insert(0, Literal(float(base)))
         name = f"score_{score + 1}" if model.n_scores > 1 else "score"
@@ -58,27 +56,12 @@ def _find_leaves(forest: Forest, tests: FeatureTests) -> list[Node]:
     return [tests.stages.define(f"leaf_{at}", tree, "INTEGER") for at, tree in enumerate(trees, 1)]
 
 
-def contribution_sums(model: Model, tests: FeatureTests) -> list[TreeSum]:
-    """For each used feature in turn, what it adds to each score."""
-    forest, means = model.forest, node_scores(model)
-    sums = []
-    for feature in forest.used_features:
-        added = np.zeros_like(means)
-        for splits in forest.levels:
-            is_tested = (forest.feature[splits] == feature)[:, None]
-            for children in splits + 1, forest.right[splits]:
-                added[children] = added[splits] + (means[children] - means[splits]) * is_tested
-        for score in range(model.n_scores):
-            terms = _terms(forest, tests, added[forest.is_leaf], score)
-            sums.append(TreeSum(f"part_{feature + 1}_{score + 1}", terms or [Literal(0.0)]))
-    return sums
-
-
-def _terms(forest: Forest, tests: FeatureTests, leaf_values: Floats, score: int) -> list[Node]:
+def score_terms(forest: Forest, tests: FeatureTests, score: int) -> list[Node]:
     """Build what each tree adds to one score, and leave out the trees that add nothing."""
     place = score - forest.offsets[forest.tree_of[forest.is_leaf]]
     is_within = (place >= 0) & (place < forest.width)
-    values = leaf_values[np.arange(forest.n_leaves), place.clip(0, forest.width - 1)] * is_within
+    values = forest.leaf_values[np.arange(forest.n_leaves), place.clip(0, forest.width - 1)]
+    values = values * is_within
     trees = np.flatnonzero(np.logical_or.reduceat(values != 0, forest.first_leaves))
     return value_cases(project(forest, values, trees), tests) if trees.size else []
 

@@ -20,8 +20,8 @@ _BATCH_ROWS = 32  # only these go through predict_batch too, because emulation i
 def run(job: Job[COptions]) -> list[Outcome]:
     model, options, name = job.model, job.options, job.options.name
     device = DEVICES[checked("device", choice(DEVICES), options.device)]
-    if options.reasons:
-        problem = f"{named('device')} does not check {named('reasons')}"
+    if options.reasons or options.top:
+        problem = f"{named('device')} does not check reasons"
         raise OptionError(f"{problem}: verify those without it", "device")
     calls = Calls(name, options.is_single, len(model.columns), model.n_outputs)
     # The cross compiler checks the constants, so that nothing has to be read back from the device.

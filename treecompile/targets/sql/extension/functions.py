@@ -1,8 +1,9 @@
 """The SQL functions of an extension: their names, their arguments, and the C that each returns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from itertools import product
 from typing import NamedTuple
 
 from ....analysis.reasons import baseline
@@ -13,7 +14,6 @@ from ...c.literals import DOUBLE, identifiers
 from .. import SqlOptions
 from ..dialects import DIALECTS
 from ..names import NameScope
-from ..returned import reason_names
 from . import MOST_ARGUMENTS
 
 _UNSAFE = re.compile(r"[^\w <>=+.,%()-]")  # others mean something in a script or a Makefile
@@ -37,6 +37,7 @@ class Array(NamedTuple):
 OUTPUTS = Array("outputs", "model_predict", "MODEL_N_OUTPUTS")
 SCORES = Array("scores", "model_predict_score", "MODEL_N_SCORES")
 CONTRIBUTIONS = Array("contributions", "model_explain", "MODEL_N_CONTRIBUTIONS")
+RANKED = Array("ranked", "rank", "2 * MODEL_N_REASONS")
 
 
 class Result(NamedTuple):
@@ -44,6 +45,8 @@ class Result(NamedTuple):
     value: str
     """A C expression of the row `x`."""
     array: Array | None = None
+    is_null: str | None = None
+    """This is a C condition, under which the function returns NULL."""
 
 
 class Function(NamedTuple):
@@ -78,21 +81,22 @@ def _results(model: Model, options: SqlOptions) -> dict[str, Result]:
     results |= {name: _element(OUTPUTS, at) for at, name in enumerate(model.output_names)}
     if options.gives_scores(model):
         results |= {name: _element(SCORES, at) for at, name in enumerate(model.score_columns)}
-    if options.reasons:
-        results |= zip(reason_names(model), _reasons(model), strict=True)
-    return results
+    return results | dict(zip(options.reason_names(model), _reasons(model, options), strict=True))
 
 
-def _reasons(model: Model) -> list[Result]:
-    """In the order of `reason_names`."""
-    if model.forest.n_trees == 1:
-        rule = "model_rule(x)"
-        return [Result(ResultType.WHOLE, rule), Result(ResultType.TEXT, f"model_rule_text({rule})")]
-    return [Result(ResultType.NUMBER, x) for x in DOUBLE.literals(baseline(model))] + [
-        _element(CONTRIBUTIONS, feature * model.n_scores + score)
-        for feature in model.forest.used_features
-        for score in range(model.n_scores)
-    ]
+def _reasons(model: Model, options: SqlOptions) -> Iterator[Result]:
+    """Yield the results in the order of `reason_names`."""
+    if options.reasons and model.forest.n_trees == 1:
+        yield Result(ResultType.WHOLE, "model_rule(x)")
+        yield Result(ResultType.TEXT, "model_rule_text(model_rule(x))")
+    elif options.reasons:
+        yield from (Result(ResultType.NUMBER, x) for x in DOUBLE.literals(baseline(model)))
+        for column, score in product(model.used_columns, range(model.n_scores)):
+            yield _element(CONTRIBUTIONS, column * model.n_scores + score)
+    for place in range(0, 2 * (options.top or 0), 2):
+        found, value = _element(RANKED, place).value, _element(RANKED, place + 1)
+        yield Result(ResultType.TEXT, f"columns[(int){found}].name", RANKED, f"isnan({found})")
+        yield value._replace(is_null=f"isnan({found})")
 
 
 def _element(array: Array, at: int) -> Result:

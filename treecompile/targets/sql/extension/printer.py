@@ -20,7 +20,7 @@ from ..dialects import DIALECTS
 from ..literals import comment
 from ..names import NameScope
 from .cells import number_meanings
-from .functions import ResultType, argument_lists, functions, label_type
+from .functions import CONTRIBUTIONS, ResultType, argument_lists, functions, label_type
 
 _COMMENTS = {".c": "//", ".h": "//", ".sql": "--", ".control": "#", "": "#"}
 _LISTED = 12
@@ -61,6 +61,7 @@ def _context(program: Program, options: SqlOptions) -> dict[str, Any]:
     parameters = [scope.claim(word) for word in identifiers(model.column_names, reserved=())]
     types, provided = column_types(model, options.types), functions(model, options)
     lists = argument_lists(model, program.given_columns, options)
+    arrays = [each.result.array for each in provided if each.result.array]
     places = {column: place for place, column in enumerate(program.given_columns)}
     return {
         # PostgreSQL looks for an extension's files under its name in lower case.
@@ -77,7 +78,8 @@ def _context(program: Program, options: SqlOptions) -> dict[str, Any]:
         ],
         "labels": _labels(model) if model.classes else None,
         "functions": provided,
-        "arrays": list(dict.fromkeys(x.result.array for x in provided if x.result.array)),
+        "arrays": [*dict.fromkeys([CONTRIBUTIONS] * bool(options.top) + arrays)],
+        "model": model,
         "argument_lists": [[parameters[at] for at in each] for each in lists],
         "c_string": literals.string,
         "comment": comment,

@@ -10,7 +10,7 @@ from ...job import Job, Outcome
 from .. import SqlOptions
 from ..column_types import DeclaredType, TypeFamily, column_types
 from ..runner.answers import outcome_of
-from .functions import argument_lists, functions
+from .functions import CONTRIBUTIONS, RANKED, Function, argument_lists, functions
 from .postgres import PrivatePostgres
 from .sqlite import PrivateSQLite
 
@@ -27,7 +27,8 @@ def run(job: Job[SqlOptions]) -> list[Outcome]:
     types = column_types(model, options.types)
     columns = {f"c{at}": _cells(job, model.columns[at], types[at]) for at in lists[0]}
     arguments = [", ".join(f"c{at}" for at in each) for each in lists]
-    calls = [f'"{function.name}"({each})' for each in arguments for function in provided]
+    columns["explained"] = job.explained.astype(float).tolist()
+    calls = [_call(function, each) for each in arguments for function in provided]
     steps = model.forest.n_trees * len(model.forest.levels) + len(columns) * _STEPS_A_CELL
     seconds = _PATIENCE_SECONDS + count * len(calls) * steps * _SECONDS_A_STEP
 
@@ -39,6 +40,12 @@ def run(job: Job[SqlOptions]) -> list[Outcome]:
     names = [engine.name, f"{engine.name} with only the columns that are read"][: len(lists)]
     outputs = [*answer_names(model), *model.score_columns * options.gives_scores(model)]
     return [outcome_of(job, name, outputs, [next(answers) for _ in provided]) for name in names]
+
+
+def _call(function: Function, arguments: str) -> str:
+    call = f'"{function.name}"({arguments})'
+    is_slow = function.result.array in (CONTRIBUTIONS, RANKED)
+    return f"CASE WHEN explained = 1 THEN {call} END" if is_slow else call
 
 
 def _cells(job: Job[SqlOptions], column: Column, type: DeclaredType) -> list[Any]:

@@ -40,6 +40,11 @@ def outcome_of(
     model = job.model
     outcome = _outcome(job, engine, dict(zip(chosen, columns, strict=False)))
     reasons = columns[len(chosen) :]
+    if top := job.options.top:
+        reasons, pairs = reasons[: -2 * top], reasons[-2 * top :]
+        places = {None: np.nan} | {name: at for at, name in enumerate(model.column_names)}
+        found = [[places.get(name, -1) for name in names] for names in pairs[::2]]
+        outcome = replace(outcome, ranked=np.stack([_numbers(found), _numbers(pairs[1::2])], 1))
     if not reasons:
         return outcome
     if model.forest.n_trees == 1:
@@ -47,10 +52,10 @@ def outcome_of(
         return replace(outcome, rule_ids=ids, rule_texts=reasons[1])
 
     parts = _numbers(reasons).reshape(len(job.rows), -1, model.n_scores)
-    if not np.allclose(parts[:, 0], baseline(model), rtol=1e-9, atol=1e-12):
+    if not np.allclose(parts[job.explained, 0], baseline(model), rtol=1e-9, atol=1e-12):
         raise ExecutionError("the SQL's baseline is not the model's")
-    contributions = np.zeros((len(job.rows), len(model.features), model.n_scores))
-    contributions[:, model.forest.used_features] = parts[:, 1:]
+    contributions = np.zeros((len(job.rows), len(model.columns), model.n_scores))
+    contributions[:, model.used_columns] = parts[:, 1:]
     return replace(outcome, contributions=contributions)
 
 

@@ -1,0 +1,63 @@
+"""The plan by which generated code computes contributions, in any language."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..analysis.players import Players
+from ..analysis.ranking import Ranking
+from ..analysis.reason_options import Method
+from ..analysis.reasons import baseline, node_scores
+from ..analysis.shap import TreeShap
+from ..model import NONE, Model
+from ..support.arrays import Floats, Ints
+from .nodes import NodeTable, node_table
+
+
+class ShapSplits(NamedTuple):
+    """Each array has an entry for each split, in preorder. analysis/shap.py has the formulas."""
+
+    share: Floats
+    kept: Floats
+    earlier: Ints
+    """This is the node's number for `TreeShap.earlier`, or the number of nodes for NONE."""
+    earlier_level: Ints
+    """This is the level of the last split on the same player. A root has 1, and none is 0."""
+
+
+class Attribution:
+    """Its nodes are numbered as in `nodes`: first the splits, and then the leaves."""
+
+    def __init__(self, model: Model, method: Method, top: int | None) -> None:
+        self.model, self.method = model, method
+        self.baseline: list[float] = baseline(model).tolist()
+        self.players = Players(model)
+        self.ranking = Ranking(model, top) if top else None
+
+    @cached_property
+    def nodes(self) -> NodeTable:
+        return node_table(self.model.forest)
+
+    @cached_property
+    def node_scores(self) -> Floats:
+        """Return each node's mean. At a leaf, that is its value over the divisor."""
+        return node_scores(self.model)[np.argsort(self.nodes.number)]
+
+    @cached_property
+    def shap(self) -> TreeShap:
+        return TreeShap(self.model)
+
+    @cached_property
+    def shap_splits(self) -> ShapSplits:
+        forest, shap = self.model.forest, self.shap
+        level = np.zeros(forest.n_nodes, dtype=np.int64)
+        for number, splits in enumerate(forest.levels, 1):
+            level[splits] = number
+        earlier = shap.earlier[splits := forest.splits]
+        return ShapSplits(
+            shap.share[splits],
+            shap.kept[splits],
+            np.where(earlier == NONE, forest.n_nodes, self.nodes.number[earlier]),
+            np.where(earlier == NONE, 0, level[forest.parent[earlier]]),
+        )
