@@ -116,9 +116,8 @@ def test_hashes_are_enough_for_all_but_building(cli):
             np.testing.assert_allclose(found, fitted.predict_proba(frame))
 
 
-@pytest.mark.parametrize(
-    "steps", ["filled", *(pytest.param(x, marks=pytest.mark.slow) for x in ("kept", "encoded"))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("steps", ["filled", "kept", "encoded"])
 def test_at_the_end_of_a_pipeline(steps):
     from sklearn import compose, impute, pipeline, preprocessing
 

@@ -16,7 +16,7 @@ def fit(library, frame):
     if library == "xgboost":
         estimator = module.XGBRegressor(n_estimators=3, enable_categorical=True)
     elif library == "lightgbm":
-        estimator = module.LGBMRegressor(n_estimators=3, verbose=-1)
+        estimator = module.LGBMRegressor(n_estimators=3, n_jobs=1, verbose=-1)
     else:
         estimator = module.CatBoostRegressor(
             iterations=3,

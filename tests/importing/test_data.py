@@ -164,7 +164,7 @@ def test_unsigned_categories_keep_their_values(size, tmp_path):
 
 def test_lightgbm_rounds_an_array_of_large_integers():
     rows = 2**26 + np.arange(400)[:, None]
-    fitted = lightgbm.LGBMRegressor(n_estimators=3, verbose=-1).fit(rows * 1.0, target())
+    fitted = lightgbm.LGBMRegressor(n_estimators=3, n_jobs=1, verbose=-1).fit(rows * 1.0, target())
     assert (fitted.predict(rows) != fitted.predict(rows * 1.0)).any()
     for data in rows, rows * 1.0:
         assert_predicts_alike(tc.convert(fitted, data=data), fitted, data)

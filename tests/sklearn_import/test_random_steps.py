@@ -156,6 +156,7 @@ def in_sql(model, rows):
         return connection.sql(query).df().sort_values("position")["prediction"]
 
 
+@pytest.mark.slow
 def test_the_highest_of_twelve_monthly_columns():
     rng = np.random.default_rng(0)
     cells = np.where(rng.random((200, 12)) < 0.6, np.nan, rng.normal(size=(200, 12)))

@@ -328,7 +328,9 @@ def test_categories_that_a_step_makes_for_the_last_step(library):
     options = {"n_estimators": 8, "max_depth": 4}
     module = pytest.importorskip(library)
     last = {
-        "lightgbm": lambda: module.LGBMRegressor(**options, min_data_per_group=5, verbose=-1),
+        "lightgbm": lambda: module.LGBMRegressor(
+            **options, min_data_per_group=5, n_jobs=1, verbose=-1
+        ),
         "xgboost": lambda: module.XGBRegressor(**options, enable_categorical=True),
         "catboost": lambda: module.CatBoostRegressor(
             **options, cat_features=["band", "grade"], verbose=0, allow_writing_files=False

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import treecompile as tc
+from tests.importing.conftest import quick_c  # noqa: F401 - a fixture
 from tests.support.models import PLAIN, make_feature, random_model, shape, stump, with_leaves
 from tests.support.mutants import WRONG_READERS
 from treecompile.lowering import precision
@@ -169,6 +170,7 @@ def test_a_target_that_cannot_be_built_spares_the_others(cli):
     assert not reports and [each.ok for each in reports] == [False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target, size", [("python", 0), ("python", 9000), ("c", 15000)])
 def test_a_full_disk_is_no_difference(target, size, tmp_path):
     """The sizes let no file be written, and then only the first few."""

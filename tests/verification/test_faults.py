@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import treecompile as tc
+from tests.importing.conftest import quick_c  # noqa: F401 - a fixture
 from tests.support.models import (
     make_feature,
     random_model,
