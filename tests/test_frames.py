@@ -179,8 +179,6 @@ def _result_for_pandas(name):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_calls_that_take_a_model_and_data(kind, name):
-    if name in ("plot", "report"):
-        pytest.importorskip("matplotlib")
     assert CALLS[name](kind(TABLE)) == _result_for_pandas(name)
 
 

@@ -22,6 +22,7 @@ def _calls(rows: int, trees: int, folder: Path) -> dict[str, Callable[[], object
     features = frame.drop(columns=_LABEL)
     features = features.astype(dict.fromkeys(features.select_dtypes(exclude="number"), "category"))
     fitted = HistGradientBoostingClassifier(max_iter=trees, early_stopping=False, random_state=0)
+    retrained = tc.convert(fitted.fit(features[1:50_000:2], frame[_LABEL][1:50_000:2]))
     model = tc.convert(fitted.fit(features[:50_000], frame[_LABEL][:50_000]))
     model.save(saved := folder / "model.json")
     compiled = tc.compile(model)
@@ -49,6 +50,7 @@ def _calls(rows: int, trees: int, folder: Path) -> dict[str, Callable[[], object
         "`tc.explain`": lambda: tc.explain(model, features, row=1),
         "`tc.plot`": lambda: tc.plot(model).render(),
         "`tc.report`": lambda: tc.report(model, data=frame, label=_LABEL),
+        "`tc.diff`": lambda: tc.diff(model, retrained, data=frame, label=_LABEL),
     }
 
 

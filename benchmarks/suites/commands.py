@@ -4,9 +4,10 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import treecompile as tc
 
 from .. import datasets
 from ..harness import DOCS, Table, duration, race
@@ -27,6 +28,7 @@ _COMMANDS = [
     "explain {model} {data} --row 1",
     "plot {model} -o tree.svg",
     "report {model} --data {data} --label {label} -o report.html",
+    "diff {model} {retrained} --data {data} --label {label}",
 ]
 
 
@@ -36,14 +38,19 @@ def _large_job(folder: Path) -> dict[str, object]:
     features, target = datasets.table("flights", categories=True)
     features.assign(delay=target).to_csv(folder / "flights.csv", index=False)
     fitted = LGBMRegressor(n_estimators=300, num_leaves=63, verbose=-1)
-    fitted.fit(features[:40_000], target[:40_000]).booster_.save_model(folder / "flights.txt")
-    return {"data": "flights.csv", "label": "delay", "model": "flights.txt"}
+    for name, rows in ("old.txt", slice(40_000)), ("new.txt", slice(40_000, 80_000)):
+        fitted.fit(features[rows], target[rows]).booster_.save_model(folder / name)
+    return {"data": "flights.csv", "label": "delay", "model": "old.txt", "retrained": "new.txt"}
 
 
 def _time(command: str, job: dict[str, object], folder: Path) -> str:
     line = [sys.executable, "-m", "treecompile", *(word.format(**job) for word in command.split())]
     env = os.environ | {"XDG_CACHE_HOME": str(folder)}  # or an earlier run's C would be found
-    call = partial(subprocess.run, line, cwd=folder, env=env, check=True, capture_output=True)
+
+    def call() -> None:
+        done = subprocess.run(line, cwd=folder, env=env, capture_output=True)
+        assert done.returncode == command.startswith("diff"), done.stderr  # 1 is "they differ"
+
     return duration(race({command: call}, rounds=3, seconds=1.0)[command])
 
 
@@ -58,8 +65,10 @@ def run() -> Iterator[Table]:
         "data": penguins / "penguins.csv",
         "label": "species",
         "model": penguins / "model.json",
+        "retrained": "shallow.json",
     }
     with TemporaryDirectory() as name:
+        tc.train(small["data"], label="species", max_depth=2).save(Path(name, "shallow.json"))
         jobs = small, _large_job(Path(name))
         rows = [
             [

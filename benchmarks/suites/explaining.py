@@ -45,7 +45,7 @@ def _commands() -> Table:
         "one tree": tc.train(noisy_table(500_001), label="y", ccp_alpha=0),
         "forest": tc.train(noisy_table(80_000), label="y", algorithm="forest", trees=10),
     }
-    commands = [c for c in COMMANDS if find_spec("matplotlib") or not ("png" in c or "kind" in c)]
+    commands = [c for c in COMMANDS if find_spec("matplotlib") or "png" not in c]
     columns = []
     for model in models.values():
         with TemporaryDirectory() as name:

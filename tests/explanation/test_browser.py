@@ -3,7 +3,7 @@
 import pytest
 
 import treecompile as tc
-from tests.support.models import shape
+from tests.support.models import shape, table_for, with_leaves
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,6 @@ def page(browser):
 
 
 def test_a_branch_folds_and_a_script_tag_is_inert(page, markup, tmp_path):
-    pytest.importorskip("matplotlib")
     outlook, humidity, _ = markup.features
     rows = {outlook.name: outlook.categories, humidity.name: [1, 2, 3]}
     rows[markup.targets[0]] = [*markup.classes, markup.classes[0]]
@@ -54,8 +53,9 @@ def test_a_branch_folds_and_a_script_tag_is_inert(page, markup, tmp_path):
     page.evaluate(UNFOLD)
     assert page.evaluate("window.ran") is None
     assert page.locator("script, [onerror]").count() == 0
-    assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
-    assert page.evaluate("[...document.images].map(each => each.naturalWidth > 0)") == [True] * 3
+    assert requests == [path.as_uri()]
+    assert page.locator("figure svg").count() == 8
+    assert page.evaluate(FAULTS_OF_PICTURES) == []
     for width in 1280, 360:
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == width
@@ -67,6 +67,22 @@ def test_a_branch_folds_and_a_script_tag_is_inert(page, markup, tmp_path):
     assert page.evaluate("window.ran") == 1
 
 
+@pytest.mark.parametrize("name", ["binary_boosting", "multiclass_boosting", "poisson"])
+def test_an_ensembles_pages_fit_a_wide_window_and_a_narrow_one(page, name):
+    model = shape(name)
+    rows = table_for(model)
+    rows["y"] = (other := with_leaves(model, lambda values: values.round())).predict(rows)
+    changes = tc.diff(model, other, data=rows, label="y").render("html").decode()
+    for html in tc.report(model, data=rows, label="y", target="python"), changes:
+        page.set_content(html)
+        page.evaluate(UNFOLD)
+        for width in 1280, 360:
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert page.evaluate(FAULTS_OF_PICTURES) == []
+    assert_nothing_overlaps(page, tc.plot(model, data=rows, row=1))
+
+
 def assert_nothing_overlaps(page, picture):
     page.set_content(picture.render().decode())
     assert page.locator("text").count() > 3
@@ -74,7 +90,6 @@ def assert_nothing_overlaps(page, picture):
 
 
 def test_long_and_awkward_names_fit(page, markup):
-    pytest.importorskip("matplotlib")
     for model in markup, shape("classification_tree"), shape("multiclass_boosting"):
         assert_nothing_overlaps(page, tc.plot(model))
         assert_nothing_overlaps(page, tc.plot(model, max_depth=2))
@@ -91,8 +106,6 @@ def test_long_and_awkward_names_fit(page, markup):
     ],
 )
 def test_nothing_overlaps_for_public_tables(page, corpus, table, label, options):
-    pytest.importorskip("matplotlib")
-
     data = corpus / f"tables/{table}.csv"
     model = tc.train(data, label=label, **options)
     for kind in "tree", "importances", "pruning", "confusion" if model.classes else "steps":

@@ -89,12 +89,11 @@ def test_the_step_line_follows_a_derived_feature_or_a_column_of_its_formula(loan
 
 
 def test_pictures_and_the_report_name_the_derived_feature(loans):
-    pytest.importorskip("matplotlib")
     for kind in "tree", "importances", "steps":
         assert b">burden" in tc.plot(loans, kind=kind, data=TABLE).render()
     page = tc.report(loans, data=TABLE)
     assert "<dd>burden = debt / (income + 1)</dd>" in page
-    assert "The prediction along burden" in page
+    assert "Prediction along burden" in page
     assert page.ok
 
 

@@ -17,22 +17,11 @@ from tests.support.models import (
     random_tree,
     shape,
     stump,
+    table_for,
     with_dates_and_lookups,
     with_leaves,
 )
-from treecompile.analysis.probes import probe_rows
-from treecompile.analysis.regions import Regions
 from treecompile.model import ColumnType, Draft, Model, assemble
-from treecompile.model.inputs import decode_column
-
-
-def table_for(*models):
-    """Rows that reach every leaf of each model, as the user's cells."""
-    parts = []
-    for model in models:
-        rows = probe_rows(Regions(model.forest, model.features), 400)
-        parts.append({x.name: decode_column(x, rows[:, at]) for at, x in enumerate(model.columns)})
-    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
 
 def reordered(model):

@@ -1,7 +1,6 @@
 """The API names keywords where the command names flags, and takes any kind of frame."""
 
 import json
-import sys
 
 import pandas as pd
 import pytest
@@ -22,6 +21,13 @@ ROWS = {"outlook": ["sunny", "rainy"], "humidity": [None, 90.0], "play": ["no", 
         (tc.explain, {"data": ROWS, "row": 3}, "row", "there is no row 3"),
         (tc.plot, {"kind": "step"}, "kind", "did you mean 'steps'"),
         (tc.plot, {"kind": "confusion"}, "data", "needs data$"),
+        (tc.plot, {"kind": "tree", "row": 1}, "row", "^row is for kind='waterfall'"),
+        (
+            tc.plot,
+            {"kind": "effect", "data": ROWS, "feature": "wind"},
+            "feature",
+            "reads no column",
+        ),
         (tc.report, {"max_depth": -1}, "max_depth", "^max_depth must be"),
         (tc.report, {"label": "play"}, "label", "^label names a column of data,"),
         (tc.report, {"target": ["sql", "pyton"]}, "target", "did you mean 'python'"),
@@ -47,26 +53,22 @@ def test_an_explanation_prints_as_json_on_request(weather):
     assert json.loads(printed) == tc.explain(weather, ROWS, 2).as_document()
 
 
-def test_a_report_from_the_api_gives_its_result_and_a_command_with_flags(weather, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+def test_a_report_from_the_api_gives_its_result_and_a_command_with_flags(weather):
     page = tc.report(weather, data=ROWS, data_name="<March>", form="view", reasons=True)
     assert "treecompile build MODEL --target sql --reasons --as view" in page
     assert "Metrics on &lt;March&gt;" in page
     assert page.ok
-    assert [note.split(":")[0] for note in page.notes] == ["there are no charts"]
+    assert page.notes == []
 
 
 @pytest.mark.parametrize(("library", "make"), [("polars", "DataFrame"), ("pyarrow", "table")])
-def test_polars_and_arrow_give_what_pandas_gives(weather, monkeypatch, library, make):
+def test_polars_and_arrow_give_what_pandas_gives(weather, library, make):
     table, frame = getattr(pytest.importorskip(library), make)(ROWS), pd.DataFrame(ROWS)
     assert str(tc.explain(weather, table, row=2)) == str(tc.explain(weather, frame, row=2))
     assert str(tc.explain(weather, table[:1])) == str(tc.explain(weather, frame, row=1))
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "matplotlib", None)
-        ours, theirs = (tc.report(weather, data=each, target="python") for each in (table, frame))
+    ours, theirs = (tc.report(weather, data=each, target="python") for each in (table, frame))
     assert ours == theirs
     assert "2 from the data" in ours
 
-    pytest.importorskip("matplotlib")
     ours, theirs = (tc.plot(weather, kind="confusion", data=each) for each in (table, frame))
     assert ours.render() == theirs.render()

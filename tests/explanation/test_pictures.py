@@ -75,10 +75,11 @@ def test_a_cut_picture_says_so():
     assert "Tree 2 of 2" in shown
 
 
-def test_a_tree_and_a_notebook_need_no_matplotlib(weather, monkeypatch, tmp_path):
+def test_only_png_and_pdf_need_matplotlib(weather, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "outlook?" in texts(weather._repr_svg_())
     assert "\n" not in repr(weather)
+    assert "75.0%" in texts(tc.plot(weather, kind="importances").render())
     tc.plot(weather, tmp_path / "tree.dot")
     assert (tmp_path / "tree.dot").read_text().startswith("digraph")
     with pytest.raises(tc.ToolError, match="'plot' extra"):
@@ -106,8 +107,9 @@ def test_graphviz_draws_the_dot_and_names_stay_text(markup):
     [
         ("tree.png", b"\x89PNG", ""),
         ("tree.pdf", b"%PDF", "--max-depth 1"),
-        ("chart.svg", b"<?xml", "--kind importances"),
+        ("chart.svg", b"<svg", "--kind importances"),
         ("chart.pdf", b"%PDF", "--kind pruning"),
+        ("chart.png", b"\x89PNG", "--kind effect --data penguins.csv --feature bill_length_mm"),
         ("chart.PNG", b"\x89PNG", "--kind confusion --data penguins.csv"),
     ],
 )
@@ -122,7 +124,6 @@ def test_the_command_writes_the_same_bytes_each_time(penguins, name, start, opti
 
 
 def test_charts_show_the_figures_and_names_stay_text(markup):
-    pytest.importorskip("matplotlib")
     shown = texts(tc.plot(markup, kind="importances").render())
     assert {"75.0%", "25.0%"} <= set(shown)
     assert any(text.startswith("$\\frac{$") for text in shown)
@@ -135,7 +136,6 @@ def test_charts_show_the_figures_and_names_stay_text(markup):
 
 
 def test_too_many_classes_are_merged_in_the_confusion_matrix():
-    pytest.importorskip("matplotlib")
     table = pd.DataFrame({"x": np.arange(120) // 2, "y": [f"c{i // 2}" for i in range(120)]})
     model = tc.train(table, label="y", ccp_alpha=0)
     assert {"21 others", "42"} <= set(texts(tc.plot(model, kind="confusion", data=table).render()))
@@ -152,7 +152,6 @@ def test_the_step_line_is_the_mean_prediction():
         expected = model.predict(table.assign(x=x)).mean()
         assert heights[np.searchsorted(edges, x) - 1] == pytest.approx(expected)
 
-    pytest.importorskip("matplotlib")
     picture = tc.plot(replace(model, targets=()), kind="steps", data=table, label="y", feature="z")
     assert {"y", "z"} <= set(texts(picture.render()))
     with pytest.raises(tc.OptionError, match="'w' is not a numeric feature"):

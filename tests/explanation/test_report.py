@@ -2,7 +2,6 @@ import hashlib
 import html
 import re
 import shlex
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,20 +17,21 @@ from treecompile.targets.python import printer
 
 
 def test_the_page_has_every_part_and_is_the_same_each_time(penguins):
-    pytest.importorskip("matplotlib")
     program("cc")
     assert penguins("report", "model.json", "--data", "penguins.csv").status == 0
     page, model = Path("report.html").read_text(encoding="utf-8"), tc.load("model.json")
     assert page == tc.report(model, data="penguins.csv")
     assert re.findall(r'<section id="(\w+)"', page) == [
-        "summary", "tree", "rules", "metrics", "charts", "verification", "code",
+        "summary", "tree", "rules", "metrics", "features", "verification", "code",
     ]  # fmt: skip
     assert f"<dd>{tc.evaluate(model, 'penguins.csv').accuracy:.1%}</dd>" in page
-    assert page.count("344 from the data") == page.count("<img") == 3
+    assert page.count("344 from the data") == 3
+    assert re.findall(r"<figure.*\n *<title>(.*)<", page) == [
+        "ROC curve", "Precision and recall", "Calibration", "Lift", "Confusion matrix",
+        "Importance", "Cost-complexity pruning",
+    ]  # fmt: skip
     assert page.count("<details") == page.count("</details>")
-    assert all(
-        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
-    )
+    assert all(f'id="{x[1:]}"' in page for x in re.findall(r'(?:src|href)="(.*?)"', page))
     for target, language in ("python", "Python"), ("sql", "SQL"), ("c", "C"):
         source = tc.build(model, target)
         assert f"✓ {language} verified" in page
@@ -47,7 +47,6 @@ def test_wrong_code_is_reported_and_exits_1(penguins, monkeypatch):
         return print_program(replace(program, model=model), *others)
 
     monkeypatch.setattr(printer, "print_program", mislabelled)
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
     result = penguins("report", "model.json", "--target", "python", "-o", "-")
     assert result.status == 1
     assert "✗ Python differs" in result.out
@@ -55,24 +54,21 @@ def test_wrong_code_is_reported_and_exits_1(penguins, monkeypatch):
 
 
 def test_what_is_absent_is_said_and_the_rest_is_there(weather, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.setenv("CC", "no-such-compiler")
     rows = {"outlook": ["sunny"], "humidity": [1]}
     page = tc.report(replace(weather, targets=()), data=rows)
-    for expected in "no charts", "no metrics", "C not verified", "✓ SQL verified", "outlook?":
+    for expected in "no metrics", "C not verified", "✓ SQL verified", "outlook?":
         assert expected in page
 
 
 @pytest.mark.parametrize("name", ["one_leaf", "1000_deep", "quantiles", "forest"])
-def test_any_shape_of_model_is_reported(name, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+def test_any_shape_of_model_is_reported(name):
     page = tc.report(shape(name), target="python")
     assert "✓ Python verified" in page
     assert page.count("<details") == page.count("</details>")
 
 
-def test_the_command_on_the_page_builds_the_code_on_the_page(penguins, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+def test_the_command_on_the_page_builds_the_code_on_the_page(penguins):
     options = ["--as", "view", "--keep", "island", "--keep", "year", "--reasons", "--table"]
     page = html.unescape(penguins("report", "model.json", "-o", "-", *options, "my birds").out)
     (command,) = re.findall(r">treecompile (build .*?)</code>", page)
@@ -82,7 +78,6 @@ def test_the_command_on_the_page_builds_the_code_on_the_page(penguins, monkeypat
 
 
 def test_plot_and_report_name_a_library_models_columns_after_the_data(cli):
-    pytest.importorskip("matplotlib")
     lightgbm = pytest.importorskip("lightgbm")
     rows = np.array([[x, x % 3] for x in range(60)])
     labelled = lightgbm.Dataset(rows, rows[:, 0] >= 30)
@@ -99,7 +94,6 @@ def test_plot_and_report_name_a_library_models_columns_after_the_data(cli):
 
 @pytest.mark.parametrize("as_table", [dict, pd.DataFrame])
 def test_a_long_table_is_scored_whole_but_verified_in_part(weather, monkeypatch, as_table):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
     monkeypatch.setattr(listings, "_MOST_ROWS", 30)
     row = {"outlook": "sunny", "humidity": 1, "truth": weather.classes[0]}
     rows = as_table({name: [cell] * 77 for name, cell in row.items()})
@@ -108,8 +102,7 @@ def test_a_long_table_is_scored_whole_but_verified_in_part(weather, monkeypatch,
     assert "<dd>77</dd>" in page
 
 
-def test_a_table_without_the_label_is_verified_but_not_scored(penguins, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
+def test_a_table_without_the_label_is_verified_but_not_scored(penguins):
     pd.read_csv("penguins.csv").drop(columns="species").to_csv("new.csv", index=False)
     given = "report", "model.json", "--data", "new.csv", "--target", "sql", "-o", "-"
     result = penguins(*given)

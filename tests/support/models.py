@@ -6,6 +6,8 @@ from functools import cache, partial
 
 import numpy as np
 
+from treecompile.analysis.probes import probe_rows
+from treecompile.analysis.regions import Regions
 from treecompile.model import (
     Column,
     ColumnType,
@@ -22,6 +24,7 @@ from treecompile.model import (
 from treecompile.model.adjustments import TARGET_FUNCTIONS, Adjustment
 from treecompile.model.expressions import call, column
 from treecompile.model.head import Combination, Member
+from treecompile.model.inputs import decode_column
 from treecompile.model.operations import lookup
 
 AWKWARD = [
@@ -162,6 +165,17 @@ def reading_all(features):
     stumps = [Draft.of(stump([x], 0.5 if x.is_number else [0]).forest) for x in features]
     drafts = [replace(each, feature=np.full(3, at)) for at, each in enumerate(stumps)]
     return Model(tuple(features), assemble(drafts), base=(0.0,))
+
+
+def table_for(*models):
+    """Rows that reach every leaf of each model, as the user's cells."""
+    import pandas as pd
+
+    parts = []
+    for model in models:
+        rows = probe_rows(Regions(model.forest, model.features), 400)
+        parts.append({x.name: decode_column(x, rows[:, at]) for at, x in enumerate(model.columns)})
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
 
 def with_leaves(model, change, **changes):

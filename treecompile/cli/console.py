@@ -18,8 +18,7 @@ _QUIET_SECONDS = 1.0
 _OWN_FILES = {
     ".json": rb'\A\{\s*"format": "treecompile"',
     ".html": rb'<footer class="quiet">Made by treecompile\.',
-    # A tree, by its first line; or a chart, by the creator that it names.
-    ".svg": rb"""\A<svg [^>]* role="img" [^>]*Arial, 'DejaVu Sans'|<dc:title>treecompile<""",
+    ".svg": rb"""\A<svg [^>]* role="img" [^>]*Arial, 'DejaVu Sans'""",
 }
 
 

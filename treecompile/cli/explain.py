@@ -1,5 +1,6 @@
 """`treecompile explain`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -7,7 +8,7 @@ import typer
 from ..explanation import explain
 from ..explanation.options import ExplainOptions
 from ..tables import ReadOptions
-from .console import show
+from .console import refuse_overwriting, say, show
 from .model_options import Opened, open_model
 from .option_groups import flags_of, with_options
 from .scoring_data import read_scoring_data
@@ -21,6 +22,10 @@ def command(
     *,
     opened: Opened,
     data: Annotated[str, typer.Argument(metavar="DATA", help="The table, or - for stdin.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Also draw a waterfall: a .svg, .png or .pdf file."),
+    ] = None,
     keywords: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
@@ -28,7 +33,12 @@ def command(
 
     \b
     Example:
-      treecompile explain model.json penguins.csv --row 200
+      treecompile explain model.json penguins.csv --row 200 -o reasons.svg
     """
+    refuse_overwriting(output, *opened.inputs, data)
     opened, frame = read_scoring_data(opened, data, reading)
-    show(str(explain(opened.model, frame, **keywords)))
+    why = explain(opened.model, frame, **keywords)
+    if output is not None:
+        why.plot(output)
+        say(f"wrote {output}")
+    show(str(why))

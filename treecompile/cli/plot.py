@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..explanation.pictures import PlotOptions, plot
+from ..explanation.pictures import KINDS_WITH_LABEL, PlotOptions, plot
 from ..runtime import label_if_known
 from ..tables import ReadOptions
 from .console import default_output, refuse_overwriting, say
@@ -28,22 +28,24 @@ def command(
         ),
     ] = None,
     data: Annotated[
-        str | None, typer.Option(metavar="DATA", help="For confusion and steps: a table.")
+        str | None, typer.Option(metavar="DATA", help="The table, for a chart that needs rows.")
     ] = None,
     keywords: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
-    """Draw a tree, its importances, its confusion matrix, its pruning curve or its step line.
+    """Draw a tree, one row's reasons, or a chart of the model's features or of its errors.
 
     \b
     Example:
       treecompile plot model.json -o tree.svg
+      treecompile plot model.json --data penguins.csv --row 200 -o reasons.svg
       treecompile plot model.json --kind confusion --data penguins.csv -o confusion.png
     """
     output = output or default_output("tree.svg")
     refuse_overwriting(output, *opened.inputs, data)
     label = label_if_known(opened.model, keywords.get("label"))
-    opened, rows = read_scoring_data(opened, data, reading, label)
+    needs_label = "label" in keywords or keywords.get("kind") in KINDS_WITH_LABEL
+    opened, rows = read_scoring_data(opened, data, reading, label, needs_label)
     picture = plot(opened.model, output, data=rows, **keywords)
     say(f"wrote {output}")
     if picture.cut:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..explanation.reporting import ReportOptions, report
+from ..explanation.reporting.listings import rows_to_verify
 from ..runtime import label_if_known
 from ..tables import ReadOptions
 from ..tables.databases import data_name
@@ -48,7 +49,8 @@ def command(
     refuse_overwriting(output, *opened.inputs, data)
     column = label_if_known(opened.model, keywords.get("label"))
     saved = keywords["saved_cells"] = {}
-    opened, rows = read_scoring_data(opened, data, reading, column, "label" in keywords, saved)
+    needs_label, most = "label" in keywords, rows_to_verify(opened.model)
+    opened, rows = read_scoring_data(opened, data, reading, column, needs_label, saved, most)
     keywords = build_keywords(keywords, keywords.get("target", ()), opened, data)
     keywords |= {"against": opened.path, "import_options": opened.options}
     page = report(opened.model, data=rows, data_name=data and data_name(data), **keywords)

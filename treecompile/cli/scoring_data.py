@@ -1,5 +1,6 @@
 """Reading the table that a command was given beside a model."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,7 @@ def read_scoring_data(
     label: str | None = None,
     needs_label: bool = True,
     saved: dict[str, Any] | None = None,
+    most_saved: float = math.inf,
 ) -> tuple[Opened, Data]:
     """Read the table. A model whose library lost its names gets those of the table."""
 
@@ -30,7 +32,9 @@ def read_scoring_data(
         opened = opened.named_after([name for name in names if name not in labels])
         return opened.model
 
-    frame = read_for_model(opened.model, path, label, needs_label, reading, rename, saved)
+    frame = read_for_model(
+        opened.model, path, label, needs_label, reading, rename, saved, most_saved
+    )
     if frame is not None and any(column.hashed for column in opened.model.columns):
         opened = replace(opened, model=with_category_names(opened.model, dict(frame.items())))
     return opened, frame

@@ -1,6 +1,7 @@
 """Formatting numbers, class names and formulas for people to read."""
 
 import math
+from collections.abc import Sequence
 
 from ..analysis.formula_text import format_formula
 from ..model import Formula, Label, Model
@@ -31,6 +32,15 @@ def number(value: float, digits: int = 4) -> str:
 
 def signed(value: float, digits: int = 4) -> str:
     return f"+{number(value, digits)}" if value > 0 else number(value, digits)
+
+
+def alike(values: Sequence[float], digits: int = 3, sign: str = "") -> list[str]:
+    """Give the largest of some numbers `digits` significant digits, and the others its decimals."""
+    largest = max(map(abs, values), default=0)
+    if not 1e-4 <= largest < 1e15:
+        return [f"{value + 0.0:{sign}.{digits}g}" for value in values]
+    decimals = max(digits - 1 - math.floor(math.log10(largest)), 0)
+    return [f"{value + 0.0:{sign},.{decimals}f}" for value in values]
 
 
 def percent(share: float, decimals: int = 0) -> str:

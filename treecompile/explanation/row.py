@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from ..model.inputs import Data, encode
 from ..runtime import read_for_model
 from ..support.arrays import Floats, Ints
 from ..support.errors import OptionError
+from ..support.files import PathLike
 from ..support.frames import as_pandas
 from ..support.options import named
 from ..support.wording import aligned, counted, plain_number, printable
@@ -29,6 +30,9 @@ from .head import decision_text, output_text
 from .nodes import caption_lines, prediction_of, score_names, summarize_nodes, tree_index
 from .options import ExplainOptions
 from .outline import branch_clauses, multiway_children
+
+if TYPE_CHECKING:
+    from .pictures import Picture
 
 _MAX_COLUMNS = 30
 _MAX_SCORES = 5
@@ -81,6 +85,16 @@ class Explanation:
         document["outputs"] = dict(zip(self.model.output_names, self.outputs, strict=True))
         document["reasons"] = self.reasons and [reason._asdict() for reason in self.reasons]
         return document | {"path": [step._asdict() for step in self.path]}
+
+    def plot(self, path: PathLike | None = None) -> "Picture":
+        """Draw the contributions as a waterfall, and save it if there is a `path`."""
+        from .pictures.effects import waterfall
+        from .pictures.picture import Picture
+
+        picture = Picture("waterfall", waterfall(self))
+        if path is not None:
+            picture.save(path)
+        return picture
 
     def __repr__(self) -> str:
         if self.prints_json:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..analysis.clauses import ClauseFormatter
 from ..analysis.reasons import rules_at
 from ..model import Forest, Model
 from ..support.arrays import Ints
@@ -35,7 +36,7 @@ class ListedRule(NamedTuple):
 
 
 def rule_list(
-    model: Model, tree: int, max_depth: int | None, most: int | None
+    model: Model, tree: int, max_depth: int | None, most: int | None, digits: int | None = None
 ) -> tuple[list[ListedRule], str]:
     """A rule for each leaf or node at `max_depth`, and a sentence that says what was left out."""
     forest = model.forest
@@ -50,7 +51,8 @@ def rule_list(
             nodes = np.sort(nodes[np.argsort(-cover[nodes], kind="stable")[:most]])
     first_ids = forest.leaves_before[nodes] + 1
     last_ids = first_ids + forest.leaf_counts[nodes] - 1
-    texts, summaries = rules_at(model, nodes), summarize_nodes(model, tree, nodes)
+    texts = rules_at(model, nodes, ClauseFormatter(model, digits))
+    summaries = summarize_nodes(model, tree, nodes)
     rules = list(map(ListedRule, first_ids.tolist(), last_ids.tolist(), texts, summaries))
     return rules, f"Cut {', and '.join(cuts)}" if cuts else ""
 

@@ -1,5 +1,6 @@
 """Reading a whole table for a model, together with the column that the model predicts."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -46,12 +47,14 @@ def read_for_model(
     options: ReadOptions | None = None,
     rename: Callable[[list[str]], Model] | None = None,
     saved: dict[str, Any] | None = None,
+    most_saved: float = math.inf,
 ) -> Data:
     """Read a path as a frame of the model's columns, and of the label if `label` names a column.
 
     Other data is returned as it is. `rename` is given the table's column names, and returns the
     model to use instead. It is a callback because stdin cannot be opened twice. `saved`, if
-    it is given, is filled with the cells of the model's columns as the file holds them.
+    it is given, is filled with the cells of the model's columns as the file holds them,
+    until it has `most_saved` rows.
     """
     if not isinstance(data, str | os.PathLike):
         return as_pandas(data)
@@ -63,20 +66,23 @@ def read_for_model(
         has_label = isinstance(label, str) and (needs_label or match_columns([label], table.names))
         class_names = [each for each in model.classes if isinstance(each, str)]
         if saved is not None:
-            table = _saving_cells(table, model.column_names, saved)
+            table = _saving_cells(table, model.column_names, saved, most_saved)
         reader = ColumnReader(table, model.columns, model.used_columns)
         return reader.read_all(label if has_label else None, class_names)
 
 
-def _saving_cells(table: "Table", columns: list[str], saved: dict[str, Any]) -> "Table":
+def _saving_cells(
+    table: "Table", columns: list[str], saved: dict[str, Any], most: float
+) -> "Table":
     """Return a copy of the table that adds each batch's cells to `saved` as it is read."""
     names = match_columns(columns, table.names) or dict(zip(columns, table.names, strict=False))
 
     def batches(keeps_empty_rows: bool) -> Iterator["Batch"]:
         for batch in table.batches(keeps_empty_rows):
-            cells = batch.read(list(names.values()), set(names.values()))
-            for column, name in names.items():
-                saved.setdefault(column, []).extend(cells[name].tolist())
+            if max(map(len, saved.values()), default=0) < most:
+                cells = batch.read(list(names.values()), set(names.values()))
+                for column, name in names.items():
+                    saved.setdefault(column, []).extend(cells[name].tolist())
             yield batch
 
     return replace(table, batches=batches)

@@ -8,7 +8,7 @@ import numpy as np
 from ...analysis.clauses import format_category, format_name
 from ...model.json_writer import fingerprint
 from ...support.wording import aligned, counted, listing, printable
-from ..formatting import class_name, metric_figures, number, percent, signed
+from ..formatting import alike, class_name, metric_figures, number, percent, signed
 from ..importances import importance_basis
 from ..summary import title
 from .definitions import Change
@@ -128,7 +128,7 @@ def _spread(comparison: "RowComparison") -> Iterator[Section]:
         mean, size = signed(spread.pop("mean"), 3), number(spread.pop("mean_absolute"), 3)
         lead = f"The mean change is {mean}, and the mean absolute change is {size}."
         names = [f"{name[1:]}%" if name[0] == "p" else name.capitalize() for name in spread]
-        rows = [names, [signed(value, 3) for value in spread.values()]]
+        rows = [names, alike(list(spread.values()), 4, "+")]
         title = f"Change in the {comparison.shifted_output}"
         yield Section(title, lead, rows, range(len(names)), bars=_histogram(comparison))
 
@@ -169,10 +169,10 @@ def _definition(diff: "Diff") -> Section:
         lead = "The trees cannot be compared, because a feature has changed its meaning."
     elif shared == trees == diff.old.forest.n_trees:
         lead = "The trees are the same." if trees > 1 else "The tree is the same."
-    elif trees == 1:
-        lead = "The tree has changed."
+    elif not shared:
+        lead = "The models have no tree in common." if trees > 1 else "The tree has changed."
     else:
-        lead = f"Of the {trees:,} trees of the new model, the old one has {shared or 'none'}."
+        lead = f"Of the {trees:,} trees of the new model, the old one has {shared:,}."
     rows = [["Part", "Change", "Detail"]]
     for each in diff.changes:
         part = each.part if each.name is None else f"{each.part} of {format_name(each.name)}"

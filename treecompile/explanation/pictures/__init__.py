@@ -1,74 +1,35 @@
 """Pictures of a tree and charts of a model, saved in the format that the file's suffix names."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
-from ...analysis.clauses import ClauseFormatter
 from ...model import Model, require_model
 from ...model.inputs import Data
-from ...runtime import evaluate, label_of, read_for_model
 from ...runtime.labelled import LabelOptions
-from ...runtime.metrics import ClassificationMetrics
 from ...support.errors import OptionError
-from ...support.files import PathLike, write_file
-from ...support.frames import as_pandas
-from ...support.options import choice, named, option, text
+from ...support.files import PathLike
+from ...support.options import choice, named, option, text, whole
 from ..nodes import tree_index
 from ..options import FullTreeOptions
-from ..outline import outline
-from . import charts
-from .dot import to_dot
-from .figures import Draw, draw_scene, render_figure
-from .scene import to_svg
-from .steps import step_chart
-from .tree import tree_scene
+from .picture import Picture, tree_picture
+
+__all__ = ["KINDS_WITH_LABEL", "Picture", "PlotOptions", "notebook_svg", "plot"]
 
 _MAX_LEAVES = 64
 _MAX_LEAVES_IN_A_NOTEBOOK = 16
 _MAX_LEAVES_WITH_MAX_DEPTH = 512
-_KINDS = ("tree", "importances", "confusion", "pruning", "steps")
+KINDS_WITH_LABEL = "confusion", "roc", "precision-recall", "cutoff", "calibration", "lift", "steps"
+_KINDS = "tree", "importances", "pruning", "waterfall", "shap", "effect", *KINDS_WITH_LABEL
 
 
 @dataclass(frozen=True)
 class PlotOptions(LabelOptions, FullTreeOptions):
     kind: str = option("tree", choice(_KINDS), f"What to draw: {', '.join(_KINDS)}.")
     feature: str | None = option(
-        None, text("NAME"), "For steps: the x axis. By default, the most important feature."
+        None, text("NAME"), "For effect and steps: the x axis. By default, the most important one."
     )
-
-
-@dataclass(frozen=True, repr=False)
-class Picture:
-    """A picture that can be saved in several formats. A notebook displays it."""
-
-    kind: str
-    draw: Draw
-    writers: Mapping[str, Callable[[], str]] = field(default_factory=dict)
-    """A function for each format that is written without matplotlib."""
-    cut: str = ""
-    """A sentence that says what was left out of a big tree."""
-
-    def render(self, file_format: str = "svg") -> bytes:
-        if file_format in self.writers:
-            return self.writers[file_format]().encode()
-        if file_format == "dot":
-            raise OptionError(f"DOT is for trees: save the {self.kind} chart as .svg, .png or .pdf")
-        if file_format not in ("svg", "png", "pdf"):
-            raise OptionError(f"unknown format {file_format!r}: use .svg, .png, .pdf or .dot")
-        return render_figure(self.draw, file_format, "a chart, a PNG or a PDF")
-
-    def save(self, path: PathLike) -> None:
-        write_file(path, self.render(Path(path).suffix.lower().removeprefix(".")))
-
-    def _repr_svg_(self) -> str:
-        return self.render().decode()
-
-    def __repr__(self) -> str:
-        return f"<Picture: {self.kind}>"
+    row: int | None = option(None, whole(1), "Draw the waterfall of this row, counted from 1.")
 
 
 def plot(
@@ -76,48 +37,31 @@ def plot(
 ) -> Picture:
     """Draw a tree or a chart, and save it if there is a `path`: .svg, .png, .pdf or .dot.
 
-    `kind` is "tree", "importances", "confusion", "pruning" or "steps". A tree takes `tree`,
-    `max_depth` and `full`, as in `show`. "confusion" and "steps" need `data`, a table or a file
-    with the `label` column. `feature` chooses the x axis of "steps".
+    The `kind` "tree" takes `tree`, `max_depth` and `full`, as in `show`. "importances" and
+    "pruning" need only the model. "waterfall" (of one `row`), "shap" and "effect" (of one
+    `feature`) need `data`, a table or a file. "confusion", "roc", "precision-recall", "cutoff",
+    "calibration", "lift" and "steps" (along one `feature`) also need its `label` column.
     """
     require_model(model)
+    if options.get("row") is not None and options.get("kind") is None:
+        options["kind"] = "waterfall"
     view = PlotOptions.parse(**options)
+    if view.row is not None and view.kind != "waterfall":
+        raise OptionError(f"{named('row')} is for {named('kind', 'waterfall')}", "row")
     if view.kind == "tree":
         limit = _MAX_LEAVES if view.max_depth is None else _MAX_LEAVES_WITH_MAX_DEPTH
         tree = tree_index(model, view.tree)
         picture = tree_picture(model, tree, view.max_depth, math.inf if view.full else limit)
     else:
-        picture = Picture(view.kind, _chart(model, data, view))
+        from .kinds import draw_chart  # a tree needs neither metrics nor SHAP
+
+        scene = draw_chart(model, data, view.kind, view.label, view.feature, view.row)
+        picture = Picture(view.kind, scene)
     if path is not None:
         picture.save(path)
     return picture
 
 
 def notebook_svg(model: Model) -> str:
-    """Draw the largest branches of the first tree. This does not need matplotlib."""
+    """Draw the largest branches of the first tree."""
     return tree_picture(model, 0, None, _MAX_LEAVES_IN_A_NOTEBOOK).render().decode()
-
-
-def tree_picture(model: Model, tree: int, max_depth: int | None, max_leaves: float) -> Picture:
-    formatter = ClauseFormatter(model, digits=7, max_categories=5)
-    view = outline(model, tree, formatter, max_depth, max_leaves)
-    scene = tree_scene(model, view)
-    writers = {"svg": partial(to_svg, scene), "dot": partial(to_dot, model, view)}
-    return Picture("tree", partial(draw_scene, scene), writers, view.cut)
-
-
-def _chart(model: Model, data: Data | None, view: PlotOptions) -> Draw:
-    if view.kind == "importances":
-        return charts.importance_chart(model)
-    if view.kind == "pruning":
-        return charts.pruning_chart(model)
-    if data is None:
-        raise OptionError(f"the {view.kind} chart needs {named('data')}", "data")
-    label = label_of(model, view.label)
-    data = read_for_model(model, as_pandas(data), label)
-    if view.kind == "steps":
-        return step_chart(model, data, label, view.feature)
-    if not isinstance(scored := evaluate(model, data, label), ClassificationMetrics):
-        remedy = named("kind", "steps")
-        raise OptionError(f"a regression model has no confusion matrix: try {remedy}", "kind")
-    return charts.confusion_chart(scored)

@@ -5,18 +5,15 @@ from typing import NamedTuple
 from ..formatting import number
 from ..outline import TreeEntry
 from .palette import GREY, INK, SOFT_INK, Paint
-from .scene import TextStyle, text_width, wrap
+from .scene import LABEL, Lines, TextStyle, text_width, wrap
 
 PADDING = 7
 BAR_HEIGHT = 5
 
-LABEL = TextStyle(12)
 _NOTE = TextStyle(11, SOFT_INK)
 _HEADING = TextStyle(12.5, INK, is_bold=True)
 _SMALLEST, _NARROW, _WIDE = 84, 175, 230  # widths in pixels
 _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
-
-Lines = list[tuple[str, TextStyle]]
 
 
 class Card(NamedTuple):

@@ -35,7 +35,7 @@ class Paint(NamedTuple):
 
 
 class Colouring:
-    """Chooses the colours of an outline's nodes, by class or by value."""
+    """The colours of an outline's nodes, which show their class or their value."""
 
     def __init__(self, model: Model, entries: list[TreeEntry]) -> None:
         self._model = model
@@ -44,6 +44,8 @@ class Colouring:
         values = [value for entry in entries for value in entry.summary.outputs[:1]]
         values = list(filter(math.isfinite, values)) or [0.0]
         self._low, self._high = min(values), max(values)
+        # A library may put the base score into its first tree, so white is the root's value, not 0.
+        self._middle = values[0] if entries[0].summary.outputs else (self._low + self._high) / 2
         coloured = list(range(len(model.classes)))
         if self._by_class and (shares := entries[0].summary.outputs):
             # Readers cannot tell more colours apart, so only the most common classes get one.
@@ -72,13 +74,15 @@ class Colouring:
             others = [("other classes", OTHER_CLASSES)] * (len(names) < len(self._model.classes))
             return [(name, Paint(colour, colour)) for name, colour in [*names.items(), *others]]
         format_value = signed if self._is_signed else number
-        stops = dict.fromkeys(self._low + (self._high - self._low) * i / 4 for i in range(5))
+        low, high = self._low, self._high
+        middle = self._middle if self._is_signed else (low + high) / 2
+        stops = dict.fromkeys([low, (low + middle) / 2, middle, (middle + high) / 2, high])
         return [(format_value(value, 3), self._paint_value(value)) for value in stops]
 
     def _paint_value(self, value: float) -> Paint:
         if self._is_signed:
-            colour = BLUE if value > 0 else RED
-            strength = abs(value) / (max(self._high, -self._low) or 1)
+            colour, end = (BLUE, self._high) if value >= self._middle else (RED, self._low)
+            strength = (value - self._middle) / (end - self._middle or 1)
         else:
             colour, strength = BLUE, (value - self._low) / ((self._high - self._low) or 1)
         strength = strength if 0 <= strength <= 1 else 1  # a link can overflow

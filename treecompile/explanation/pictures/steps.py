@@ -1,7 +1,6 @@
 """A partial dependence plot: a regression model's mean prediction along one feature."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,16 +10,16 @@ from ...model.inputs import Data, encode
 from ...support.arrays import Floats
 from ...support.errors import DataError, OptionError, suggestion
 from ..importances import importances
-from .charts import start_chart, wrap_name
-from .figures import Draw
+from .axes import Axis, Chart
 from .palette import BLUE, RED
+from .scene import Scene
 
 _MAX_POINTS = 2000
 _MAX_STEPS = 300
 _MAX_COMPARISONS = 4_000_000  # of one row with one split
 
 
-def step_chart(model: Model, data: Data, label: str, name: str | None) -> Draw:
+def step_chart(model: Model, data: Data, label: str, name: str | None) -> Scene:
     """Draw the step line over a scatter plot of the data."""
     if model.classes or model.n_outputs > 1:
         raise OptionError("the steps chart is for a regression model with one output", "kind")
@@ -34,18 +33,16 @@ def step_chart(model: Model, data: Data, label: str, name: str | None) -> Draw:
         raise DataError(f"no row has both {source.name!r} and {label!r}")
     x, y = x[is_drawn], y[is_drawn]
     edges, heights = step_line(model, index, rows, x.min(), x.max())
-    points = _evenly_spaced(np.column_stack([x, y]), _MAX_POINTS)
+    points = evenly_spaced(np.column_stack([x, y]), _MAX_POINTS)
 
-    def draw(figure: Any) -> None:
-        axes = start_chart(figure, 5.4, 3.8, "Prediction over the data")
-        dots = "data" if len(points) == len(x) else f"{len(points):,} of {len(x):,} rows"
-        axes.scatter(*points.T, s=12, color=BLUE, alpha=0.35, linewidths=0, label=dots)
-        line = "prediction" if model.forest.used_features in ([], [index]) else "mean over the rows"
-        axes.stairs(heights, edges, baseline=None, color=RED, linewidth=2, label=line)
-        axes.set(xlabel=wrap_name(source.name, 400), ylabel=wrap_name(label, 240))
-        figure.legend(loc="outside lower center", ncols=2)
-
-    return draw
+    dots = "data" if len(points) == len(x) else f"{len(points):,} of {len(x):,} rows"
+    line = "prediction" if model.forest.used_features in ([], [index]) else "mean prediction"
+    across = Axis.around(source.name, edges)
+    up = Axis.around(label, np.append(points[:, 1], heights[np.isfinite(heights)]))
+    chart = Chart(f"Prediction along {source.name}", "", across, up, {dots: BLUE, line: RED})
+    chart.scatter(*points.T)
+    chart.stairs(edges, np.nan_to_num(heights), RED)
+    return chart.scene
 
 
 def step_line(
@@ -61,11 +58,11 @@ def step_line(
     elif any(isinstance(x.source, Formula) and feature in x.source.columns for x in features):
         # Through a formula, the prediction also changes between this column's own thresholds.
         edges = np.append(edges, np.linspace(low, high, _MAX_STEPS // 3))
-    inner = _evenly_spaced(np.unique(edges[(low <= edges) & (edges < high)]), _MAX_STEPS)
+    inner = evenly_spaced(np.unique(edges[(low <= edges) & (edges < high)]), _MAX_STEPS)
     edges = np.concatenate([[low], inner, [high]])
     values = edges[1:]  # a value on a threshold goes left, so a step includes its right edge
     affordable = _MAX_COMPARISONS // (len(values) * forest.n_trees * (len(forest.levels) + 1))
-    sample = _evenly_spaced(rows, min(max(affordable, 50), _MAX_POINTS))
+    sample = evenly_spaced(rows, min(max(affordable, 50), _MAX_POINTS))
     heights = np.empty(len(values))
     for steps in np.array_split(np.arange(len(values)), 1 + sample.size * len(values) // 10**7):
         grid = np.tile(sample, (len(steps), 1))
@@ -93,6 +90,6 @@ def _chosen_feature(model: Model, name: str | None) -> int:
     return next(iter(choices.values())) if name is None else choices[name]
 
 
-def _evenly_spaced(items: Floats, most: int) -> Floats:
+def evenly_spaced(items: Floats, most: int) -> Floats:
     places = np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)
     return items.take(places, axis=0)

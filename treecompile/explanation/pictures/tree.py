@@ -6,17 +6,14 @@ from itertools import accumulate
 from ...model import Model
 from ..outline import Outline, TreeEntry
 from ..summary import title
-from .cards import BAR_HEIGHT, LABEL, PADDING, Card, Lines, card
+from .cards import BAR_HEIGHT, PADDING, Card, card
 from .layout import Positions, tidy_positions
-from .palette import INK, SOFT_INK, Colouring, Paint
-from .scene import Box, Scene, TextLine, TextStyle, text_width, wrap
+from .palette import Colouring
+from .scene import MARGIN, Box, Line, Scene
 
-_MARGIN = 16
 _MIN_WIDTH = 420
 _WIDEST_TOP_DOWN = 1300
 _LEVEL_GAP = 36
-_TITLE = TextStyle(15, INK, is_bold=True)
-_CAPTION = TextStyle(12, SOFT_INK)
 
 Cards = dict[TreeEntry, Card]
 
@@ -34,14 +31,14 @@ def tree_scene(model: Model, view: Outline) -> Scene:
         columns = _level_sizes(cards, lambda each: max(each.width, each.label_width))
         width = sum(columns) + _LEVEL_GAP * (len(columns) - 1)
 
-    scene = Scene(title(model), width=max(width, _MIN_WIDTH) + 2 * _MARGIN)
-    top = _draw_heading(scene, [view.caption, view.cut], colouring.legend())
+    scene = Scene(title(model), width=max(width, _MIN_WIDTH) + 2 * MARGIN)
+    top = scene.write_heading([view.caption, view.cut], colouring.legend()) + 14
     if is_top_down:
         left = (scene.width - width) / 2
         _draw_top_down(scene, cards, {entry: left + x for entry, x in across.items()}, top)
     else:
         _draw_sideways(scene, cards, columns, top)
-    scene.height = max(box.y + box.height for box in scene.boxes) + _MARGIN
+    scene.height = max(box.y + box.height for box in scene.boxes) + MARGIN
     return scene
 
 
@@ -63,21 +60,21 @@ def _draw_top_down(scene: Scene, cards: Cards, middles: Positions, top: float) -
             stem = middles[parent], tops[parent.depth] + cards[parent].height
             fork = tops[parent.depth] + heights[parent.depth] + _LEVEL_GAP / 2
             label_top = y - each.label_height - 3
-            scene.lines.append([stem, (stem[0], fork), (x, fork), (x, label_top - 1)])
-            _draw_lines(scene, each.label, x, label_top, is_centred=True)
+            scene.marks.append(Line([stem, (stem[0], fork), (x, fork), (x, label_top - 1)]))
+            scene.write(each.label, x, label_top, "middle")
         _draw_card(scene, entry, each, x - each.width / 2, y, each.width)
 
 
 def _draw_sideways(scene: Scene, cards: Cards, widths: list[float], top: float) -> None:
     extents = {e: (-c.height / 2 - c.label_height - 2, c.height / 2) for e, c in cards.items()}
     middles = tidy_positions(extents, gap=12)
-    lefts = list(accumulate((width + _LEVEL_GAP for width in widths), initial=float(_MARGIN)))
+    lefts = list(accumulate((width + _LEVEL_GAP for width in widths), initial=float(MARGIN)))
     for entry, each in cards.items():
         x, y = lefts[entry.depth], top + middles[entry]
         if (parent := entry.parent) is not None:
             fork, stem = x - _LEVEL_GAP / 2, top + middles[parent]
-            scene.lines.append([(x - _LEVEL_GAP, stem), (fork, stem), (fork, y), (x, y)])
-            _draw_lines(scene, each.label, x + 1, y + extents[entry][0], is_centred=False)
+            scene.marks.append(Line([(x - _LEVEL_GAP, stem), (fork, stem), (fork, y), (x, y)]))
+            scene.write(each.label, x + 1, y + extents[entry][0])
         _draw_card(scene, entry, each, x, y - each.height / 2, widths[entry.depth])
 
 
@@ -86,33 +83,9 @@ def _draw_card(
 ) -> None:
     paint, radius = each.paint, 2 if entry.children else 8
     scene.boxes.append(Box(x, y, width, each.height, paint.fill, paint.edge, radius, entry.is_cut))
-    _draw_lines(scene, each.body, x + width / 2, y + PADDING - 2, is_centred=True)
+    scene.write(each.body, x + width / 2, y + PADDING - 2, "middle")
     start, bar_top = x + PADDING, y + each.height - PADDING - BAR_HEIGHT
     for colour, share in paint.shares:
         length = share * (width - 2 * PADDING)
         scene.boxes.append(Box(start, bar_top, length, BAR_HEIGHT, colour))
         start += length
-
-
-def _draw_lines(scene: Scene, lines: Lines, x: float, top: float, is_centred: bool) -> float:
-    for text, style in lines:
-        scene.texts.append(TextLine(x, top + style.size, text, style, is_centred))
-        top += style.line_height
-    return top
-
-
-def _draw_heading(scene: Scene, captions: list[str], legend: list[tuple[str, Paint]]) -> float:
-    """Draw the title, the captions and the legend. Return the y at which the tree can start."""
-    room = scene.width - 2 * _MARGIN
-    texts = [(scene.title, _TITLE), *((caption, _CAPTION) for caption in captions)]
-    lines = [(line, style) for text, style in texts for line in wrap(text, style, room)]
-    x, y = float(_MARGIN), _draw_lines(scene, lines, _MARGIN, _MARGIN - 4, is_centred=False) + 6
-    for name, paint in legend:
-        shown = "".join(wrap(name, LABEL, _MIN_WIDTH - 40, most_lines=1))
-        width = 17 + text_width(shown, LABEL)
-        if x + width > _MARGIN + room:
-            x, y = _MARGIN, y + LABEL.line_height + 2
-        scene.boxes.append(Box(x, y + 2, 12, 12, paint.fill, paint.edge, radius=2))
-        _draw_lines(scene, [(shown, LABEL)], x + 17, y, is_centred=False)
-        x += width + 12
-    return y + LABEL.line_height + 14

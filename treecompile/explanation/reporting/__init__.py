@@ -1,7 +1,7 @@
 """One self-contained HTML page about a model, for the person who has to approve it."""
 
 import os
-from collections.abc import Mapping
+from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,35 +10,35 @@ from ...analysis.clauses import ClauseFormatter, format_name
 from ...importers import ImportOptions
 from ...model import Model, require_model
 from ...model.inputs import Data
-from ...runtime import evaluate, label_if_known, read_for_model
+from ...runtime import label_if_known, read_for_model
 from ...runtime.labelled import LabelOptions
-from ...runtime.metrics import Evaluation
-from ...support.errors import OptionError, ToolError, UnsupportedError
+from ...support.errors import OptionError
 from ...support.files import PathLike, write_file
-from ...support.names import match_columns
 from ...support.options import COLUMNS, OptionType, choice, named, option
+from ...support.threads import thread_pool
 from ...support.wording import counted, printable
 from ...tables.databases import data_name as name_of_data
 from ...targets import TARGETS
 from ...targets.rendering import render
 from ...verification.libraries import find_reference
-from ..formatting import class_name, formulas, number, percent
+from ..formatting import class_name, formulas, metric_figures, number, percent
 from ..importances import importance_basis
 from ..nodes import tree_index
 from ..options import TreeOptions
 from ..outline import outline
-from ..pictures import tree_picture
 from ..pictures.palette import Colouring
-from ..rule_list import rule_list
+from ..pictures.picture import DIGITS, tree_picture
+from ..pictures.scene import to_svg
+from ..rule_list import ListedRule, rule_list
 from ..summary import overview, ranked_features, title
-from .images import chart_images
-from .listings import chosen_builds, make_listings
+from .evidence import gather_evidence
+from .listings import chosen_builds, make_listings, rows_to_verify
 
 _MAX_FEATURES = 200
 _MAX_LEAVES = 1000
 _MAX_LEAVES_DRAWN = 10
 _MAX_DEPTH_DRAWN = 4
-_FORMATTERS = (class_name, counted, format_name, number, percent, printable)
+_FORMATTERS = (class_name, counted, format_name, metric_figures, number, percent, printable, to_svg)
 _TARGETS = OptionType(
     lambda names: tuple(map(choice(TARGETS).check, COLUMNS.check(names))),
     list[str],
@@ -73,7 +73,7 @@ def report(
     import_options: ImportOptions | None = None,
     **options: Any,
 ) -> ReportPage:
-    """The HTML of a report, which is also saved if there is a `path`.
+    """Return the HTML of a report, and save it if there is a `path`.
 
     `data`, a table or a file with the `label` column, adds metrics and is verified too. The page
     calls it `data_name`. If it was read from a file, `saved_cells` has the file's own cells.
@@ -88,32 +88,32 @@ def report(
         raise OptionError(f"the report would overwrite {path}: save it as .html; a table is data=")
     view = ReportOptions.parse(**{key: options.pop(key, None) for key in ReportOptions.declared()})
     tree, builds = tree_index(model, view.tree), chosen_builds(model, view.target, options)
-    reference = find_reference(against, model, import_options)
     if isinstance(data, str | os.PathLike):
         data_name = data_name or name_of_data(str(data))
-    label, metrics = label_if_known(model, view.label), None
-    notes: list[str] = []
     if data is not None:
-        saved_cells = saved_cells or {}
-        data = read_for_model(model, data, label, view.label is not None, saved=saved_cells)
-        metrics = _metrics(model, data, view.label, notes)
+        label, saved_cells = label_if_known(model, view.label), saved_cells or {}
+        needs_label, rows = view.label is not None, rows_to_verify(model)
+        data = read_for_model(model, data, label, needs_label, saved=saved_cells, most_saved=rows)
     elif view.label is not None:
         message = f"{named('label')} names a column of {named('data')}, which was not given"
         raise OptionError(message, "label")
-    try:
-        charts = chart_images(model, data, label, metrics)
-    except ToolError as error:
-        charts = []
-        notes.append(f"there are no charts: {error}")
-    listings = make_listings(model, builds, reference, data, saved_cells)
-    notes += [f"the {each.language} code {each.finding}" for each in listings if each.ok is None]
+    # Both parts spend much of their time waiting for compilers and other programs.
+    with thread_pool(1) as pool:
+        gathering = pool.submit(copy_context().run, gather_evidence, model, data, view.label)
+        reference = find_reference(against, model, import_options)
+        listings = make_listings(model, builds, reference, data, saved_cells)
+        evidence = gathering.result()
+    unverified = (
+        f"the {each.language} code {each.finding}" for each in listings if each.ok is None
+    )
+    notes = [*evidence.notes, *unverified]
     html = render(
         "report/page.html.j2",
         **_describe_model(model, tree, view.max_depth),
         **{formatter.__name__: formatter for formatter in _FORMATTERS},
         data_name="the data" if data_name in (None, "-") else data_name,
-        metrics=metrics,
-        charts=charts,
+        has_data=data is not None,
+        evidence=evidence,
         listings=listings,
         notes=notes,
         max_code_length=200_000,
@@ -126,9 +126,11 @@ def report(
 
 
 def _describe_model(model: Model, tree: int, max_depth: int | None) -> dict[str, object]:
-    """The template's variables that do not depend on the data."""
-    view = outline(model, tree, ClauseFormatter(model, max_categories=30), max_depth, _MAX_LEAVES)
-    rules, rules_cut = rule_list(model, tree, max_depth, _MAX_LEAVES)
+    """Return the template's variables that do not depend on the data."""
+    view = outline(model, tree, ClauseFormatter(model, DIGITS, 30), max_depth, _MAX_LEAVES)
+    rules, rules_cut = list[ListedRule](), ""
+    if model.forest.n_trees == 1:  # one tree of an ensemble decides nothing, so it has no rules
+        rules, rules_cut = rule_list(model, tree, max_depth, _MAX_LEAVES, DIGITS)
     drawn = _MAX_DEPTH_DRAWN if max_depth is None else min(max_depth, _MAX_DEPTH_DRAWN)
     return {
         "model": model,
@@ -143,17 +145,3 @@ def _describe_model(model: Model, tree: int, max_depth: int | None) -> dict[str,
         "rules": rules,
         "rules_cut": rules_cut,
     }
-
-
-def _metrics(model: Model, data: Data, label: Any, notes: list[str]) -> Evaluation | None:
-    """The metrics, or else a note. Only a label that the user named has to be in the data."""
-    columns = data if isinstance(data, Mapping) else getattr(data, "columns", ())
-    own = label_if_known(model, None)
-    if label is None and own is not None and not match_columns([own], map(str, columns)):
-        notes.append(f"there are no metrics: the data has no column {own!r}")
-        return None
-    try:
-        return evaluate(model, data, label)
-    except (OptionError, UnsupportedError) as error:
-        notes.append(f"there are no metrics: {error}")
-        return None

@@ -3,12 +3,14 @@
 import hashlib
 import shlex
 from collections.abc import Mapping, Sequence
+from contextvars import copy_context
 from typing import Any, NamedTuple
 
 from ...lowering.layout import Layout
 from ...model import Model
 from ...model.inputs import Data
 from ...support.errors import ToolError, UnsupportedError
+from ...support.threads import thread_pool
 from ...support.wording import printable
 from ...targets import TARGETS, generate, implied_targets, parse_options
 from ...targets.record import command_arguments
@@ -18,7 +20,7 @@ from ...verification.libraries import Reference
 from ...verification.verifier import Verifier
 
 _HUGE_NODE_COUNT = 100_000
-_MOST_ROWS = 50_000  # the limit for the probe rows, and again for the data
+_MOST_ROWS = 50_000
 _BUDGET = 3_000_000  # the limit for rows times trees, and for rows times features
 
 
@@ -45,6 +47,12 @@ def chosen_builds(
     return [parse_options(target, **options) for target in dict.fromkeys(targets)]
 
 
+def rows_to_verify(model: Model) -> int:
+    """Return the limit for the probe rows, which is also the limit for the rows of the data."""
+    affordable = _BUDGET // max(model.forest.n_trees, len(model.features))
+    return min(max(affordable, 1000), _MOST_ROWS)
+
+
 def make_listings(
     model: Model,
     builds: Sequence[BuildOptions],
@@ -52,15 +60,18 @@ def make_listings(
     data: Data | None,
     saved_cells: dict[str, Any] | None,
 ) -> list[CodeListing]:
-    affordable = _BUDGET // max(model.forest.n_trees, len(model.features))
-    rows = min(max(affordable, 1000), _MOST_ROWS)
+    rows = rows_to_verify(model)
     if isinstance(data, Mapping):
         data = {name: cells[:rows] for name, cells in data.items()}
     elif data is not None:
         data = data[:rows]
     given = None if data is None else GivenData.of(model, data, saved_cells)
     verifier = Verifier(model, reference, given, probes=rows)
-    return [_listing(verifier, options) for options in builds]
+    # The first run also works out the right answers, which the others then share.
+    first = _listing(verifier, builds[0])
+    with thread_pool() as pool:
+        others = [pool.submit(copy_context().run, _listing, verifier, x) for x in builds[1:]]
+        return [first, *(each.result() for each in others)]
 
 
 def _listing(verifier: Verifier, options: BuildOptions) -> CodeListing:
