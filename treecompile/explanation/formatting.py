@@ -44,7 +44,7 @@ def alike(values: Sequence[float], digits: int = 3, sign: str = "") -> list[str]
 
 
 def percent(share: float, decimals: int = 0) -> str:
-    """A share is never rounded to 0% or 100%: it is printed as "<1%" or ">99%" instead."""
+    """Format a share as a percentage. One that would round to 0% or 100% is "<1%" or ">99%"."""
     step, rounded = 10.0**-decimals, round(share * 100, decimals)
     if rounded == 0 and share > 1e-12:
         return f"<{step:.{decimals}f}%"
@@ -64,6 +64,6 @@ def metric_figures(metrics: object) -> dict[str, float]:
 
 
 def formulas(model: Model) -> dict[str, str]:
-    """How each derived feature is computed from the columns, such as "debt / (income + 1)"."""
+    """Return the formula of each derived feature, such as "debt / (income + 1)"."""
     derived = [each.source for each in model.features if isinstance(each.source, Formula)]
     return {formula.name: format_formula(model.columns, formula.expression) for formula in derived}

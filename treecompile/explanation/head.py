@@ -36,12 +36,12 @@ _COMBINATIONS = {
 
 
 def output_text(model: Model, score: str) -> str:
-    """How the outputs come from the scores. `score` is the words for one score."""
+    """Say how the outputs come from the scores. The text calls one score `score`."""
     return _describe(model.head, score, bool(model.classes))
 
 
 def positive_index(model: Model) -> int:
-    """Return the one of two classes that a cut-off is stated for."""
+    """Return the index of the class that the cut-off of a two-class model refers to."""
     return model.head.threshold_class if model.positive_class is None else model.positive_class
 
 

@@ -9,7 +9,7 @@ from ..support.arrays import Floats
 
 
 def importances(model: Model) -> Floats:
-    """Each feature's share of the gain of all splits, or of the splits if no gain is recorded.
+    """Return each feature's share of the gain, or of the splits if no gain is recorded.
 
     In a random forest every tree has the same weight, whatever its total gain, as in scikit-learn.
     """

@@ -16,7 +16,7 @@ from .formatting import class_name, number, percent, signed
 
 class NodeSummary(NamedTuple):
     answer: str
-    """A class, a value, or what a boosted tree adds. It is empty at a split without statistics."""
+    """The class, the value or the amount added, as text. A split without statistics has ""."""
     outputs: list[float]
     """The numbers behind the answer: the probability of each class, or the values."""
     class_index: int | None
@@ -65,21 +65,21 @@ def tree_index(model: Model, tree: int) -> int:
 
 
 def each_tree_predicts(model: Model) -> bool:
-    """Whether each tree makes a whole prediction, as in a forest. Boosted trees only add to one."""
+    """Tell whether each tree makes a whole prediction, as in a forest, or only adds to a score."""
     trees, width = model.forest.n_trees, model.forest.width
     is_forest = model.divisor == trees and width == model.n_scores and model.head.is_plain
     return trees == 1 or is_forest
 
 
 def prediction_of(model: Model, outputs: list[float], winner: int | None) -> Label | list[float]:
-    """The winning class, or else the only output, or else all the outputs."""
+    """Return the winning class, or else the only output, or else all the outputs."""
     if winner is not None:
         return model.classes[winner]
     return outputs[0] if len(outputs) == 1 else outputs
 
 
 def score_names(model: Model) -> list[str]:
-    """The member, the class or the target that each score belongs to."""
+    """Name each score by the member, the class or the target that it belongs to."""
     if model.head.members:
         return list(map(printable, model.score_names))
     if model.classes:
@@ -89,7 +89,7 @@ def score_names(model: Model) -> list[str]:
 
 
 def tree_caption(model: Model, tree: int) -> str:
-    """Which tree of an ensemble this is, and what its numbers mean. A single tree needs none."""
+    """Say which tree of an ensemble this is, and what its numbers mean. A single tree gets ""."""
     forest = model.forest
     if forest.n_trees == 1:
         return ""
@@ -102,7 +102,7 @@ def tree_caption(model: Model, tree: int) -> str:
 
 
 def caption_lines(model: Model, tree: int) -> list[str]:
-    """The tree's caption, if it has one, with the option that shows the next tree."""
+    """Return the tree's caption, if it has one, with the option that shows the next tree."""
     other = named("tree", (tree + 1) % model.forest.n_trees + 1)
     return [f"{caption}. {other} shows another."] if (caption := tree_caption(model, tree)) else []
 
@@ -137,7 +137,7 @@ def summarize_nodes(model: Model, tree: int, nodes: Ints) -> list[NodeSummary]:
 
 
 def _is_weighted(model: Model) -> bool:
-    """An imported forest cannot tell, because its bootstrap samples give it weights anyway."""
+    """Tell whether the user weighted the rows. In an imported forest, bootstrapping hides that."""
     stats, is_one_tree = model.forest.stats, model.forest.n_trees == 1 and model.forest.width > 1
     if is_one_tree and stats.rows is not None and stats.weight is not None:
         return stats.observed is not None or bool((stats.rows != stats.weight).any())
@@ -145,7 +145,7 @@ def _is_weighted(model: Model) -> bool:
 
 
 def _outputs(model: Model, tree: int, nodes: Ints) -> tuple[Floats, Sequence[int | None]]:
-    """The outputs at each node, and the index of the class that wins there."""
+    """Return the outputs at each node, and the index of the class that wins there."""
     forest = model.forest
     values = forest.leaf_values[forest.leaves_before[nodes]]
     if forest.stats.cover is not None and (is_split := ~forest.is_leaf[nodes]).any():

@@ -62,7 +62,7 @@ class Outline(NamedTuple):
 def outline(
     model: Model, tree: int, formatter: ClauseFormatter, max_depth: int | None, max_leaves: float
 ) -> Outline:
-    """The largest branches of a tree. A subtree that is cut counts as one of `max_leaves`."""
+    """Choose the largest branches of a tree. A cut subtree counts as one of `max_leaves`."""
     forest = model.forest
     root = forest.starts.item(tree)
     default_depth = _READABLE_DEPTH if max_leaves < math.inf else math.inf
@@ -97,7 +97,7 @@ def outline(
 
 
 def multiway_children(forest: Forest, split: int, most: float = math.inf) -> list[int]:
-    """The children of a multiway split, which the forest stores as a chain of binary splits."""
+    """Return the children of a multiway split, which is stored as a chain of binary splits."""
     chained, feature = forest.stats.chained, forest.feature[split]
     children = [split + 1, forest.right.item(split)]
     while chained is not None and len(children) < most:
@@ -111,7 +111,7 @@ def multiway_children(forest: Forest, split: int, most: float = math.inf) -> lis
 def branch_clauses(
     forest: Forest, split: int, children: list[int], inherited: Clause
 ) -> dict[int, Clause]:
-    """The clause for each child of a split. `inherited` is the path's clause on the same feature.
+    """Return the clause for each child of a split. `inherited` is the path's on that feature.
 
     Inherited thresholds are not repeated, but excluded categories and missing values stay excluded.
     """
@@ -127,7 +127,7 @@ def branch_clauses(
 def _open_splits(
     forest: Forest, root: int, max_depth: float, max_leaves: float
 ) -> tuple[dict[int, list[int]], bool]:
-    """The children of each split to show, best-first by cover, and whether `max_leaves` was hit."""
+    """Open splits in order of cover. Return their children, and whether `max_leaves` was hit."""
     cover = forest.stats.cover
     opened: dict[int, list[int]] = {}
     leaves, is_too_wide = 1, False

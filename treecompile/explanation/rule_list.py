@@ -38,7 +38,7 @@ class ListedRule(NamedTuple):
 def rule_list(
     model: Model, tree: int, max_depth: int | None, most: int | None, digits: int | None = None
 ) -> tuple[list[ListedRule], str]:
-    """A rule for each leaf or node at `max_depth`, and a sentence that says what was left out."""
+    """Return a rule for each leaf or node at `max_depth`, and a sentence on what was left out."""
     forest = model.forest
     nodes = _leaves_at_depth(forest, tree, max_depth)
     cuts = [] if forest.is_leaf[nodes].all() else [f"at depth {max_depth}"]
@@ -58,7 +58,7 @@ def rule_list(
 
 
 def _leaves_at_depth(forest: Forest, tree: int, max_depth: int | None) -> Ints:
-    """The nodes that would be leaves if the tree were cut at this depth."""
+    """Return the nodes that would be leaves if the tree were cut at this depth."""
     nodes = np.arange(forest.starts[tree], forest.starts[tree + 1])
     if max_depth is None:
         return nodes[forest.is_leaf[nodes]]

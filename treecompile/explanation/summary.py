@@ -18,7 +18,7 @@ class FeatureSummary(NamedTuple):
     name: str
     kind: str
     missing: str
-    """Where the splits send a missing value, and which other values count as missing."""
+    """This says where the splits send a missing value, and which other values count as missing."""
     importance: float
 
 
@@ -52,7 +52,7 @@ def overview(model: Model) -> dict[str, str]:
 
 
 def ranked_features(model: Model, most: int | None = None) -> list[FeatureSummary]:
-    """The most important features come first, and those that no split tests come last."""
+    """Summarize the features, with the most important first and the untested ones last."""
     forest, shares = model.forest, importances(model)
 
     def count_splits(is_counted: Bools) -> Ints:
@@ -75,7 +75,7 @@ def ranked_features(model: Model, most: int | None = None) -> list[FeatureSummar
 
 
 def summary_document(model: Model) -> dict[str, Any]:
-    """The summary as data for JSON."""
+    """Return the summary as data for JSON."""
     features = {each.name: each for each in ranked_features(model)}
     derived = formulas(model)
     return {

@@ -22,7 +22,7 @@ _MAX_RULES = 2000
 
 
 def show(model: Model, **options: Any) -> str:
-    """A summary of the model and one of its trees, as text.
+    """Return a summary of the model and one of its trees, as text.
 
     `tree` chooses the tree, counted from 1. `rules=True` lists its IF-THEN rules instead, and
     `json=True` gives JSON. A big tree is cut, unless `full=True` or `max_depth` is given.

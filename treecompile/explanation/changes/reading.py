@@ -21,7 +21,7 @@ from .alignment import with_names_from
 
 
 class Request(NamedTuple):
-    """What to read beside the models' own columns."""
+    """A request says what to read beside the models' own columns."""
 
     label: Any
     needs_label: bool

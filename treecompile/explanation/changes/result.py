@@ -40,12 +40,12 @@ class Diff:
     """The number of trees that are in both models. It is None if they cannot be compared."""
     importances: list[ImportanceShift]
     regions: list[Region] | None
-    """Where two single trees disagree. It is None for other models."""
+    """The regions where two single trees disagree. It is None for other models."""
     comparison: "RowComparison | None"
     groups: "list[Group]"
     """The rules that describe the changed rows."""
     notes: list[str]
-    """What was left out, and why."""
+    """Each note says what was left out, and why."""
     data_name: str
 
     @property

@@ -41,7 +41,7 @@ class RowComparison:
     answers: Answers
     is_changed: Bools
     positive: int | None
-    """Of two classes, the one whose probability `shifts` follows."""
+    """The class whose probability `shifts` follows, if there are two classes."""
     shifts: Floats
     metrics: list[Evaluation]
     """The old model's metrics and the new one's. The list is empty without a label."""

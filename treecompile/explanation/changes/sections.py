@@ -33,7 +33,7 @@ class Section(NamedTuple):
     """The columns that align right."""
     most: int = _MAX_ROWS
     bars: Any = None
-    """For a histogram: the edges of its bins, and their counts."""
+    """The bin edges and the counts of a histogram, if the section has one."""
 
     @property
     def shown(self) -> list[list[str]]:

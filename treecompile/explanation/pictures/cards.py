@@ -27,7 +27,7 @@ class Card(NamedTuple):
 
 
 def card(entry: TreeEntry, paint: Paint, is_narrow: bool) -> Card:
-    """A narrow card uses more lines. It suits a top-down tree, where siblings are side by side."""
+    """Lay out a node's card. A top-down tree needs narrow cards, which have more lines."""
     summary, room = entry.summary, _NARROW if is_narrow else _WIDE
     impurity = "" if summary.impurity is None else f"impurity {number(summary.impurity, 3)}"
     figures = [text for text in (summary.size, impurity) if text]

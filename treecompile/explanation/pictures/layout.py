@@ -4,11 +4,11 @@ from ..outline import TreeEntry
 
 Positions = dict[TreeEntry, float]
 Extent = tuple[float, float]
-"""Where a node starts and ends along its level, relative to the node's position."""
+"""An extent is where a node starts and ends along its level, relative to its position."""
 
 
 def tidy_positions(extents: dict[TreeEntry, Extent], gap: float) -> Positions:
-    """Each node's position along its level. A parent is centred between its outer children.
+    """Place each node along its level. A parent is centred between its outer children.
 
     Subtrees are pushed together until their contours (an extent for each level) are `gap` apart.
     """

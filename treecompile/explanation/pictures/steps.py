@@ -48,7 +48,7 @@ def step_chart(model: Model, data: Data, label: str, name: str | None) -> Scene:
 def step_line(
     model: Model, feature: int, rows: Floats, low: float, high: float
 ) -> tuple[Floats, Floats]:
-    """The edges of the steps from `low` to `high`, and the mean prediction on each step."""
+    """Return the edges of the steps from `low` to `high`, and the mean prediction on each."""
     forest, features = model.forest, model.features
     edges = forest.threshold[forest.feature == feature]
     if feature >= len(model.columns):
@@ -72,7 +72,7 @@ def step_line(
 
 
 def continuous_features(model: Model) -> dict[str, int]:
-    """The numeric features that no split tests as categories, with the most important first."""
+    """Return the numeric features that no split tests as categories, the most important first."""
     as_categories = set(model.forest.feature[model.forest.category_set != NONE].tolist())
     return {
         model.features[index].name: index

@@ -59,7 +59,7 @@ class ReportPage(str):
     ok: bool
     """This is False if verification found a difference."""
     notes: list[str]
-    """What the page had to leave out, and why."""
+    """Each note says what the page had to leave out, and why."""
 
 
 def report(

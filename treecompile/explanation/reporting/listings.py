@@ -37,7 +37,10 @@ class CodeListing(NamedTuple):
 def chosen_builds(
     model: Model, targets: Sequence[str], options: dict[str, Any]
 ) -> list[BuildOptions]:
-    """By default, each target that takes these options. A huge model gets the fastest to verify."""
+    """Choose the code to list. By default, that is every target that takes these options.
+
+    A huge model gets only the code that is fastest to verify.
+    """
     if not targets:
         targets = implied_targets(options)
         if len(targets) > 1 and model.forest.n_nodes > _HUGE_NODE_COUNT:
@@ -92,7 +95,7 @@ def _listing(verifier: Verifier, options: BuildOptions) -> CodeListing:
 
 
 def _build_command(options: BuildOptions) -> str:
-    """The page gives a shell command, so this uses flags even when it is called from the API."""
+    """Return the shell command that builds this code. It has flags even if the API was used."""
     words = ["treecompile", "build", "MODEL", "--target", options.target]
     words += [printable(word) for pair in command_arguments(options) for word in pair if word]
     return shlex.join(words)
