@@ -119,7 +119,7 @@ class Curves:
         share = np.sum(self._scored.confusion, axis=0)[positive] / self._scored.rows
         caption = f"The cut-off of {number(cutoff, 3)} flags {percent(share, 1)} of the rows"
         lines = {"precision": curve.precision, "recall": curve.recall, "flagged": flagged}
-        x, y = Axis.around(f"probability of {name}", [0, 1]), Axis.of_shares("")
+        x, y = Axis.around(f"probability of {name}", [0, 1]), Axis.of_shares("share")
         chart = Chart("Cut-off", caption, x, y, dict(zip(lines, CLASS_COLOURS, strict=False)))
         chart.guide([cutoff, cutoff], [0, 1])
         for heights, colour in zip(lines.values(), CLASS_COLOURS, strict=False):
