@@ -188,6 +188,19 @@ def test_the_rules_find_a_planted_group_and_the_figures_are_the_librarys():
     assert (shift.old, shift.new) == pytest.approx([x.feature_importances_[0] for x in fitted])
 
 
+def test_one_row_that_flips_is_its_own_group(weather):
+    row = pd.DataFrame({"outlook": ["overcast"], "humidity": [1], "id": [7]}, index=["first"])
+    found = tc.diff(weather, weather.with_positive("no").with_threshold(0), data=row, keep="id")
+    assert [(x.rule, x.changed, x.old, x.new) for x in found.groups] == [("always", 1, "yes", "no")]
+    assert found.changed_rows.loc["first", ["row", "id"]].tolist() == [1, 7]
+
+
+def test_a_shift_of_every_row_is_one_group():
+    model = shape("regression_tree")
+    found = tc.diff(model, replace(model, base=(model.base[0] + 0.1,)), data=table_for(model))
+    assert found.groups == [("always", found.rows, found.rows, pytest.approx(0.1), None, None)]
+
+
 def test_a_librarys_file_is_the_same_as_its_import_and_shares_trees_with_a_longer_one(cli):
     lightgbm = pytest.importorskip("lightgbm")
     rows = np.random.default_rng(0).random((200, 2))

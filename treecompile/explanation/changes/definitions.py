@@ -140,8 +140,9 @@ def _feature_changes(aligned: Alignment) -> Iterator[Change]:
 
 
 def _column_changes(old: Feature, new: Feature) -> Iterator[Change]:
-    if old.type is not new.type:
-        yield Change("type", new.name, old.type.value, new.type.value)
+    types = [f"{x.type} as categories" if x.number_categories else x.type.value for x in (old, new)]
+    if types[0] != types[1]:
+        yield Change("type", new.name, *types)
         return
     yield from _changed(_reading(old), _reading(new), new.name)
     if (before := old.column.seen) and (after := new.column.seen) and before.unit != after.unit:

@@ -21,6 +21,7 @@ _SAMPLE = 20_000  # the most rows of each kind that the tree learns from
 _MAX_LEAVES = 10
 _MAX_DEPTH = 4
 _LEAST_GAIN = 0.01  # the share of the variance that a split must explain
+_ROUNDING = 1e-6  # shifts that are this close, for their size, are one shift
 _MAX_RULES = 4
 _LEAST_SHARE = 0.05  # the share of all the change that a rule must hold
 
@@ -77,6 +78,9 @@ class GroupFinder:
         rows, sizes = np.concatenate(kinds), np.array([len(each) for each in kinds])
         weights = np.repeat(totals / sizes.clip(min=1), sizes)
         variance = float(np.cov(target[rows], aweights=weights, ddof=0))
+        if np.ptp(target) <= _ROUNDING * np.abs(target).max():
+            yield Group("always", len(changed), int(changed.sum()), float(self._shifts.mean()))
+            return
         try:
             tree = train(
                 self._frame.take(rows),
@@ -102,7 +106,7 @@ class GroupFinder:
             for each in (None, changed, self._shifts)
         )
         for leaf, count, change, shift in zip(leaves, counts, changes, shifts, strict=True):
-            if change:
+            if change and len(leaves) > 1:
                 formatter = _Formatter(tree, encoded[reached[:, 0] == leaf])
                 (rule,) = rules_at(tree, np.array([leaf]), formatter)
                 yield Group(rule, count, int(change), shift / count)
@@ -119,7 +123,7 @@ class _Formatter(ClauseFormatter):
         values = feature_values(self._model.features, feature, self._encoded)
         tested, present = self._model.features[feature], values[~np.isnan(values)]
         count = len(tested.categories)
-        if 2 * len(clause.excluded) > count and UNSEEN not in tested.codes(present):
+        if 2 * len(clause.excluded) >= count > 0 and UNSEEN not in tested.codes(present):
             clause = clause._replace(among=clause.among or frozenset(range(count)))
         return super().phrase(feature, clause._replace(missing=len(present) < len(values)))
 

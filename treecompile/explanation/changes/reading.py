@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ...importers.hashes import with_category_names
 from ...model import Model
 from ...model.inputs import Data, encode
 from ...support.arrays import Floats
@@ -57,9 +58,13 @@ def read_for_both(models: list[Model], data: Data, request: Request) -> SharedTa
         raise DataError("the table has no rows")
     # If one reader saw that the last row holds totals, that row is left out for both.
     frames = [frame[:count] for frame in table.frames]
-    pairs = zip(table.models, frames, strict=True)
+    models = [
+        with_category_names(model, {str(name): cells for name, cells in frame.items()})
+        for model, frame in zip(table.models, frames, strict=True)
+    ]
+    pairs = zip(models, frames, strict=True)
     encoded = [encode(model.columns, frame, model.used_columns) for model, frame in pairs]
-    return table._replace(frames=frames, encoded=encoded, kept=table.kept[:count])
+    return SharedTable(models, frames, encoded, table.kept[:count], table.label)
 
 
 def _read_frame(models: list[Model], data: Data, request: Request) -> SharedTable:

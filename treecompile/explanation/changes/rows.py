@@ -15,6 +15,7 @@ from ...runtime.scorer import fast_scores
 from ...support.arrays import Bools, Floats
 from ...support.errors import OptionError, UnsupportedError
 from ...support.options import named
+from ...support.threads import thread_pool
 from ..head import positive_index
 from .answers import Answers
 from .groups import Group, GroupFinder
@@ -49,7 +50,8 @@ class RowComparison:
     @classmethod
     def of(cls, table: SharedTable, tolerance: float, notes: list[str]) -> "RowComparison":
         old, new = table.models
-        old_scores, new_scores = map(fast_scores, table.models, table.encoded)
+        with thread_pool(2) as pool:  # for a large table, each model waits for the C compiler
+            old_scores, new_scores = pool.map(fast_scores, table.models, table.encoded)
         answers = Answers.of(old, new, old_scores, new_scores)
         is_binary = len(answers.classes) == len(old.classes) == len(new.classes) == 2
         positive = new.classes[positive_index(new)] if is_binary else None

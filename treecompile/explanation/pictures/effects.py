@@ -20,7 +20,7 @@ from .palette import BLUE, INK, RED
 from .scene import Scene
 
 _MOST_ROWS, _FEWEST_ROWS = 1000, 30
-_BUDGET = 20_000_000  # the limit for rows times the numbers in the trees
+_BUDGET = 40_000_000  # the limit for rows times the numbers in the trees
 _MAX_BARS = 12
 _BINS = 24
 _WATERFALL_WIDTH = 620
