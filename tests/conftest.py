@@ -5,7 +5,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.tools import program
+from tests.support.tools import COMPILERS, program
 from treecompile.cli import run
 
 settings.register_profile(
@@ -28,10 +28,23 @@ def pytest_addoption(parser):
     )
 
 
+def _parameter(item, name):
+    return item.callspec.params.get(name) if hasattr(item, "callspec") else None
+
+
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--slow"):
-        config.hook.pytest_deselected(items=[item for item in items if "slow" in item.keywords])
-        items[:] = [item for item in items if "slow" not in item.keywords]
+    """Leave out slow tests unless they are asked for. A test that starts one of COMPILERS is slow.
+
+    Such a test runs in one layout only, since tests/typed has the others in a single compile.
+    """
+
+    def is_wanted(item):
+        if _parameter(item, "target") in list(COMPILERS):
+            return config.getoption("--slow") and _parameter(item, "optimize") in (None, "speed")
+        return config.getoption("--slow") or "slow" not in item.keywords
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -66,11 +79,11 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def needs_node_for_javascript(request):
-    """For the tests that run every target in the registry."""
-    parameters = getattr(request.node, "callspec", None)
-    if parameters and parameters.params.get("target") == "javascript":
-        program("node")
+def needs_the_target_s_toolchain(request):
+    """Skip a case of a test that runs on every target, if that target's program is absent."""
+    for target, name in (COMPILERS | {"javascript": "node"}).items():
+        if _parameter(request.node, "target") == target:
+            program(name)
 
 
 @pytest.fixture(scope="session")

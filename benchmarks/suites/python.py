@@ -59,13 +59,13 @@ def _import_cost(bytecode: bytes) -> tuple[float, int]:
     return seconds, kept
 
 
-def fitted_with_rows(estimator: Any, table: str) -> Any:
+def fitted_with_rows(estimator: Any, table: str, n_rows: int = _SCORED_ROWS) -> Any:
     """Fit the estimator, and return other rows of the table to score."""
     features, target = datasets.table(table)
     # Rounded to float32 and complete, since m2cgen is right only on such rows.
     X = features.fillna(0).to_numpy(np.float32).astype(np.float64)
     estimator.fit(X[:_TRAINING_ROWS], target[:_TRAINING_ROWS])
-    return X[-_SCORED_ROWS:]
+    return X[-n_rows:]
 
 
 def _measure(name: str, table: str, estimator: Any) -> list[str]:

@@ -21,6 +21,10 @@ BUILDS = {
     "sql": "--dialect sqlite --table a.b --keep id --types bill_depth_mm=TEXT -o birds.txt",
     "c": "--name birds --optimize size --leaf-bits 16 -o birds.c",
     "javascript": "--optimize size -o birds.mjs",
+    "java": "--name birds --package org.zoo -o birds.java",
+    "go": "--name birds --package main --reasons -o birds.go",
+    "rust": "--optimize size -o birds.rs",
+    "csharp": "--name birds --package Zoo.Models -o birds.cs",
 }
 
 

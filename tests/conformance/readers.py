@@ -31,7 +31,9 @@ def misread_by(case, target, may_refuse=(), **options):
     for_build = {key: value for key, value in options.items() if key not in ("url", "device")}
     code, wrong = tc.build(model, target, **for_build), {}
     reference = as_compiled(model) if parsed.is_single else model
-    is_valid = {cell: value is not REFUSED for cell, value in case.texts.items()}
+    # Code that is called by row refuses one cell at a time, so one run serves for all its cells.
+    is_one_run = TARGETS[target].is_called_by_row and not parsed.is_single
+    is_valid = {cell: is_one_run or value is not REFUSED for cell, value in case.texts.items()}
     for wanted in True, False:
         if cells := [cell for cell in case.texts if is_valid[cell] == wanted]:
             values = [case.texts[cell] for cell in cells]

@@ -50,7 +50,7 @@ def test_a_frame_s_cells_keep_their_types(target, monkeypatch):
     cells = [7, 7.0, Decimal("7.00"), 2**60 + 1, np.int8(7), pd.NA, None, "7"]
     frame = pd.DataFrame({"a": pd.Series(cells, dtype=object)})
     assert tc.verify(model, target, data=frame).ok
-    if target != "c":  # a caller of C must turn a number into text
+    if target in ("python", "javascript"):  # Other callers must turn a number into text.
         monkeypatch.setattr(inputs, "cell_text", str)
         assert tc.verify(model, target, data=frame).differences == 2
 

@@ -10,32 +10,46 @@ from .masks import plan_masks
 from .nodes import NodeTable, node_table
 from .program import Program
 
-_TREES_A_TEST = 6
+_SHORT_WORD = 32
 
 
 class WordTables(NamedTuple):
     nodes: NodeTable
-    tested: Ints
-    """For each split, the position of its feature among the used features."""
     exits: Ints
-    """For each tree, a row with the node number of each exit. Without masks, only its root."""
-    lookups: list[tuple[range, Ints]]
-    """A block's trees, and for each split: its number, its tree and the range of its left exits."""
+    """Each tree has a row with the node number of each exit. Without masks, that is its root."""
+    blocks: list[tuple[range, list[Ints]]]
+    """A block has its trees, and a table of splits for each lookup.
+
+    A row there has a split's number, its tree in the block, and the range of its left exits.
+    """
+
+    @property
+    def bits(self) -> int:
+        """Return the size of the smallest word that holds the exits of any tree."""
+        return _SHORT_WORD if self.exits.shape[1] <= _SHORT_WORD else 2 * _SHORT_WORD
+
+    @property
+    def most_trees(self) -> int:
+        return max(len(trees) for trees, _ in self.blocks)
 
 
-def word_tables(program: Program, word_bits: int) -> WordTables:
-    """The exits of one tree fit in one word."""
+def uses_tables(program: Program) -> bool:
+    """Return whether the layout is tables. For speed, a single tree is quicker as rules."""
+    is_ensemble = program.model.forest.n_trees > 1
+    return program.layout is Layout.SIZE or (program.layout is Layout.SPEED and is_ensemble)
+
+
+def word_tables(program: Program, word_bits: int, trees_a_test: float) -> WordTables:
+    """Lay out the trees so that each one's exits fit in a word. See `plan_masks` for the rest."""
     forest, is_speed = program.model.forest, program.layout is Layout.SPEED
     nodes = node_table(forest, share_leaves=not (is_speed or program.reasons))
-    tested = np.searchsorted(forest.used_features, nodes.feature)
-    if not (masks := is_speed and plan_masks(program.model, word_bits, _TREES_A_TEST)):
-        return WordTables(nodes, tested, nodes.number[forest.roots], [])
+    if not (masks := is_speed and plan_masks(program.model, word_bits, trees_a_test)):
+        return WordTables(nodes, nodes.number[forest.roots, None], [])
     exits = np.zeros((forest.n_trees, max(map(len, masks.exits))), dtype=np.int64)
     for row, found in zip(exits, masks.exits, strict=True):
         row[: len(found)] = nodes.number[found]
-    lookups = [
-        (trees, np.column_stack([nodes.number[each.nodes], each.places[:, :3]]))
+    blocks = [
+        (trees, [np.column_stack([nodes.number[x.nodes], x.places[:, :3]]) for x in lookups])
         for trees, lookups in masks.blocks
-        for each in lookups
     ]
-    return WordTables(nodes, tested, exits, lookups)
+    return WordTables(nodes, exits, blocks)

@@ -14,7 +14,7 @@ from ..support.options import Option, checked, choice, named
 from .record import Record, main_file
 from .target import BuildOptions, Generated, Target
 
-_PACKAGES = ("python", "sql", "c", "javascript")
+_PACKAGES = ("python", "sql", "c", "javascript", "java", "go", "rust", "csharp")
 TARGETS: dict[str, Target] = {x: import_module(f".{x}", __name__).TARGET for x in _PACKAGES}
 
 

@@ -10,7 +10,6 @@ for. A row that is not `explained` may lack the last two, except for a single tr
 
 import datetime
 import json
-import subprocess
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -21,8 +20,10 @@ import numpy as np
 
 from ..support.errors import ExecutionError
 from ..support.files import write_file
-from .failures import refuse_full_disk
 from .job import Declared, Job, Outcome
+from .processes import execute, patience
+
+_LAST_LINE = slice(-1, None)
 
 
 def run_script(job: Job[Any], command: Sequence[str | Path], suffix: str) -> Outcome:
@@ -39,21 +40,13 @@ def run_script(job: Job[Any], command: Sequence[str | Path], suffix: str) -> Out
         "top": bool(job.options.top),
         "explained": job.explained.tolist(),
     }
-    seconds = 60 + len(job.rows) * model.forest.n_trees * 2e-5 + model.forest.n_nodes * 1e-4
     with TemporaryDirectory(prefix="treecompile-") as folder:
         paths = [Path(folder, name) for name in (f"model{suffix}", "request", "reply")]
         write_file(paths[0], job.code)
         write_file(paths[1], json.dumps(request))
-        try:
-            process = subprocess.run(
-                [*command, *paths], stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
-            )
-        except subprocess.TimeoutExpired:
-            raise ExecutionError(f"the code had not finished after {seconds:.0f} s") from None
-        if process.returncode or not paths[2].exists():
-            said = process.stderr.decode(errors="replace").strip().splitlines()
-            refuse_full_disk(said[-1] if said else "")
-            raise ExecutionError(said[-1] if said else "the code stopped before it answered")
+        execute([*command, *paths], patience(job), None, cause=_LAST_LINE)
+        if not paths[2].exists():
+            raise ExecutionError("the code stopped before it answered")
         reply = json.loads(paths[2].read_bytes())
     try:
         return _outcome(job, **reply)

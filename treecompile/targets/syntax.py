@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..lowering.conditions import OPPOSITE, Comparison, SplitTest
@@ -39,7 +39,7 @@ _BY_PRECEDENCE = [
 _PRECEDENCE = {name: at for at, names in enumerate(_BY_PRECEDENCE) for name in names.split()}
 _ATOM = len(_BY_PRECEDENCE)
 _INEQUALITIES = {"<=", ">", "<", ">="}
-_is_call = re.compile(r"[\w.]+\(.*\)").fullmatch
+_is_call = re.compile(r"[\w.:]+\(.*\)").fullmatch
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Syntax:
         return self.changed(**calls, **searches)
 
     def changed(self, **patterns: str) -> "Syntax":
-        return Syntax({**self.patterns, **patterns}, self.literal)
+        return replace(self, patterns={**self.patterns, **patterns})
 
     def test(
         self,

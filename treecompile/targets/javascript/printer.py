@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from ...analysis.reasons import rule_texts
-from ...lowering.layout import Layout
 from ...lowering.program import Program
-from ...lowering.tables import word_tables
+from ...lowering.tables import uses_tables, word_tables
 from ...model import grammar
 from ...support.errors import UnsupportedError
 from ..rendering import render
@@ -14,6 +15,7 @@ from ..text import variables
 from . import literals
 from .literals import RESERVED, SYNTAX, literal
 
+_TREES_A_TEST = 6
 _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
 
 
@@ -31,8 +33,10 @@ def print_program(program: Program, options: BuildOptions, path: Path | None) ->
         "_",
         lambda each: f"(_{each.name.upper()}.get({{}}) ?? {literal(each.default)})",
     )
-    if program.layout is Layout.SIZE or (program.layout is Layout.SPEED and forest.n_trees > 1):
-        source = render("javascript/tables.js.j2", **context, tables=word_tables(program, 32))
+    if uses_tables(program):
+        tables = word_tables(program, 32, _TREES_A_TEST)
+        tested = np.searchsorted(forest.used_features, tables.nodes.feature)
+        source = render("javascript/tables.js.j2", **context, tables=tables, tested=tested)
     else:
         results = program.leaf_results() if forest.n_trees == 1 else forest.leaf_values.tolist()
         leaves = [literal(result if result[1:] else result[0]) for result in results]

@@ -1,0 +1,183 @@
+"""A caller's own program in each language, beside the library that the model came from."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import treecompile as tc
+from tests.conformance.cells import CASES
+from tests.conformance.readers import misread_by
+from tests.conformance.test_c import hard_decimals, random_texts
+from tests.support.golden import ROOT, assert_current
+from tests.support.models import PLAIN, make_feature, random_model, reading_all, shape, stump
+from tests.support.tools import COMPILERS, program
+from treecompile.model import ColumnType, Feature, Formula, Link
+from treecompile.model.dates import parse_date
+from treecompile.model.expressions import column
+from treecompile.model.grammar import parse_number
+from treecompile.targets import TARGETS, generate, parse_options
+from treecompile.targets.csharp.runner import ENVIRONMENT, compile_program
+from treecompile.targets.go.runner import compile_jobs
+from treecompile.targets.job import Job
+from treecompile.targets.processes import execute
+from treecompile.targets.typed.runner import run_compiled, write_sources
+
+CALLERS = ROOT / "tests/typed/callers"
+LONG_TIE = f"{2**53 + 1}{0:0900}e-900"
+BUILT = pytest.mark.parametrize("language", COMPILERS)  # These tests start no compiler.
+
+
+@pytest.fixture(scope="module")
+def lightgbm_case():
+    """Return a fitted model, and its rows as the callers read them: "-" is a missing cell."""
+    lightgbm, pd = pytest.importorskip("lightgbm"), pytest.importorskip("pandas")
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"loan_amount": rng.normal(size=900), "class": rng.normal(size=900)})
+    X["Town"] = pd.Categorical(rng.choice(list("pqrstu"), 900))
+    y = np.digitize(
+        X.loan_amount + X["class"] * X.Town.cat.codes % 2 + rng.normal(size=900), [0, 2]
+    )
+    X = X.mask(rng.random(X.shape) < 0.1)
+    fitted = lightgbm.LGBMClassifier(
+        n_estimators=30, num_leaves=48, min_child_samples=3, verbose=-1
+    )
+    return fitted.fit(X, y), X, X.to_csv(index=False, header=False, na_rep="-")
+
+
+def start_caller(target, code, folder):
+    """Compile the caller in tests/typed/callers beside the code, and return its command."""
+    (caller,) = CALLERS.glob(f"*{TARGETS[target].suffixes[0]}")
+    sources = {caller.name: caller.read_text()}
+    if target == "csharp":
+        return compile_program(sources | {"model.cs": code}, folder, 120)
+    if target == "java":
+        execute(["javac", *write_sources(sources | {"Model.java": code}, folder)], 120, folder)
+        return ["java", "-Duser.language=tr", "-Duser.country=TR", "Caller"]
+    if target == "go":
+        write_sources(sources | {"model/model.go": code, "go.mod": "module app\ngo 1.18"}, folder)
+        execute(["go", "build", "-o", "caller"], 120, folder)
+    else:
+        write_sources(sources | {"model.rs": code}, folder)
+        execute(["rustc", "--edition=2021", "-Dwarnings", "caller.rs"], 120, folder)
+    return [folder / "caller"]
+
+
+@pytest.mark.parametrize("target", COMPILERS)
+def test_threads_fill_the_record_and_get_lightgbm_s_answers(target, lightgbm_case, tmp_path):
+    """Java and C# use a locale with a decimal comma. The last row has a wrong length."""
+    fitted, X, rows = lightgbm_case
+    command = start_caller(target, tc.build(tc.convert(fitted), target), tmp_path)
+    *lines, last = execute(command, 120, tmp_path, rows.encode(), ENVIRONMENT).decode().splitlines()
+    answers = np.array([line.split() for line in lines], dtype=float)
+    assert answers[:, 0].tolist() == fitted.predict(X).tolist()
+    np.testing.assert_allclose(answers[:, 1], fitted.predict_proba(X)[:, 1], rtol=1e-12)
+    assert last == "refused"
+
+
+def random_dates(rng):
+    parts = [
+        ["0001", "1600", "1684", "1900", "1969", "2023", "2024", "2255", "9999"],
+        [f"-{month:02}" for month in range(14)],
+        ["-00", "-01", "-28", "-29", "-30", "-31", "-32"],
+        ["", "T23:59", " 00:00:59", "T12:30:01.5", " 01:02:03.123456789", " 24:00", "T"],
+        ["", "", "Z", "+00", "+0000", "+00:00", "+01"],
+    ]
+    return ["".join(map(rng.choice, parts)) for _ in range(1500)]
+
+
+@pytest.mark.parametrize("target", COMPILERS)
+def test_hard_numbers_and_dates_are_read_as_python_reads_them(target):
+    rng, words = (
+        np.random.default_rng(0),
+        ["İnf", "falſe", LONG_TIE, "1e" + "9" * 30],
+    )
+    numbers = [*list(hard_decimals(rng, np.float64))[:700], *random_texts(rng)[:1500], *words]
+    for name, texts, parse in (
+        ("number", numbers, parse_number),
+        ("date", random_dates(rng), parse_date),
+    ):
+        read = {text: parse(text.strip(" ") or "nan") for text in texts}
+        may_refuse = [LONG_TIE] if target == "go" else []
+        assert misread_by(CASES[name]._replace(texts=read, objects=()), target, may_refuse) == {}
+
+
+@pytest.mark.slow
+def test_go_does_not_fuse_a_product_and_a_sum_on_arm():
+    program("go")
+    error = Feature(Formula("error", column(0) * column(0) - column(1)))
+    model = reading_all(list(map(make_feature, "abc")))
+    forest = replace(model.forest, threshold=model.forest.threshold * 0)
+    model = replace(model, features=(*model.features[:2], error), forest=forest)
+    numbers, options = np.random.default_rng(0).normal(size=50), parse_options("go")
+    rows, code = np.c_[numbers, numbers * numbers], tc.build(model, "go")
+
+    def on_arm(jobs, folder):
+        command, _ = driver = compile_jobs(jobs, folder, "arm64")
+        return driver._replace(command=[program("qemu-aarch64"), *command])
+
+    codes = code, code.replace("= float64(x[", "= (x[")
+    ours, fused = run_compiled([Job(model, options, each, rows) for each in codes], on_arm)
+    assert (ours.outputs == model.scores(rows)).all()
+    assert (fused.outputs != model.scores(rows)).any()
+
+
+@pytest.mark.parametrize("target", COMPILERS)
+def test_verify_finds_a_wrong_file(target, cli, tmp_path):
+    stump([make_feature("a")], 0.5).save("model.json")
+    path = tmp_path / f"Model{TARGETS[target].suffixes[0]}"
+    assert cli("build", "model.json", "--target", target, "-o", path).status == 0
+    code = path.read_text()
+    for wrong, said in ("< 0.5", "a=0.5"), ("<= nonsense", "nonsense"):
+        path.write_text(code.replace("<= 0.5", wrong))
+        result = cli("verify", "model.json", "--code", path)
+        assert (result.status, said in result.out) == (1, True), result
+
+
+@BUILT
+def test_an_absent_toolchain_is_named(language, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(tc.TreecompileError, match=f"put `{COMPILERS[language]}` on the PATH"):
+        tc.verify(shape("one_leaf"), language)
+
+
+@BUILT
+def test_the_look_of_an_ensemble(language):
+    model = random_model(3, 30, leaves=9, classes=2, link=Link.SIGMOID, n_features=3, names=PLAIN)
+    suffix = TARGETS[language].suffixes[0]
+    assert_current(f"tests/golden/typed/speed{suffix}", tc.build(model, language))
+
+
+@pytest.mark.parametrize(
+    ("language", "options", "said"),
+    [
+        ("java", {"name": "string"}, "cannot use the name String: give another name"),
+        ("java", {"package": "org.class"}, "cannot use the name class: give another package"),
+        ("java", {"package": "a; b"}, "ASCII identifiers"),
+        ("go", {"package": "a.b"}, "has no dots"),
+        ("go", {"name": "type"}, "cannot use the name type: give another package"),
+        ("csharp", {"name": "predict"}, "cannot use the name Predict"),
+        ("rust", {"package": "a"}, "is for target"),
+        ("rust", {"reasons": True}, "only a single tree's rule"),
+        ("go", {"top": 2}, "only a single tree's rule"),
+    ],
+)
+def test_what_is_not_offered_is_refused_by_name(language, options, said):
+    with pytest.raises(tc.TreecompileError, match=said):
+        tc.build(shape("forest"), language, **options)
+
+
+def test_a_java_class_is_public_only_in_a_file_of_its_name(tmp_path):
+    options = parse_options("java", name="loan_risk")
+    right, other = (
+        generate(shape("hinge"), options, tmp_path / x) for x in ("LoanRisk.java", "a.java")
+    )
+    assert "\npublic final class LoanRisk" in right.source and not right.notes
+    assert "\nfinal class LoanRisk" in other.source and "LoanRisk.java" in other.notes[0]
+
+
+def test_fields_get_distinct_names_in_the_language_s_style():
+    names = ["Größe (cm)", "class", "classValue", "2nd", "日本", "a-b", "a b", "HTTPCode"]
+    code = tc.build(reading_all([make_feature(x, ColumnType.TEXT, ("a",)) for x in names]), "java")
+    fields = [line.split()[2].rstrip(";") for line in code.splitlines() if "public String" in line]
+    assert fields == "grosseCm classValueValue classValue column2nd column4 aB aB6 httpCode".split()  # noqa: SIM905

@@ -1,0 +1,54 @@
+"""The head as statements, for languages that must declare a vector and loop over it."""
+
+from typing import Any, NamedTuple
+
+from ...lowering.program import Program
+from ...model.expressions import Expression, Term
+from ...model.steps import StepWriter
+from .language import Language
+from .names import distinct_names, field_names
+
+
+class Statement(NamedTuple):
+    name: str
+    kind: str
+    """This is "number" or "vector", or else "map" or "sorted", which make one vector of another."""
+    value: Any
+    """A vector has a list of expressions. A map has the expression for one `item`."""
+    source: str = ""
+    item: str = ""
+
+
+class Head:
+    def __init__(self, program: Program, language: Language) -> None:
+        self._syntax, steps = language.syntax, program.head
+        names = field_names(distinct_names(steps), language.variable, language.keywords)
+        self._names: dict[str | int, str] = dict(zip(steps, names, strict=True))
+
+        has_classes = bool(program.model.classes)
+        needed = StepWriter(steps).needed_for
+        outputs, decision = steps["outputs"], program.decision
+        self.outputs = self._text(outputs) if outputs.operation == "variable" else "outputs"
+        """This variable holds the outputs after the statements `for_outputs`."""
+        last = {"outputs": outputs} if self.outputs == "outputs" else {}
+        self.for_outputs = [self._statement(*x) for x in (needed([outputs]) | last).items()]
+        self.for_class = [self._statement(*x) for x in needed([decision]).items()]
+        self.has_two_rivals = decision.operation == "if"
+        choice: Any = decision.arguments[0] if self.has_two_rivals else decision
+        self.decision = self._text(choice)
+        """This is the class, or with two rivals the condition for the second class."""
+        self.operations = program.operations({**steps, "": choice} if has_classes else steps)
+
+    def _text(self, term: Term) -> str:
+        return self._syntax.expression(term, self._names)
+
+    def _statement(self, step: str, value: Expression) -> Statement:
+        name = self._names[step]
+        match value.operation, value.arguments:
+            case "vector", items:
+                return Statement(name, "vector", list(map(self._text, items)))
+            case "map", (source, str(item), body):
+                return Statement(name, "map", self._text(body), self._text(source), item)
+            case "sorted", (source,):
+                return Statement(name, "sorted", None, self._text(source))
+        return Statement(name, "number", self._text(value))

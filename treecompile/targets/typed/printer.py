@@ -1,0 +1,102 @@
+"""Printing a Program with a typed language's templates."""
+
+from collections import defaultdict
+from itertools import chain
+from typing import Any
+
+from ...analysis.reasons import rule_texts
+from ...lowering.program import Program
+from ...lowering.tables import uses_tables, word_tables
+from ...model import Column, ColumnType, grammar
+from ..rendering import render
+from ..target import Generated
+from .head import Head
+from .language import LONGEST_LITERAL, Language
+from .row import MOST_NAMES, Row
+from .rules import RuleFunctions
+from .tables import Table, formula_tables, node_tables, rule_tables
+
+_MOST_PLAIN_ITEMS = 1000  # A Java class must build its arrays in one method of limited size.
+
+
+def print_typed(program: Program, language: Language, **context: Any) -> Generated:
+    """`context` holds what only this language's templates need."""
+    model, forest = program.model, program.model.forest
+    row, head, rules, words = Row(program, language), Head(program, language), None, None
+    if uses_tables(program) and len(forest.splits):
+        words = word_tables(program, 64, language.trees_a_test)
+        tables = list(node_tables(program, row, words))
+    else:
+        rules = RuleFunctions(program, language, row)
+        tables = list(rule_tables(program, rules))
+    tables += formula_tables(program)
+
+    texts: dict[str, list[Any]] = {
+        "columns": list(map(_described, model.columns)),
+        "tokens": _missing_tokens(model.columns),
+        "classes": list(map(str, model.classes)),
+        "rule_texts": rule_texts(model) if program.reasons else [],
+    }
+    all_texts = [
+        *chain(*texts["columns"], *texts["tokens"]),
+        *texts["classes"],
+        *texts["rule_texts"],
+    ]
+    needs = _needs(program, head, rules, tables, all_texts)
+    parts = {"row": row, "head": head, "rules": rules, "words": words, "tables": tables}
+    source = render(
+        language.template,
+        **texts | parts | context,
+        program=program,
+        model=model,
+        forest=forest,
+        lang=language,
+        needs=needs,
+        grammar=grammar,
+        number_words=_number_words(language),
+        has_base=any(model.base) or model.n_scores == 1,
+        outputs_summary="the probability of each class"
+        if model.classes
+        else "the predicted values",
+    )
+    note = f"there is no Input record, because the model reads over {MOST_NAMES:,} columns"
+    return Generated(source, notes=(note,) if model.used_columns and not row.fields else ())
+
+
+def _needs(
+    program: Program, head: Head, rules: RuleFunctions | None, tables: list[Table], texts: list[str]
+) -> set[str]:
+    """Return the operations, column types, tables and helpers that the templates must define."""
+    needs = head.operations | program.operations(program.formulas)
+    for function in program.derivation.functions.values():
+        needs |= program.operations(function.steps)
+    needs |= {table.name for table in tables} | {column.type for column in program.model.columns}
+    helpers = {
+        "argmax": "highest" in needs,
+        "rank": not all(table.is_flat for table in tables),
+        "add_leaf": rules.returns_number if rules else program.model.n_scores > 1,
+        "constant_test": rules and rules.has_constant_test,
+        "packed": sum(table.size for table in tables) > _MOST_PLAIN_ITEMS,
+        "joined": len(texts) > 2 * _MOST_PLAIN_ITEMS or max(map(len, texts)) > LONGEST_LITERAL,
+    }
+    return needs | {name for name, is_needed in helpers.items() if is_needed}
+
+
+def _number_words(language: Language) -> dict[str, list[str]]:
+    """Return the words that a numeric column accepts, by the literal of their value."""
+    words = defaultdict(list)
+    for word, value in grammar.NUMBER_WORDS.items():
+        words[language.syntax.literal(value)].append(word)
+    return words
+
+
+def _described(column: Column) -> list[str]:
+    """Return a column's name, its type and its categories, as `encode` looks them up."""
+    if column.type is not ColumnType.TEXT:
+        return [column.name, column.type]
+    return [column.name, "trimmed text" if column.trim else "text", *column.categories]
+
+
+def _missing_tokens(columns: tuple[Column, ...]) -> list[list[str]]:
+    has_any = any(column.missing_tokens for column in columns)
+    return [[column.name, *column.missing_tokens] for column in columns if has_any]
