@@ -68,6 +68,9 @@ class ClauseFormatter:
         phrase = self.phrase(feature, clause)
         return "" if phrase is ANYTHING else phrase.about(self.names[feature])
 
+    def is_possible(self, feature: int, clause: Clause) -> bool:
+        return clause.missing or self._present(self._features[feature], clause) is not None
+
     def phrase(self, feature: int, clause: Clause) -> Phrase:
         present = self._present(self._features[feature], clause)
         if present is None:

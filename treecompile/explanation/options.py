@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from ..analysis.reason_options import MethodOptions
-from ..support.options import SWITCH, OptionSet, option, whole
+from ..support.errors import OptionError
+from ..support.options import SWITCH, OptionSet, named, option, whole
 
 
 @dataclass(frozen=True)
@@ -19,8 +20,22 @@ class FullTreeOptions(TreeOptions):
 
 @dataclass(frozen=True)
 class ShowOptions(FullTreeOptions):
+    tree: int | None = option(  # type: ignore[assignment]
+        None, whole(1), "Which tree to show. [default: 1, or the scorecard of a small sum of trees]"
+    )
+    scorecard: bool = option(False, SWITCH, "List the points that each rule adds, for all trees.")
     rules: bool = option(False, SWITCH, "List an IF-THEN rule for each leaf instead of the tree.")
     json: bool = option(False, SWITCH, "Give the summary, and any rules, as JSON.")
+
+    @property
+    def is_of_one_tree(self) -> bool:
+        return self.rules or self.tree is not None or self.max_depth is not None
+
+    def check(self) -> None:
+        if self.scorecard and self.is_of_one_tree:
+            others = f"{named('tree')}, {named('rules')} or {named('max_depth')}"
+            message = f"{named('scorecard')} shows all trees whole, so it cannot go with {others}"
+            raise OptionError(message, "scorecard")
 
 
 @dataclass(frozen=True)

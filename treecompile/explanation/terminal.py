@@ -14,6 +14,7 @@ from .nodes import caption_lines, tree_index
 from .options import ShowOptions
 from .outline import TreeEntry, outline
 from .rule_list import ListedRule, rule_list
+from .scorecard import is_small_sum, scorecard_document, scorecard_lines
 from .summary import overview, ranked_features, summary_document, title
 
 _MAX_FEATURES = 40
@@ -26,19 +27,25 @@ def show(model: Model, **options: Any) -> str:
 
     `tree` chooses the tree, counted from 1. `rules=True` lists its IF-THEN rules instead, and
     `json=True` gives JSON. A big tree is cut, unless `full=True` or `max_depth` is given.
+    A small sum of trees is shown as a scorecard, and `scorecard=True` does that for any size.
     """
     require_model(model)
     view = ShowOptions.parse(**options)
-    tree, depth = tree_index(model, view.tree), view.max_depth
+    tree, depth = tree_index(model, view.tree or 1), view.max_depth
     if view.json:
         document = summary_document(model)
         if view.rules:
             rules, _ = rule_list(model, tree, depth, most=None)
             document["rules"] = [rule.as_document(model) for rule in rules]
+        if view.scorecard:
+            document["scorecard"] = scorecard_document(model)
         return json.dumps(document, indent=2) + "\n"
 
     is_limited = not view.full and depth is None
-    if view.rules:
+    caption = caption_lines(model, tree)
+    if view.scorecard or (is_small_sum(model) and not view.is_of_one_tree):
+        caption, body, cut = [], scorecard_lines(model), ""
+    elif view.rules:
         rules, cut = rule_list(model, tree, depth, _MAX_RULES if is_limited else None)
         body = list(map(_rule_line, rules))
     else:
@@ -51,7 +58,7 @@ def show(model: Model, **options: Any) -> str:
     sections = [
         [title(model), *aligned(list(overview(model).items()))],
         _feature_lines(model, None if view.full else _MAX_FEATURES),
-        caption_lines(model, tree) + body,
+        caption + body,
         [f"{cut}; {remedy}."] if cut else [],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
