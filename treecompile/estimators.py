@@ -27,7 +27,7 @@ class FitError(TreecompileError, ValueError):
 
 
 def _constructor() -> Any:
-    """An `__init__` that stores a keyword for each option. scikit-learn reads its signature."""
+    """Return an `__init__` that stores a keyword for each option."""
     parameters = []
     for key, (default, *_) in Options.declared_with("for_estimators").items():
         # scikit-learn wants defaults of plain types, and None for "no columns".
@@ -47,7 +47,7 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> Floats:
-        """Each input column's share of the impurity that the splits remove."""
+        """Each input column's share of the impurity or loss that the splits remove."""
         validation.check_is_fitted(self)
         model, shares = self.model_, dict.fromkeys(self._names, 0.0)
         for feature, share in zip(model.features, importances(model), strict=True):
@@ -60,15 +60,18 @@ class _TreeEstimator(BaseEstimator):  # type: ignore[misc]
         name = getattr(y, "name", None)
         label = pd.Series(labels, name=name if name and isinstance(name, str) else None)
         weight = None if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+        options = self.get_params()
+        if options["algorithm"] == Options.algorithm:
+            del options["algorithm"]  # it is the default, so a budget may select boosting
         try:
             table = self._table(X, reset=True)
-            self.model_ = train(table, label, weight=weight, task=task, **self.get_params())
+            self.model_ = train(table, label, weight=weight, task=task, **options)
         except TreecompileError as error:
             raise FitError(str(error), error.option) from error
         return self
 
     def _table(self, X: Any, reset: bool) -> Any:
-        """A frame with named columns is read by name, and anything else by position."""
+        """Read a frame with named columns by name, and anything else by position."""
         X = as_pandas(X)
         if not (isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)):
             X = validation.validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)

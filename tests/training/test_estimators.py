@@ -42,6 +42,24 @@ def test_the_checks_of_scikit_learn(kind, options):
     assert not failed
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [TreeClassifier, TreeRegressor])
+def test_the_checks_of_scikit_learn_on_boosting(kind):
+    results = check_estimator(kind(algorithm="boosted", trees=8), on_fail=None, on_skip=None)
+    failed = {each["check_name"] for each in results if each["status"] == "failed"}
+    # Weights are scaled to a mean of 1, so repeated rows weigh more against the ridge penalty.
+    assert failed <= {"check_sample_weight_equivalence_on_dense_data"}
+    assert len(results) > 40
+
+
+def test_boosting_and_a_budget(penguins):
+    X, y = penguins
+    assert cross_val_score(TreeClassifier(algorithm="boosted", trees=9), X, y, cv=3).mean() > 0.9
+    small = TreeClassifier(total_leaves=8).fit(X, y)
+    assert small.model_.forest.n_leaves <= 8 and small.score(X, y) > 0.9
+    assert small.feature_importances_.sum() == pytest.approx(1)
+
+
 def test_text_and_missing_values_in_cross_validation_and_a_grid(penguins):
     X, y = penguins
     assert cross_val_score(TreeClassifier(algorithm="c45"), X, y, cv=3).mean() > 0.85

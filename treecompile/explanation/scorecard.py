@@ -56,7 +56,7 @@ def scorecard_lines(model: Model) -> list[str]:
 
 
 def _base(model: Model) -> Floats:
-    return np.array(model.base) / model.divisor
+    return np.asarray(np.divide(model.base, model.divisor))
 
 
 def _groups(model: Model, formatter: ClauseFormatter) -> list[list[Line]]:

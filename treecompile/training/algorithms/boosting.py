@@ -16,7 +16,7 @@ from ..search.full_histograms import FullHistograms
 from ..search.gradients import Gradients
 from .base import Progress, RankedDataset, TreeRows, raise_trim_threshold
 from .gradient_trees import GradientTrees, TreeLimits
-from .losses import Loss, rounded
+from .losses import Loss
 
 MAX_HISTOGRAM_BINS = 2**26
 """The most bins that the trees of one round may hold. Each takes about 30 bytes in the search."""
@@ -50,7 +50,7 @@ class Booster:
 
     def __init__(self, data: RankedDataset, training_rows: list[Ints], options: Options) -> None:
         n_rows, self.options = len(data.dataset), options
-        self.histograms, self.loss = data.full_histograms, Loss.of(data.dataset)
+        self.histograms, self.loss = data.full_histograms, Loss.of(data.dataset, options)
         self.limits = _tree_limits(options, n_rows)
         self.learning_rate = options.learning_rate or 1 / math.sqrt(options.n_trees)
         if histogram_bins(data, self.limits.leaves) > MAX_HISTOGRAM_BINS:
@@ -82,7 +82,7 @@ class Booster:
             trees = GradientTrees(self.histograms, limits, self.row_of, drawn, gradients)
             trees.grow()
             values = self.learning_rate * gradients.newton_step(trees.sums[:, : trees.n_nodes])
-            values = rounded(values, like=abs(values).max())  # later trees make up for this
+            values = self.loss.rounded(values, abs(values).max(), self.learning_rate)
             self.scores += values.take(trees.leaf_of, axis=1)
             yield trees, values
             if (leaves_left := leaves_left - int(trees.n_leaves.max())) < 2:

@@ -38,7 +38,7 @@ def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:
     forest = assemble(drafts)
     base, link, divisor = (0.0,) * forest.width, Link.IDENTITY, forest.n_trees
     if options.algorithm is Algorithm.BOOSTED:
-        loss = Loss.of(dataset)
+        loss = Loss.of(dataset, options)
         base, link, divisor = tuple(loss.base().tolist()), loss.link, 1
     return Model(
         dataset.features,

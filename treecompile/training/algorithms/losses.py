@@ -2,14 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ...model import Link
 from ...support.arrays import Floats, Ints
 from ..data import Dataset
+from ..options import Options
 
 _MAX_SCORE = 30  # the sigmoid is 1 here, to 13 digits
+_STEPS = 32  # in the spread of the scores, which gives a leaf about 8 bits
+_TINY = 1e-200
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,25 +25,40 @@ class Loss:
     """The outputs that a perfect model would give for each row."""
     weights: Floats | None
     """The weights of the rows, scaled to a mean of 1."""
+    saves_flash: bool
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Loss":
+    def of(cls, dataset: Dataset, options: Options) -> "Loss":
         labels, n_classes = dataset.labels, len(dataset.classes)
         weights = None if dataset.weights is None else dataset.weights / dataset.weights.mean()
-        if n_classes > 2:
-            return cls(Link.SOFTMAX, (labels == np.arange(n_classes)[:, None]) * 1.0, weights)
-        return cls(
-            Link.SIGMOID if n_classes else Link.IDENTITY, labels[None].astype(float), weights
-        )
+        link = Link.SOFTMAX if n_classes > 2 else Link.SIGMOID if n_classes else Link.IDENTITY
+        targets = labels == np.arange(n_classes)[:, None] if n_classes > 2 else labels[None]
+        return cls(link, targets.astype(float), weights, saves_flash=bool(options.max_flash))
 
     def base(self) -> Floats:
         """Return the scores of a model that has no trees."""
         mean = np.average(self.targets, axis=1, weights=self.weights)
         if self.link is Link.IDENTITY:
-            spread = self.targets.std()
-            return rounded(mean, like=spread) if spread > 1e-12 * abs(mean) else self.targets[:, 0]
+            is_constant = (self.targets == self.targets[0, 0]).all()
+            return self.targets[:, 0] if is_constant else self.rounded(mean, self.spread, 1)
         shares = mean.clip(1e-9, 1 - 1e-9)  # a class may have no rows, or no weight
-        return rounded(np.log(shares / (1 - shares) if self.link is Link.SIGMOID else shares), 1)
+        odds = shares / (1 - shares) if self.link is Link.SIGMOID else shares
+        return self.rounded(np.log(odds), self.spread, 1)
+
+    def rounded(self, values: Floats, size: float, learning_rate: float) -> Floats:
+        """Round values of about this size. Later trees make up for the error.
+
+        People can add values of three digits. Flash is saved by a step that is a power of two.
+        """
+        if self.saves_flash:
+            step = 2.0 ** math.floor(math.log2(self.spread * learning_rate / _STEPS))
+            return np.rint(values / step) * step + 0.0
+        return values.round(2 - math.floor(math.log10(max(size, _TINY)))) + 0.0
+
+    @cached_property
+    def spread(self) -> float:
+        """The usual distance between two scores."""
+        return max(float(self.targets.std()), _TINY) if self.link is Link.IDENTITY else 1.0
 
     def outputs(self, scores: Floats) -> Floats:
         if self.link is Link.IDENTITY:
@@ -58,9 +77,3 @@ class Loss:
             return gradients, hessians
         weights = self.weights.take(rows)
         return gradients * weights, hessians * weights
-
-
-def rounded(values: Floats, like: float) -> Floats:
-    """Round at the third significant digit of `like`, to give values that people can add."""
-    decimals = 2 - math.floor(math.log10(max(like, 1e-290)))
-    return values.round(decimals) + 0.0

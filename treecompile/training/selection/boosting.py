@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -11,11 +11,13 @@ import numpy as np
 
 from ...runtime.metrics import Predictions
 from ...support.arrays import Floats
+from ...support.errors import OptionError
+from ...support.options import named
 from ..algorithms.base import Progress, RankedDataset
 from ..algorithms.boosting import MAX_HISTOGRAM_BINS, Booster, default_leaves, histogram_bins
 from ..data import Dataset
 from ..options import Algorithm, Metric, Options
-from .flash import trees_within_flash
+from .flash import sizes_within_flash, trees_within_flash
 from .folds import make_folds
 from .scoring import predictions_of
 from .tuning import Settings, TuningTrial, candidates_of, metric_of
@@ -75,14 +77,15 @@ class BoostingValidation:
             return self._best_without_budget(options)
         sizes = [each for each in _BUDGET_LEAVES if each <= max(budget, 2)]
         sizes = [options.max_leaf_nodes] if options.max_leaf_nodes else sizes
+        if options.max_flash:
+            sizes = sizes_within_flash(self.data, options, sizes)
         rates = [options.learning_rate] if options.learning_rate else _BUDGET_RATES
-        leaves = math.sqrt(budget) / 1.5
+        leaves = min(math.sqrt(budget) / 1.5, default_leaves(len(self.data.dataset)))
         return self._climb(options, sizes, rates, start=(leaves, 1.5 / math.sqrt(budget / leaves)))
 
     def budget_cost(self, best: BoostingTrial) -> BudgetCost:
-        free = self._best_without_budget(
-            Options(algorithm=Algorithm.BOOSTED, seed=self.options.seed)
-        )
+        defaults = Options(algorithm=Algorithm.BOOSTED, seed=self.options.seed)
+        free = self._best_without_budget(defaults)
         return BudgetCost(self._predictions(best), self._predictions(free), free.leaves)
 
     def _best_without_budget(self, options: Options) -> BoostingTrial:
@@ -96,11 +99,11 @@ class BoostingValidation:
         """Try every candidate of `tune`. Return the best, and all of them with the best first."""
         options, dataset = self.options, self.data.dataset
         rate = options.learning_rate or _default_rate(len(dataset))
-        options, metric = replace(options, learning_rate=rate), metric_of(dataset, options)
-        scored = []
-        for settings in candidates_of(self.options):
+        metric, scored = metric_of(dataset, options), []
+        for settings in candidates_of(options):
             trial = self._try(options, {"learning_rate": rate} | settings)
-            score = getattr(self._predictions(trial), metric)
+            if (score := getattr(self._predictions(trial), metric)) is None:
+                raise OptionError(f"{named('metric', metric)} needs rows of two classes", "metric")
             scored.append((trial, TuningTrial(trial.settings, score, trial.leaves)))
         scored.sort(key=lambda pair: (metric.loss(pair[1].score), pair[0].loss))
         return scored[0][0], [summary for _, summary in scored]
@@ -115,7 +118,7 @@ class BoostingValidation:
         rates: Sequence[float],
         start: tuple[float, float],
     ) -> BoostingTrial:
-        """Move through the grid of sizes and rates until no neighbour is better."""
+        """Move through the grid of sizes and rates until no neighbour is better (hill climbing)."""
         fitting = [
             each for each in sizes if histogram_bins(self.data, each or 1) <= MAX_HISTOGRAM_BINS
         ]
@@ -125,8 +128,13 @@ class BoostingValidation:
         def trial_at(size: int, rate: int) -> BoostingTrial:
             return self._try(options, {"max_leaf_nodes": sizes[size], "learning_rate": rates[rate]})
 
-        first = _nearest(sizes, start[0]), _nearest(rates, start[1])
-        return trial_at(*_hill_climb(lambda *at: trial_at(*at).loss, first, len(sizes), len(rates)))
+        at = _nearest(sizes, start[0]), _nearest(rates, start[1])
+        while True:
+            around = itertools.product(_around(at[0], sizes), _around(at[1], rates))
+            better = (each for each in around if trial_at(*each).loss < trial_at(*at).loss)
+            if (step := next(better, None)) is None:
+                return trial_at(*at)
+            at = step
 
     def _try(self, options: Options, settings: Settings) -> BoostingTrial:
         """Boost until the loss on the test rows stops falling, or the budget is spent."""
@@ -153,13 +161,14 @@ class BoostingValidation:
         return best
 
     def _count_trees_within_flash(self, leaves: int | None) -> int:
+        most = self.options.trees or MAX_TREES
         return trees_within_flash(
-            self.data, replace(self.options, max_leaf_nodes=leaves), MAX_TREES
+            self.data, replace(self.options, max_leaf_nodes=leaves, trees=most)
         )
 
 
 def _default_rate(n_rows: int) -> float:
-    """More rows bear longer steps, and need them to converge within MAX_TREES."""
+    """Return a higher rate for more rows, which overfit less and would need more trees."""
     return round(min(max(0.08 * (n_rows / 4000) ** 0.25, 0.06), 0.18), 2)
 
 
@@ -172,17 +181,5 @@ def _nearest(values: Sequence[float | None], wanted: float) -> int:
     return int(np.argmin([abs(math.log((each or wanted) / wanted)) for each in values]))
 
 
-def _hill_climb(
-    loss_at: Callable[[int, int], float], at: tuple[int, int], height: int, width: int
-) -> tuple[int, int]:
-    """Step to the first better neighbour, the lowest first, until there is none."""
-    while True:
-        rows, columns = (
-            range(max(x - 1, 0), min(x + 2, n)) for x, n in zip(at, (height, width), strict=True)
-        )
-        better = (
-            each for each in itertools.product(rows, columns) if loss_at(*each) < loss_at(*at)
-        )
-        if (step := next(better, None)) is None:
-            return at
-        at = step
+def _around(index: int, values: Sequence[object]) -> range:
+    return range(max(index - 1, 0), min(index + 2, len(values)))

@@ -32,7 +32,10 @@ def with_useful_dates(
     progress("testing whether the dates help")
     full = _with_parts(dataset)
     tried = [*dates, *range(len(dataset.features), len(full.features))]
-    are_useful = _are_useful(full if rows is None else full.take(rows), tried, options)
+    are_useful, why = np.zeros(len(tried), dtype=bool), "a date, which the C for chips cannot hold"
+    if not options.max_flash:
+        are_useful = _are_useful(full if rows is None else full.take(rows), tried, options)
+        why = "a date that did not help"
     useful = [full.features[at] for at in np.compress(are_useful, tried)]
     needed = {
         at for each in useful if isinstance(each.source, Formula) for at in each.source.columns
@@ -42,7 +45,7 @@ def with_useful_dates(
     if dataset.needs_every_column or len(dropped) == len(dataset.features):
         dropped = []
     kept = [at for at in range(len(dataset.features)) if at not in dropped]
-    reasons = {dataset.features[at].name: "a date that did not help" for at in dropped}
+    reasons = {dataset.features[at].name: why for at in dropped}
     chosen = replace(
         dataset,
         features=tuple(dataset.features[at] for at in kept),
