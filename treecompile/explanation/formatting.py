@@ -57,6 +57,11 @@ def class_name(label: Label) -> str:
     return printable(str(label)) or '""'
 
 
+def class_phrase(label: Label) -> str:
+    """Name a class inside a sentence, where "the probability of 1" would be misread."""
+    return class_name(label) if isinstance(label, str) and not label.isdigit() else f"class {label}"
+
+
 def metric_figures(metrics: object) -> dict[str, float]:
     """Return the metrics of an evaluation that have a value, by the names that people use."""
     figures = {name: getattr(metrics, key, None) for key, name in _METRIC_NAMES.items()}

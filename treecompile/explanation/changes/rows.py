@@ -16,6 +16,7 @@ from ...support.arrays import Bools, Floats
 from ...support.errors import OptionError, UnsupportedError
 from ...support.options import named
 from ...support.threads import thread_pool
+from ..formatting import class_phrase
 from ..head import positive_index
 from .answers import Answers
 from .groups import Group, GroupFinder
@@ -74,7 +75,7 @@ class RowComparison:
     def shifted_output(self) -> str:
         """The name of the output whose `shifts` are measured."""
         if self.positive is not None:
-            return f"probability of {self.answers.classes[self.positive]}"
+            return f"probability of {class_phrase(self.answers.classes[self.positive])}"
         if self.answers.classes:
             return "probability of the old class"
         return "prediction" if self.table.models[1].n_outputs == 1 else "output that moves most"

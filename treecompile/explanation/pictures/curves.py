@@ -11,7 +11,7 @@ from ...runtime.evaluation import label_cells
 from ...runtime.metrics import ClassificationMetrics, Curve
 from ...support.arrays import Floats
 from ...support.errors import DataError
-from ..formatting import class_name, number, percent
+from ..formatting import class_name, class_phrase, number, percent
 from ..head import cutoff_probability
 from .axes import Axis, Chart
 from .palette import BLUE, CLASS_COLOURS, RED
@@ -114,7 +114,8 @@ class Curves:
     def cutoff(self) -> Scene:
         if (positive := self._scored.predictions.positive) is None:
             raise DataError("only a model of two classes has a cut-off")
-        name, _, curve, flagged, _ = self._series[0]
+        _, _, curve, flagged, _ = self._series[0]
+        name = class_phrase(self._model.classes[positive])
         cutoff = cutoff_probability(self._model, positive)
         share = np.sum(self._scored.confusion, axis=0)[positive] / self._scored.rows
         caption = f"The cut-off of {number(cutoff, 3)} flags {percent(share, 1)} of the rows"

@@ -11,7 +11,7 @@ from ...runtime.reasons import fast_contributions
 from ...support.arrays import Floats, Ints
 from ...support.errors import DataError, UnsupportedError
 from ...support.wording import counted
-from ..formatting import alike, class_name, number, percent, signed
+from ..formatting import alike, class_name, class_phrase, number, percent, signed
 from ..head import positive_index
 from ..nodes import score_names
 from ..row import Explanation
@@ -138,7 +138,7 @@ def _outcomes(model: Model) -> tuple[Floats, list[str]]:
         return ranking.weights, ["prediction" if is_direct else "score"]
     unit = "log-odds" if head.is_plain and head.link is Link.SIGMOID else "score"
     unit = "probability" if is_direct and not model.is_binary else unit
-    names = [f"{unit} of {class_name(label)}" for label in model.classes]
+    names = [f"{unit} of {class_phrase(label)}" for label in model.classes]
     return ranking.weights * np.array(ranking.signs)[:, None], names
 
 
