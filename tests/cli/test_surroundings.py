@@ -26,8 +26,6 @@ def penguins(tmp_path):
     ],
 )
 def test_a_default_output_replaces_only_our_own_file(cli, tmp_path, command, default, foreign):
-    if "importances" in command:
-        pytest.importorskip("matplotlib")
     (file := tmp_path / default).write_text(foreign)
     result = cli(*command.split())
     assert (result.status, "did not write it" in result.err, file.read_text()) == (2, True, foreign)

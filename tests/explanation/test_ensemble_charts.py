@@ -50,7 +50,15 @@ def test_the_report_opens_on_shap_and_curves_and_draws_one_tree_once():
     _, model, _, table = loans()
     page = tc.report(model, data=table, target="python")
     sections = re.findall(r'<section id="(\w+)"', page)
-    assert sections == ["summary", "features", "metrics", "tree", "verification", "code"]
+    assert sections == [
+        "summary",
+        "features",
+        "metrics",
+        "scorecard",
+        "tree",
+        "verification",
+        "code",
+    ]
     assert re.findall(r"<figure.*\n *<title>([^,<]*)", page) == [
         "Mean |SHAP|", "Effect of late", "Effect of region", "Effect of debt", "ROC curve",
         "Precision and recall", "Cut-off", "Calibration", "Lift", "Confusion matrix",

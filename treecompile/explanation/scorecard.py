@@ -40,8 +40,8 @@ def scorecard_document(model: Model) -> dict[str, Any]:
     return {"scores": score_names(model), "base": _base(model).tolist(), "groups": groups}
 
 
-def scorecard_lines(model: Model) -> list[str]:
-    groups = [[Line("base", _base(model))], *_groups(model, ClauseFormatter(model))]
+def scorecard_lines(model: Model, digits: int | None = None) -> list[str]:
+    groups = [[Line("base", _base(model))], *_groups(model, ClauseFormatter(model, digits))]
     decimals, is_exact = _decimals(np.array([line.points for group in groups for line in group]))
     rows = [[*(score_names(model) if model.n_scores > 1 else ["Points"]), "Rule"]]
     for group in groups:

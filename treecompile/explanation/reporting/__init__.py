@@ -30,6 +30,7 @@ from ..pictures.palette import Colouring
 from ..pictures.picture import DIGITS, tree_picture
 from ..pictures.scene import to_svg
 from ..rule_list import ListedRule, rule_list
+from ..scorecard import is_small_sum, scorecard_lines
 from ..summary import overview, ranked_features, title
 from .evidence import gather_evidence
 from .listings import chosen_builds, make_listings, rows_to_verify
@@ -143,5 +144,6 @@ def _describe_model(model: Model, tree: int, max_depth: int | None) -> dict[str,
         "outline": view,
         "colouring": Colouring(model, view.entries),
         "rules": rules,
+        "scorecard": scorecard_lines(model, DIGITS) if is_small_sum(model) else [],
         "rules_cut": rules_cut,
     }
