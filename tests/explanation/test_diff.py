@@ -21,7 +21,8 @@ from tests.support.models import (
     with_dates_and_lookups,
     with_leaves,
 )
-from treecompile.model import ColumnType, Draft, Model, assemble
+from treecompile.model import ColumnType, Draft, Feature, Formula, Model, assemble
+from treecompile.model.expressions import column
 
 
 def reordered(model):
@@ -199,6 +200,22 @@ def test_a_shift_of_every_row_is_one_group():
     model = shape("regression_tree")
     found = tc.diff(model, replace(model, base=(model.base[0] + 0.1,)), data=table_for(model))
     assert found.groups == [("always", found.rows, found.rows, pytest.approx(0.1), None, None)]
+
+
+def test_a_column_may_become_a_derived_feature():
+    old = stump([make_feature("ratio")], 0.5)
+    features = make_feature("debt"), Feature(Formula("ratio", column(0) / 10.0))
+    new = Model(features, replace(old.forest, feature=np.array([1, -1, -1])), old.base)
+    for pair in (old, new), (new, old):
+        found = tc.diff(*pair, data={"ratio": [0.2, 0.7, 0.9], "debt": [2, 3, 9]})
+        assert (found.same, found.changed) == (False, 1)
+        assert ("formula", "ratio") in [(x.part, x.name) for x in found.changes]
+
+
+def test_trees_without_a_split_are_compared():
+    old = shape("one_leaf")
+    found = tc.diff(old, with_leaves(old, lambda values: values + 1), data=table_for(old))
+    assert [each.rule for each in (*found.regions, *found.groups)] == ["always"] * 2
 
 
 def test_a_librarys_file_is_the_same_as_its_import_and_shares_trees_with_a_longer_one(cli):

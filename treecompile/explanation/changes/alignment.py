@@ -58,6 +58,8 @@ class Alignment:
         self.conflicts: list[str] = []
         """The features that both models use, but with different meanings."""
         before, after = used_features(old), used_features(new)
+        if not (before or after):  # neither model has a split, but a model needs one column
+            after = {new.features[0].name: new.features[0]}
         sources = {name: each.source for name, each in (before | after).items()}
         self.features: list[Feature] = []
         """The columns come first. Where there is a conflict, the feature is the new model's."""
@@ -128,7 +130,7 @@ class Alignment:
         place_of = {each.name: place for place, each in enumerate(self.columns)}
         encoded = np.full((len(self.columns), len(new_rows)), float(UNSEEN))
         for model, rows in (self.old, old_rows), (self.new, new_rows):
-            for at in model.used_columns:
+            for at in (x for x in model.used_columns if model.columns[x].name in place_of):
                 feature, values = model.features[at], rows[:, at]
                 shared = self.features[place := place_of[feature.name]]
                 if feature.type is shared.type is ColumnType.TEXT:
