@@ -67,7 +67,7 @@ def literals(values: Iterable[Label], level: int = 0, beside: int = 16) -> str:
 
 
 def bytes_lines(content: bytes, width: int = 23) -> list[str]:
-    """Literals of `width` bytes each, which Python joins when they stand side by side."""
+    """Return literals of `width` bytes, which Python joins when they stand side by side."""
     pieces = (content[start : start + width] for start in range(0, max(len(content), 1), width))
     return ['b"' + "".join(f"\\x{byte:02x}" for byte in piece) + '"' for piece in pieces]
 

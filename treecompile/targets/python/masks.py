@@ -46,7 +46,7 @@ def mask_tables(program: Program, reading: Reading, masks: Masks) -> dict[str, o
 
 
 def _exits(program: Program, reading: Reading, by_tree: list[Ints]) -> dict[str, object]:
-    """For each tree, the expression that gives its leaf; and the branches that those call."""
+    """Return the expression that gives each tree's leaf, and the branches that those call."""
     forest = program.model.forest
     leaves, arguments = leaf_literals(forest), branch_arguments(reading)
     terms, branch_tables = [], {}
@@ -79,7 +79,7 @@ def _exits(program: Program, reading: Reading, by_tree: list[Ints]) -> dict[str,
 
 
 def _needs_call(forest: Forest, nodes: Ints) -> Bools:
-    """Which of a tree's exits are functions."""
+    """Return which of a tree's exits are functions."""
     is_call = ~forest.is_leaf[nodes]
     if is_call.mean() > 0.75:  # so few exits are leaves that it does not pay to try those first
         return np.ones_like(is_call)

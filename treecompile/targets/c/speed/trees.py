@@ -25,7 +25,7 @@ class TreeShapes:
         self.leaf_counts: Ints = (np.diff(forest.starts) + 1) // 2
         self.leaf_values: Floats = forest.leaf_values
         self.questions: Ints | None = None
-        """If symmetric, the split behind each bit of a leaf's number, shaped (trees, bits)."""
+        """For symmetric trees, `questions[tree, bit]` is the split behind a bit of the leaf."""
         if len(forest.levels) <= _MOST_LEVELS:
             self._try_symmetric(ranking)
         self.first_leaves: Ints = np.cumsum(self.leaf_counts) - self.leaf_counts
