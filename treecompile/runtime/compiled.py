@@ -38,7 +38,7 @@ def compile(model: Model, optimize: str = "auto") -> "CompiledModel":
 
 
 def compile_scores(model: Model, may_compile: bool) -> "CompiledModel | None":
-    """Compiled code for the scores alone, since C's exp may round differently from NumPy's."""
+    """Compile the scores alone, since C's exp may round differently from NumPy's."""
     plain = _without_head(model)
     library = _kept_library("scores", plain, partial(_source, plain, "speed"), may_compile)
     return CompiledModel(plain, "speed", library) if library else None
@@ -77,7 +77,7 @@ def _source(model: Model, optimize: str) -> str:
 
 
 class CompiledModel:
-    """Gives the same predictions as its `model`. It uses all cores unless `threads` is given."""
+    """A compiled model predicts as its `model` does, on all cores unless `threads` is given."""
 
     def __init__(self, model: Model, optimize: str = "auto", library: Path | None = None) -> None:
         """`library` is the `library` of this model as another process compiled it."""
@@ -99,7 +99,7 @@ class CompiledModel:
         self._explainers: dict[str, CompiledContributions] = {}
 
     def predict(self, data: Data, threads: int | None = None) -> NDArray[Any]:
-        """A label or a value for each row, or a row of values if there are several outputs."""
+        """Return a label or a value for each row, or a row of values for several outputs."""
         rows = self._read(data)
         if not self.model.classes:
             return self._outputs(rows, threads)
@@ -109,13 +109,13 @@ class CompiledModel:
         return self._labels.take(self._classes(rows, threads))
 
     def predict_proba(self, data: Data, threads: int | None = None) -> Floats:
-        """For each row, the probability of each of the model's classes."""
+        """Return each row's probability of each of the model's classes."""
         if not self.model.classes:
             raise OptionError("a regression model has no probabilities: call predict")
         return self._outputs(self._read(data), threads)
 
     def predict_score(self, data: Data, threads: int | None = None) -> Floats:
-        """Each row's raw score, or a row of them if there are several. The first call compiles."""
+        """Return each row's raw score, or its several scores. The first call compiles."""
         return self._without_head.predict(data, threads)
 
     def explain(
@@ -188,7 +188,7 @@ class CompiledModel:
         return "<Compiled" + repr(self.model)[1:]
 
     def _outputs(self, rows: NDArray[Any], threads: int | None = None) -> Floats:
-        """The outputs of rows that are already encoded. Their shape is not checked."""
+        """Return the outputs of rows that are already encoded. Their shape is not checked."""
         count = len(rows)
         out = np.empty((count, self._n_outputs) if self._is_matrix else count)
         if count == 1 and threads in _DEFAULT_OR_ONE:  # for one row, each call's overhead counts
@@ -198,7 +198,7 @@ class CompiledModel:
         return out
 
     def _classes(self, rows: NDArray[Any], threads: int | None = None) -> NDArray[Any]:
-        """The position of each encoded row's class."""
+        """Return the position of each encoded row's class."""
         classes = np.empty(len(rows), dtype=np.intc)
         _run(self._classify_chunk, rows, classes, threads, self._chunk)
         return classes

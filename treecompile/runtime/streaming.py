@@ -137,7 +137,7 @@ def _read_file(
 
 
 def _inputs(model: Model, names: Sequence[str], kept: Collection[str]) -> list[str]:
-    """The table's columns that the model may read. It reads a kept column only by its name."""
+    """Return the columns that the model may read. It reads a kept column only by its name."""
     own = set(match_columns(model.column_names, names).values())
     inputs = [name for name in names if name in own or name not in kept]
     is_unnamed = are_placeholders(model.column_names) or names[:1] in (["0"], [by_position(0)])

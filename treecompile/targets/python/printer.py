@@ -44,7 +44,7 @@ def print_program(program: Program, options: BuildOptions, _path: Path | None) -
 
 
 def _lay_out(program: Program, reading: Reading) -> tuple[str, dict[str, object]]:
-    """The template to use, and its tables."""
+    """Return the template to use, and its tables."""
     if program.layout is Layout.SIZE:
         return "packed", {}
     if program.model.forest.n_trees == 1:

@@ -20,7 +20,7 @@ _FEW_TREES, _FEW_LEAVES = 50, 128
 
 
 def single_tree(program: Program, reading: Reading) -> dict[str, object]:
-    """One tree, whose leaves hold final answers."""
+    """Lay out one tree, whose leaves hold final answers."""
     model, forest = program.model, program.model.forest
     results = [", ".join(map(literal, result)) for result in program.leaf_results()]
     (body,) = _bodies(program, reading, reading.variables, [0], results)
@@ -36,14 +36,14 @@ def single_tree(program: Program, reading: Reading) -> dict[str, object]:
 
 
 def suits_one_function(program: Program) -> bool:
-    """Whether the trees are so few and so small that masks, or a call for each, would be slower."""
+    """For a few small trees, masks or a call for each tree would be slower."""
     forest, model = program.model.forest, program.model
     is_small = forest.n_trees <= _FEW_TREES and forest.leaf_counts.max() <= _FEW_LEAVES
     return bool(is_small and forest.width == 1 and model.n_scores <= _FEW_TREES)
 
 
 def one_function(program: Program, reading: Reading) -> dict[str, object]:
-    """All trees in one function, whose leaves add to its variables."""
+    """Lay out all trees in one function, whose leaves add to its variables."""
     model, forest = program.model, program.model.forest
     sums = [f"_sum_{at}" for at in range(model.n_scores)] if model.n_scores > 1 else ["_sum"]
     roots = forest.roots.tolist()
@@ -60,13 +60,13 @@ def one_function(program: Program, reading: Reading) -> dict[str, object]:
 
 
 def _reads(program: Program, reading: Reading) -> dict[int, tuple[int, str, str]]:
-    """For each feature: its position, its variable, and how to read a cell that is not a float."""
+    """Return each feature's position, its variable, and how to read a cell that is no float."""
     columns = program.model.columns
     return {at: (at, x, read_cell(columns[at], x)) for at, x in reading.variables.items()}
 
 
 def ensemble(program: Program, reading: Reading) -> dict[str, object]:
-    """A function for each tree, which takes the features that the tree tests."""
+    """Lay out a function for each tree, which takes the features that the tree tests."""
     forest, tested = program.model.forest, program.tree_features
     is_wide = sum(map(len, tested)) > _MOST_ARGUMENTS * forest.n_trees
     by_index = is_wide and program.layout is Layout.SPEED
@@ -92,7 +92,7 @@ def branch_arguments(reading: Reading) -> str:
 def branch_functions(
     program: Program, reading: Reading, names: Mapping[int, str], leaves: Sequence[str]
 ) -> list[tuple[str, Body]]:
-    """A signature and a body for the subtree at each named node."""
+    """Return a signature and a body for the subtree at each named node."""
     if not names:
         return []
     variables, parameters = reading.indexed, "(values)"
@@ -104,7 +104,7 @@ def branch_functions(
 
 
 def leaf_literals(forest: Forest) -> list[str]:
-    """Each leaf as a number, or as a tuple of numbers."""
+    """Return each leaf as a number, or as a tuple of numbers."""
     if forest.width == 1:
         return list(map(repr, forest.leaf_values[:, 0].tolist()))
     return list(map(repr, map(tuple, forest.leaf_values.tolist())))

@@ -53,12 +53,12 @@ class Function(NamedTuple):
     output: str
     """The column of a query that it stands for."""
     name: str
-    """In lower case, so that a plain name needs no quotes on PostgreSQL."""
+    """The name in SQL. It is in lower case, so a plain name needs no quotes on PostgreSQL."""
     symbol: str
     """Its name in C."""
     result: Result
     is_renamed: bool
-    """Whether its name had to differ from the output's by more than letter case."""
+    """This is true if the name differs from the output's by more than letter case."""
 
 
 def functions(model: Model, options: SqlOptions) -> list[Function]:
