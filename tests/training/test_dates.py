@@ -41,6 +41,14 @@ def test_only_the_part_that_helps_is_used(effect):
     assert tc.evaluate(model, orders(effect, 900)).rmse < 1.2
 
 
+def test_boosted_trees_use_the_parts_too():
+    model, code = tc.train(orders(), "y", algorithm="boosted", trees=5, learning_rate=0.6), {}
+    assert features_tested(model) == {"weekday(placed)"}
+    exec(tc.build(model, "python"), code)
+    friday, sunday = (code["predict"]([day, 0.5]) for day in ("2031-01-03", "2031-01-05"))
+    assert sunday - friday == pytest.approx(5, abs=0.5)
+
+
 def test_the_order_of_dates_is_cut_at_midnight(cli):
     frame = orders("placed")
     tc.train(frame.assign(placed=frame.placed.dt.date), "y", max_depth=1).save("model.json")

@@ -9,7 +9,12 @@ import pytest
 import treecompile as tc
 from treecompile.training import Options, run_training
 
-ALGORITHMS = [{}, {"algorithm": "c45"}, {"algorithm": "forest", "trees": 5, "min_samples_leaf": 20}]
+ALGORITHMS = [
+    {},
+    {"algorithm": "c45"},
+    {"algorithm": "forest", "trees": 5, "min_samples_leaf": 20},
+    {"algorithm": "boosted", "trees": 5, "max_depth": 2, "learning_rate": 0.3},
+]
 
 
 def loans(count, seed=0):
@@ -195,6 +200,12 @@ def test_many_categories_are_penalised_whatever_sets_the_size():
         return model.feature_names[model.forest.feature[0]]
 
     assert (root(), root(cardinality_penalty=False)) == ("x", "state")
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_one_row_is_too_little_evidence_of_a_leak():
+    (note,) = tc.train({"x": ["a"], "y": [1.5]}, "y").source.notes
+    assert note == "the model has no split, so it predicts the same value for every row"
 
 
 def test_progress_names_the_folds_that_grow_together():

@@ -54,13 +54,15 @@ def _leaks(dataset: Dataset, rows: Ints) -> Iterator[str]:
     else:
         errors, by_chance = np.square(steps), 2 * labels.var() * len(rows)
         boundaries, evidence = 0, len(rows) / 2 * bool(np.ptp(labels))
+    if evidence < _LEAST_EVIDENCE:
+        return
     limit = _NEARLY_NONE["classes" if dataset.classes else "values"] * by_chance + boundaries
     names = []
     for feature, values, at, error in zip(dataset.features, cells, order, errors, strict=False):
         if feature.categories:  # categories have no order, so only rows of one are neighbours
-            is_within = np.diff(np.nan_to_num(values[at], nan=np.inf).clip(max=1e300)) == 0
+            is_within = np.diff(feature.codes(values[at])) == 0
             error = error[is_within] if is_within.mean() > 0.5 else error
-        if evidence >= _LEAST_EVIDENCE and error.sum() * len(rows) / len(error) <= limit:
+        if error.sum() * len(rows) / len(error) <= limit:
             names.append(feature.name)
     if names:
         which = listing(list(map(repr, names)), 5)
