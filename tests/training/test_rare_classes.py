@@ -8,6 +8,7 @@ import pytest
 
 import treecompile as tc
 from treecompile.training import Options, run_training
+from treecompile.training.selection.folds import make_folds
 
 ALGORITHMS = [
     {},
@@ -50,8 +51,6 @@ def test_the_alpha_and_the_criterion_that_are_printed_give_the_same_tree():
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_cross_validated_outputs_are_those_of_trees_that_never_saw_the_row(n_classes):
-    from treecompile.training.selection.folds import make_folds
-
     rng = np.random.default_rng(0)
     X = rng.random((200, 2))
     y = X[:, 0] + rng.normal(0, 0.1, 200)
@@ -124,8 +123,8 @@ def test_an_estimator_predicts_with_its_threshold():
         ("aba", {"positive": "c"}, "'c', which is not a class"),
         ("aba", {"positive": "a", "task": "regression"}, "is for classification"),
         ("aba", {"threshold": "f1", "class_weight": {"b": 0}}, "more rows of each class"),
+        ("aba", {"threshold": "f1", "test_size": 0.7}, "needs at least 2 rows"),
         ("aaa", {"tune": True, "metric": "auc"}, "two classes"),
-        ("aaa", {"folds": 2, "metric": "auc", "tune": {"max_depth": [1]}}, "two classes"),
     ],
 )
 def test_refusals(labels, options, message):
@@ -206,6 +205,13 @@ def test_many_categories_are_penalised_whatever_sets_the_size():
 def test_one_row_is_too_little_evidence_of_a_leak():
     (note,) = tc.train({"x": ["a"], "y": [1.5]}, "y").source.notes
     assert note == "the model has no split, so it predicts the same value for every row"
+
+
+def test_boosting_on_one_class_is_sure_of_it(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y,w\n1,a,1\n2,a,2\n3,a,1\n")
+    assert cli("train", "t.csv", "--label", "y", "--weight", "w", "--total-leaves", 4).status == 0
+    assert tc.load("model.json").predict_proba({"x": [1]}).tolist() == [[1]]
+    assert "boosted trees on weighted rows" in cli("show", "model.json").out
 
 
 def test_progress_names_the_folds_that_grow_together():

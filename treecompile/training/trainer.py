@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..model import Model
 from ..model.unused import without_unused_categories
 from ..runtime.metrics import Evaluation, Predictions
+from ..support.errors import OptionError
+from ..support.options import named
 from ..support.wording import counted
 from ..tables import ReadOptions
 from .algorithms.base import Progress, RankedDataset
@@ -134,8 +136,10 @@ def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: 
         threshold = choose_threshold(dataset, rows, outputs, threshold)
         predictions = predictions_of(dataset, rows, outputs, threshold)
         found = CrossValidatedScore(metric_of(dataset, options), n_folds, predictions)
+    if isinstance(threshold, str):
+        raise OptionError(f"{named('threshold', threshold)} needs at least 2 rows", "threshold")
     del data, folds, validation  # assembling a large tree is the peak of memory use
-    model = to_model(dataset, drafts, options).with_threshold(cast("float | None", threshold))
+    model = to_model(dataset, drafts, options).with_threshold(threshold)
     model = cut_to_flash(model, options.max_flash) if options.max_flash else model
     model = with_observed_rates(model, dataset)
     remarks = tuple(find_remarks(model, dataset))

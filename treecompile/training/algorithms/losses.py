@@ -31,8 +31,8 @@ class Loss:
     def of(cls, dataset: Dataset, options: Options) -> "Loss":
         labels, n_classes = dataset.labels, len(dataset.classes)
         weights = None if dataset.weights is None else dataset.weights / dataset.weights.mean()
-        link = Link.SOFTMAX if n_classes > 2 else Link.SIGMOID if n_classes else Link.IDENTITY
-        targets = labels == np.arange(n_classes)[:, None] if n_classes > 2 else labels[None]
+        link = Link.SOFTMAX if n_classes > 2 else Link.SIGMOID if n_classes == 2 else Link.IDENTITY
+        targets = labels[None] if n_classes in (0, 2) else labels == np.arange(n_classes)[:, None]
         return cls(link, targets.astype(float), weights, saves_flash=bool(options.max_flash))
 
     def base(self) -> Floats:
