@@ -274,6 +274,21 @@ def test_a_forest_beats_a_tree_and_tries_other_columns_when_stuck():
     assert scores[0] > scores[1] + 0.04
 
 
+@pytest.mark.parametrize("min_samples_leaf", [1, 7])
+def test_a_forest_of_two_classes_finds_the_gains_of_the_general_search(min_samples_leaf):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 4)).round(2)
+    y = X.sum(axis=1) + rng.normal(size=3000) > 0
+    X[rng.random(X.shape) < 0.1] = np.nan
+    options = {"trees": 3, "max_depth": 4, "min_samples_leaf": min_samples_leaf}
+    # Weights that are not whole take the general search, and the same random draws.
+    counted, general = (
+        tc.train(X, y, weight=weight, algorithm="forest", **options).forest.stats
+        for weight in (None, np.full(3000, 0.3))
+    )
+    np.testing.assert_allclose(counted.gain, general.gain / 0.3, rtol=1e-6)
+
+
 def test_a_forest_past_the_limit_is_refused_after_its_first_trees():
     X = np.random.default_rng(0).normal(size=(1000, 1))
     with pytest.raises(tc.OptionError, match="fewer trees"):

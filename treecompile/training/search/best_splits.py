@@ -97,7 +97,7 @@ class BestSplits:
         bounds = np.full(len(segments), np.inf)
         bounds[nodes] = self._tie_bound(best[nodes], nodes)
         hits = (top >= segments.repeat(bounds)).nonzero()[0]
-        owners = segments.owner[hits]
+        owners = segments.ends.searchsorted(hits, side="right")
         keys = self._first_tying(features, owners, gains.take(hits, axis=1) < bounds[owners])
         first = np.full(len(segments), _LAST)
         np.minimum.at(first, owners, keys * count + hits)

@@ -93,7 +93,10 @@ class Level:
         return np.asarray(self.nodes.repeat(np.arange(len(self.nodes)) * n_classes) + self.labels)
 
     def class_totals(self, weights: Floats | None) -> Floats:
-        """Shaped (nodes, classes)."""
+        """Return the weight of each class in each node, shaped (nodes, classes)."""
+        if self.criterion.n_classes == 2 and weights is not None:  # this is faster than bincount
+            second = weights * self.labels
+            return np.column_stack([self.nodes.sum(weights - second), self.nodes.sum(second)])
         size = len(self.nodes) * self.criterion.n_classes
         return np.bincount(self.group, weights, size).reshape(len(self.nodes), -1).astype(float)
 

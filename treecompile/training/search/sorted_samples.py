@@ -11,6 +11,7 @@ from ..data import Segments
 from ..options import Impurity
 from .criteria import TINY
 from .level import Level
+from .order import SampleOrder
 
 _UNITS = 2.0**60
 """A node's weight in fixed point. Integers add up exactly, and five times as fast as doubles."""
@@ -30,6 +31,9 @@ class Cuts:
         is_allowed = np.ones(len(self.level), dtype=bool)
         is_allowed[self.level.nodes.ends - 1] = False
         return is_allowed
+
+    def sort(self, ranks: Ints) -> "SortedSamples":
+        return SortedSamples(self, *SampleOrder.of(self.level.nodes, ranks))
 
     def gains(self, samples: Ints) -> Floats:
         """Gains above 0, for samples that are in order and shaped (features, samples)."""
@@ -148,7 +152,7 @@ class SortedSamples:
 
     def __init__(self, cuts: Cuts, samples: Ints, ranks: Ints) -> None:
         self.cuts = cuts
-        self.samples = samples.astype(np.intp, copy=False)
+        self.samples = samples
         self.ranks = ranks.ravel()
 
     @cached_property

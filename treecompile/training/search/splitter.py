@@ -8,9 +8,10 @@ from ...support.arrays import Bools, Ints
 from ..data import MISSING, RankedFeatures
 from .best_splits import EITHER, LEFT, RIGHT, BestSplits
 from .categories import try_one_hot, try_subsets
+from .counted import cuts_for_forest
 from .histograms import Histograms
 from .level import Level
-from .order import Presorted, SampleOrder, blocks
+from .order import Presorted, blocks
 from .sorted_samples import Cuts, SortedSamples
 
 _SMALL = 1 << 13  # samples times features; up to here, one kind of search is faster than two
@@ -32,7 +33,8 @@ class Splitter:
     def search_all(self, level: Level, presorted: Presorted) -> BestSplits:
         best, cuts = BestSplits(level, self.ranked), Cuts(level, self.min_leaf)
         for features, samples, ranks in presorted.blocks(self.ranked):
-            _try_thresholds(best, SortedSamples(cuts, samples, ranks), features[:, None])
+            ordered = SortedSamples(cuts, samples.astype(np.intp), ranks)
+            _try_thresholds(best, ordered, features[:, None])
         is_number = ~self.ranked.is_category
         is_number[presorted.features] = False
         for features in is_number.nonzero()[0], self.ranked.is_category.nonzero()[0]:
@@ -44,7 +46,8 @@ class Splitter:
         """Each node tries `count` random features. If they cannot split it, it tries all."""
         n_features, n_nodes = len(self.ranked.sizes), len(level.nodes)
         best = BestSplits(level, self.ranked, rng.integers(n_features, size=n_nodes))
-        cuts, drawn = Cuts(level, self.min_leaf), _draw(rng, n_features, count, n_nodes)
+        cuts = cuts_for_forest(level, self.min_leaf, int(self.ranked.sizes.max()))
+        drawn = _draw(rng, n_features, count, n_nodes)
         is_category = self.ranked.is_category[drawn]
         for is_chosen in ~is_category, is_category:
             if n_slots := is_chosen.sum(axis=0).max():
@@ -71,8 +74,7 @@ class Splitter:
             elif self._suits_histograms(level, n_ranks):
                 _try_thresholds(best, Histograms.of(level, ranks, n_ranks, self.min_leaf), features)
             else:
-                order = SampleOrder.of(level.nodes, ranks)
-                _try_thresholds(best, SortedSamples(cuts, *order), features)
+                _try_thresholds(best, cuts.sort(ranks), features)
 
     def _suits_histograms(self, level: Level, n_ranks: Ints) -> Bools:
         is_small = len(level) * len(self.ranked.sizes) <= _SMALL
