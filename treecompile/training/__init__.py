@@ -1,4 +1,4 @@
-"""Training trees on a table. CART, ID3, C4.5 and random forests share one split search."""
+"""Training trees on a table. The algorithms are CART, ID3, C4.5, random forests and boosting."""
 
 from typing import TYPE_CHECKING
 

@@ -45,7 +45,7 @@ class _FeatureSplits(NamedTuple):
     """The best split of each feature in each node."""
 
     gain: Floats
-    """In bits per row. It is NaN if the feature cannot split the node."""
+    """The gain in bits for each row. It is NaN if the feature cannot split the node."""
     split_information: Floats
     below: Ints
     above: Ints
@@ -108,7 +108,7 @@ class _GainRatioSplitter:
         return _FeatureSplits(np.where(gain > EPSILON, gain, np.nan), information, below, above)
 
     def _differs_from_next(self, features: Ints, bins: Histograms) -> Bools:
-        """Whether each bin's value is far enough below the next bin's for a cut between them."""
+        """Return whether each bin's value is far enough below the next one for a cut."""
         differs = np.zeros(len(bins.ranks), dtype=bool)
         by_feature = Segments(bins.segments.sizes.reshape(len(features), -1).sum(axis=1))
         for feature, part in zip(features.tolist(), by_feature.slices(), strict=True):
@@ -132,6 +132,6 @@ class _GainRatioSplitter:
 
 
 def _known(bins: Histograms) -> Histograms:
-    """The histograms, with the bins of missing values emptied."""
+    """Return the histograms, with the bins of missing values emptied."""
     is_known = bins.ranks != MISSING
     return replace(bins, sums=bins.sums * is_known, weight=bins.weight * is_known)

@@ -17,7 +17,7 @@ _MIN_SAVING = 0.1  # the number of estimated errors that a split must save to st
 
 
 def estimated_errors(totals: Floats, confidence: float) -> Floats:
-    """The weight of each leaf, times the upper Wilson bound on its error rate."""
+    """Return the weight of each leaf, times the upper Wilson bound on its error rate."""
     weight = np.maximum(totals.sum(axis=-1), EPSILON**2)
     errors = weight - totals.max(axis=-1)
     z = NormalDist().inv_cdf(1 - confidence)
@@ -40,7 +40,7 @@ def collapse(tree: MultiwayTree) -> None:
 
 
 def prune(tree: MultiwayTree, confidence: float, progress: Progress) -> None:
-    """Error-based pruning with subtree raising.
+    """Prune by estimated errors, with subtree raising.
 
     From the bottom up, a leaf or the heaviest branch replaces each split, if that is no worse.
     """
@@ -67,7 +67,7 @@ def prune(tree: MultiwayTree, confidence: float, progress: Progress) -> None:
 def _recount(
     tree: MultiwayTree, top: NodeSamples, cost: Floats, confidence: float
 ) -> list[NodeSamples]:
-    """Count the subtrees again from these samples. Returns the samples at each depth's splits."""
+    """Count the subtrees again from these samples. Return the samples at each depth's splits."""
     at_splits = []
     for at in tree.descend(top):
         tree.record(*at)
@@ -80,7 +80,7 @@ def _recount(
 
 
 def _cost_with(tree: MultiwayTree, top: NodeSamples, confidence: float) -> Floats:
-    """The estimated errors that subtrees would have with these samples instead of their own."""
+    """Return the estimated errors of subtrees that get these samples instead of their own."""
     cost = np.zeros(len(top.ids))
     subtree_of = np.empty(len(tree), dtype=np.int64)
     subtree_of[top.ids] = np.arange(len(top.ids))
@@ -94,7 +94,7 @@ def _cost_with(tree: MultiwayTree, top: NodeSamples, confidence: float) -> Float
 
 
 def choose_missing_children(tree: MultiwayTree) -> Ints:
-    """For each split, the child that gets the most training rows with a missing value right.
+    """Return the child of each split that gets the most rows with a missing value right.
 
     The heaviest child starts half a row ahead, so it wins unless there is evidence against it.
     """
@@ -121,7 +121,7 @@ def choose_missing_children(tree: MultiwayTree) -> Ints:
 
 
 def _walk(tree: MultiwayTree, starts: Ints, rows: Ints, missing_child: Ints) -> Ints:
-    """Send each row down from its start. Returns the last node on its path that is not empty."""
+    """Send each row down from its start. Return the last node on its path that is not empty."""
     at, walking = starts.copy(), np.arange(len(starts))
     while (walking := walking[tree.is_split(at[walking])]).size:
         splits = at[walking]

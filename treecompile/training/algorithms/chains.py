@@ -68,7 +68,7 @@ def to_draft(tree: MultiwayTree, missing_child: Ints, thresholds: Floats) -> Dra
 
 
 def _branches(tree: MultiwayTree, split: int, missing_child: int) -> dict[int, list[int]]:
-    """The category codes that lead to each child, except for the missing child.
+    """Return the category codes that lead to each child, except for the missing child.
 
     Categories that no row had share one leaf. In ID3 they count as unseen instead.
     """

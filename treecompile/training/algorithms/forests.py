@@ -51,7 +51,7 @@ def grow_forest(
 
 
 def _batches(n_trees: int, n_rows: int, level_samples: int) -> list[list[int]]:
-    """Groups of trees to grow together. There is one group, or an even number of them."""
+    """Return groups of trees to grow together. There is one group, or an even number of them."""
     # A bootstrap sample contains less than two thirds of the rows.
     count = math.ceil(n_trees / max(level_samples // (n_rows * 2 // 3 + 1), 1))
     count = min(count + count % 2, n_trees) if count > 1 else 1
@@ -77,7 +77,7 @@ def _check_size(expected_nodes: int, width: int) -> None:
 
 
 def _features_to_try(data: RankedDataset, given: int | None) -> int | None:
-    """None means all features."""
+    """Return how many features each node tries, or None if it tries all."""
     total = len(data.ranked.sizes)
     count = given or (math.isqrt(total) if data.dataset.classes else math.ceil(total / 3))
     if count > total:

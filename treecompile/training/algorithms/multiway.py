@@ -87,7 +87,7 @@ class MultiwayTree:
         return np.asarray(self.feature[ids] != NONE)
 
     def children(self, splits: Ints) -> tuple[Ints, Segments]:
-        """The children of these splits, with a segment for each split."""
+        """Return the children of these splits, with a segment for each split."""
         siblings = Segments(self.n_branches[self.feature[splits]])
         return siblings.repeat(self.first_child[splits]) + siblings.offset, siblings
 
@@ -109,7 +109,7 @@ class MultiwayTree:
             yield (at := self._step(*at.only(is_split)))
 
     def branches(self, splits: Ints, rows: Ints) -> Ints:
-        """The branch for each pair of a split and a row. NONE means that the row takes them all."""
+        """Return the branch for each pair of a split and a row, or NONE if it takes them all."""
         feature = self.feature[splits]
         ranks = self.ranked.at(feature, rows).astype(np.int64)
         if self.has_missing_branch:

@@ -22,7 +22,7 @@ class TreeRecorder:
     def add(
         self, best: BestSplits, ids: Ints, is_made: Bools, gain: Floats, children: NodeStats
     ) -> Ints:
-        """Record the splits that are made. Returns the ids of their children, and NONE for others.
+        """Record the splits that are made. Return the ids of their children, and NONE for others.
 
         `ids` has an entry for each node of the level. `is_made` and `gain` have one for each node
         that has a split.
@@ -43,7 +43,7 @@ class TreeRecorder:
         return child_ids
 
     def draft(self) -> Draft:
-        """This empties the recorder, to keep the peak memory low."""
+        """Return the trees. This empties the recorder, to keep the peak memory low."""
         rows, weight, values, impurity = map(np.concatenate, zip(*self._stats, strict=True))
         self._stats.clear()
         node, left, right, feature, below, above, missing_side = np.hstack(self._splits)

@@ -47,7 +47,7 @@ class BestSplits:
         gains: Floats,
         penalty: Floats | None = None,
     ) -> tuple[Ints, Ints, Ints]:
-        """Keep the splits that beat the current ones. Returns their nodes, segments and positions.
+        """Keep the splits that beat the current ones. Return their nodes, segments and positions.
 
         `features` is shaped (block, 1) or (block, nodes), and is negative in an unused slot.
         `penalty` multiplies the best gain of each segment before features are compared.
@@ -105,19 +105,19 @@ class BestSplits:
         return nodes, best[nodes], positions // count, positions
 
     def _first_tying(self, features: Ints, nodes: Ints, is_worse: Bools) -> Ints:
-        """For each node, the first feature that is not worse, as `order * block size + slot`."""
+        """Return each node's first feature that is not worse, as `order * block size + slot`."""
         tried = features if features.shape[1] == 1 else features.take(nodes, axis=1)
         keys = self._order(tried, nodes) * len(features) + np.arange(len(features))[:, None]
         return np.asarray((keys + is_worse * _LAST).min(axis=0))
 
     def _order(self, features: Ints, nodes: Ints) -> Ints:
-        """Keys that put features in the order in which they win ties."""
+        """Return keys that put features in the order in which they win ties."""
         if self._first is None:
             return features
         return features + (features < self._first[nodes]) * len(self.ranked.sizes)
 
     def _tie_bound(self, gain: Floats, nodes: Ints) -> Floats:
-        """For each of these nodes, the lowest gain that ties with the given one."""
+        """Return the lowest gain that ties with the given one, for each of these nodes."""
         bound: Floats = gain * (1 - _TIE_SHARE_OF_GAIN) - self._tolerance[nodes]
         return np.asarray(np.maximum(bound, _MIN_GAIN))
 

@@ -63,7 +63,7 @@ def _try_each_alone(best: BestSplits, bins: Histograms, features: Ints) -> None:
 
 
 def _cardinality_penalty(bins: Histograms, gains: Floats) -> Floats:
-    """The share of each best gain that remains when the gain expected by chance is taken away."""
+    """Return the share of each best gain that is above the gain expected by chance."""
     level, segments = bins.level, bins.segments
     per_row = level.weight / level.nodes.sizes
     if level.criterion.kind is Impurity.ENTROPY:

@@ -21,7 +21,7 @@ TINY = 1e-200
 class Criterion:
     kind: Impurity
     n_classes: int
-    """0 for regression."""
+    """The number of classes, which is 0 for regression."""
 
     @property
     def is_variance(self) -> bool:
@@ -36,11 +36,11 @@ class Criterion:
         return terms - x_log_x(weight) if self.kind is Impurity.ENTROPY else terms / weight
 
     def split_score(self, sums: Floats, weight: Floats) -> Floats:
-        """`sums` is shaped (classes or 1, groups)."""
+        """Return each group's split score. `sums` is shaped (classes or 1, groups)."""
         return self.split_score_of_terms(self.term(sums).sum(axis=0), weight)
 
     def impurity(self, shares: Floats) -> Floats:
-        """`shares` is shaped (groups, classes)."""
+        """Return each group's impurity. `shares` is shaped (groups, classes)."""
         if self.kind is Impurity.ENTROPY:
             return np.asarray(0 - x_log_x(shares).sum(axis=-1))
         # The product is kept out of einsum, as a fused multiply-add would round differently.
@@ -48,7 +48,7 @@ class Criterion:
 
 
 def x_log_x(values: Floats) -> Floats:
-    """x log2 x, which is 0 at 0."""
+    """Return x log2 x, which is 0 at 0."""
     logs = np.log2(np.maximum(values, TINY))
     logs *= values
     return logs

@@ -27,15 +27,15 @@ class Histograms:
     segments: Segments
     ranks: Ints
     sums: Amounts
-    """Shaped (classes or 1, bins)."""
+    """The sums of each bin, shaped (classes or 1, bins)."""
     weight: Amounts
     rows: Amounts
-    """These are counted only if `min_leaf` is above 1."""
+    """The rows in each bin. They are counted only if `min_leaf` is above 1."""
     min_leaf: int
 
     @classmethod
     def of(cls, level: Level, ranks: Ints, n_ranks: int, min_leaf: int = 1) -> "Histograms":
-        """`ranks` is shaped (features, samples)."""
+        """Fill the histograms from ranks that are shaped (features, samples)."""
         width = max(level.criterion.n_classes, 1)
         if len(level.nodes) * width * n_ranks > _MAX_BINS_PER_SAMPLE * len(level):
             return cls._by_sorting(level, SampleOrder.of(level.nodes, ranks), min_leaf)
@@ -75,13 +75,13 @@ class Histograms:
         return Histograms(self.level, self.segments, ranks, sums, weight, rows, self.min_leaf)
 
     def gains(self) -> Floats:
-        """The gain of a cut after each bin. It is 0 only if the cut is not allowed."""
+        """Return the gain of a cut after each bin. It is 0 only for a forbidden cut."""
         cumsum = self.segments.cumsum
         rows = cumsum(self.rows) if self.min_leaf > 1 else self.rows
         return self.gains_of(cumsum(self.sums), cumsum(self.weight), rows, self.segments.ends - 1)
 
     def gains_of(self, sums: Amounts, weight: Amounts, rows: Amounts, forbidden: Ints) -> Floats:
-        """Given a group of samples for each bin, the gain of splitting that group from its node."""
+        """Each bin names a group of samples. Return the gain of splitting it from its node."""
         segments, split_score = self.segments, self.level.criterion.split_score
         all_sums, all_weight = segments.sum(self.sums), segments.sum(self.weight)
         # The other side's weight is a divisor, so rounding must not take it to zero.
@@ -98,7 +98,7 @@ class Histograms:
         return gains
 
     def multiway_gains(self) -> Floats:
-        """For each histogram, the gain of a split that has a branch for each bin."""
+        """Return each histogram's gain for a split that has a branch for each bin."""
         total, split_score = self.segments.sum, self.level.criterion.split_score
         children = total(split_score(self.sums, self.weight))
         return np.asarray(children - split_score(total(self.sums), total(self.weight)))

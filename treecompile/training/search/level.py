@@ -15,12 +15,12 @@ _FEW_CLASSES = 16
 
 
 def sample_size(n_classes: int) -> int:
-    """How many ordinary samples take as much memory as one does in a table by class."""
+    """Return how many ordinary samples take as much memory as one does in a table by class."""
     return max(n_classes // _FEW_CLASSES, 1)
 
 
 class NodeStats(NamedTuple):
-    """What a tree records about each node."""
+    """The statistics that a tree records about each node."""
 
     rows: Ints
     weight: Floats
@@ -43,7 +43,7 @@ class Level:
     labels: NDArray[Any]
     """Class indices, or the values to predict."""
     weights: Floats | None
-    """All are above zero. None means that all are 1."""
+    """The weights of the samples, which are all above zero. None means that all are 1."""
     known_stats: NodeStats | None = None
 
     def __len__(self) -> int:
@@ -55,7 +55,7 @@ class Level:
         return len(self) * sample_size(self.criterion.n_classes)
 
     def take(self, samples: Ints, sizes: Ints, stats: NodeStats | None = None) -> "Level":
-        """A level of these samples, grouped into nodes of these sizes."""
+        """Return a level of these samples, grouped into nodes of these sizes."""
         weights = None if self.weights is None else self.weights.take(samples)
         rows, labels = self.rows.take(samples), self.labels.take(samples)
         return Level(self.criterion, Segments(sizes), rows, labels, weights, stats)
@@ -69,7 +69,7 @@ class Level:
         return self.take(self.samples_of(is_chosen), self.nodes.sizes[is_chosen])
 
     def ranks(self, ranked: RankedFeatures, features: Ints) -> Ints:
-        """Each sample's ranks. `features` is shaped (block, 1), or (block, nodes) to vary."""
+        """Return each sample's ranks. `features` is shaped (block, 1) or (block, nodes)."""
         if features.shape[1] > 1:
             index = self.nodes.repeat(features * ranked.ranks.shape[1])
             index += self.rows
@@ -86,7 +86,7 @@ class Level:
 
     @cached_property
     def group(self) -> Ints:
-        """For each sample, one index for its node and its class together."""
+        """One index for each sample, which stands for its node and its class together."""
         n_classes = self.criterion.n_classes
         if not n_classes:
             return self.nodes.owner

@@ -79,7 +79,7 @@ class Presorted(NamedTuple):
                 yield Presorted(*(each[part][block] for each in self))
 
     def for_children(self, samples: Ints, n_left: int) -> "Presorted":
-        """The order in a level of these samples. The first `n_left` are in left children."""
+        """Return the order in a level of these samples. The first `n_left` go left."""
         children = self._allocate(self.features, len(samples))
         if self.features.size:
             renumbered = np.full(self.samples.shape[1], -1, dtype=np.int32)
@@ -96,7 +96,7 @@ class Presorted(NamedTuple):
         return children
 
     def detach(self, start: int, end: int) -> "Presorted":
-        """The order in a level of only these samples. This renumbers them in place."""
+        """Return the order in a level of only these samples, and renumber them in place."""
         self.samples[:, start:end] -= start
         return Presorted(self.features, self.samples[:, start:end], self.ranks[:, start:end])
 

@@ -36,7 +36,7 @@ class Cuts:
         return SortedSamples(self, *SampleOrder.of(self.level.nodes, ranks))
 
     def gains(self, samples: Ints) -> Floats:
-        """Gains above 0, for samples that are in order and shaped (features, samples)."""
+        """Return gains above 0. The samples are in order, and shaped (features, samples)."""
         if not self.level.criterion.is_variance:
             return np.maximum(self._class_gains(samples), TINY)
         # A node's residuals add up to 0, so the cumulative sum restarts by itself at each node.
@@ -61,7 +61,7 @@ class Cuts:
         return np.asarray(level.nodes.repeat(level.weight**3 / (2 * _UNITS) ** 2) / (left * right))
 
     def _fixed_point(self, amounts: Floats, total: int) -> Ints:
-        """The amounts in units, adjusted so that they add up to exactly `total` in each node."""
+        """Convert the amounts to units that add up to exactly `total` in each node."""
         nodes = self.level.nodes
         units: Ints = (amounts * nodes.repeat(_UNITS / self.level.weight)).astype(np.int64)
         units[nodes.starts] += total - nodes.sum(units)
@@ -86,7 +86,7 @@ class Cuts:
         return left, right
 
     def _side_weights(self, samples: Ints) -> tuple[Floats, Floats]:
-        """The weight on each side of each cut, in units."""
+        """Return the weight on each side of each cut, in units."""
         units = self._weights.take(samples)
         units[:, self.level.nodes.starts[1:]] -= int(_UNITS)
         units[:, 0] += 1024  # as small as rounding error, but it keeps both sides above 0
@@ -129,7 +129,7 @@ class Cuts:
         return Segments(sizes[sizes > 0])
 
     def _steps(self, weights: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """What each sample of `_classes` adds to the left terms, and takes from the right terms."""
+        """Return what each sample of `_classes` adds to the left terms and takes from the right."""
         term, classes = self.level.criterion.term, self._classes
         left = classes.cumsum(weights)
         right = classes.repeat(classes.sum(weights)) - left
@@ -164,7 +164,7 @@ class SortedSamples:
         return SortedSamples(self.cuts, self.samples.take(index), self.ranks.take(index))
 
     def gains(self) -> Floats:
-        """The gain of a cut after each sample. It is 0 only if the cut is not allowed."""
+        """Return the gain of a cut after each sample. It is 0 only for a forbidden cut."""
         is_cut = np.zeros(self.samples.shape, dtype=bool)
         np.not_equal(self.ranks[:-1], self.ranks[1:], out=is_cut.ravel()[:-1])
         is_cut &= self.cuts.is_allowed
