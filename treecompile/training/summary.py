@@ -114,7 +114,8 @@ def _budget(training: Training, options: Options) -> Iterator[tuple[str, str]]:
             is_free = metric.loss(within) <= metric.loss(without)
             lost = "nothing" if is_free else format(abs(within - without), form)
             both = f"{within:{form}} with it, {without:{form}} without"
-            yield "", f"it costs {lost} in {_METRIC_NAMES[metric]}: {both}"
+            name = "weighted " * (training.dataset.weights is not None) + _METRIC_NAMES[metric]
+            yield "", f"it costs {lost} in {name}: {both}"
 
 
 def _metrics(topic: str, found: Evaluation, where: str) -> Iterator[tuple[str, str]]:

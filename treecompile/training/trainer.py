@@ -141,6 +141,8 @@ def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: 
     del data, folds, validation  # assembling a large tree is the peak of memory use
     model = to_model(dataset, drafts, options).with_threshold(threshold)
     model = cut_to_flash(model, options.max_flash) if options.max_flash else model
+    if "trees" in chosen:  # a budget may have ended the final model sooner than those of the folds
+        chosen = chosen | {"trees": model.forest.n_trees}
     model = with_observed_rates(model, dataset)
     remarks = tuple(find_remarks(model, dataset))
     model = without_unused_categories(model)

@@ -105,7 +105,8 @@ class GradientTrees:
         bins = self._histograms.bins
         cells = (self.feature * bins.shape[1]).take(self.leaf_of)
         cells += self._row_of
-        entries = self.leaf_of * self._histograms.max_bins
+        table_rows = np.arange(0, self.goes_right.size, self._histograms.max_bins)
+        entries = (table_rows - self._histograms.layout.starts[self.feature]).take(self.leaf_of)
         entries += bins.take(cells)
         self.leaf_of = self.left.take(self.leaf_of)
         self.leaf_of += self.goes_right.take(entries)

@@ -4,7 +4,10 @@ A sample's count and class then fit into its sort key, so nothing is looked up a
 The gains are in single precision. That may break a tie another way, which does a forest no harm.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ...support.arrays import Floats, Ints
 from .level import Level
@@ -19,7 +22,7 @@ def cuts_for_forest(level: Level, min_leaf: int, n_ranks: int) -> Cuts:
     criterion, weights = level.criterion, level.weights
     is_binary = criterion.is_variance and criterion.n_classes == 2
     if is_binary and weights is not None and weights.max() <= _MAX_COUNT:
-        counts = weights.astype(np.uint32)
+        counts = weights.astype(np.int32)
         if len(level) <= _MAX_SAMPLES and n_ranks <= 2**_RANK_BITS and (counts == weights).all():
             return _CountedCuts(level, min_leaf, counts, n_ranks)
     return Cuts(level, min_leaf)
@@ -35,7 +38,7 @@ class _CountedCuts(Cuts):
         shift = self._rank_bits + _TAG_BITS
         self._groups = [*nodes.starts[:: 1 << 32 - shift].tolist(), len(level)]
         self._keys = nodes.repeat(np.arange(len(nodes), dtype=np.uint32) << shift)
-        self._keys += 2 * counts + level.labels.astype(np.uint32)
+        self._keys += (2 * counts + level.labels).astype(np.uint32)
         share = level.stats.values[:, 1]
         self._totals = np.rint([level.weight, share * level.weight]).astype(np.int32)[:, None, :-1]
         # The factor is just below a half, so that the divisor stays above 0 at a node's last cut.
@@ -43,7 +46,7 @@ class _CountedCuts(Cuts):
         self._share, self._half_reciprocal = nodes.repeat(per_node)
 
     def sort(self, ranks: Ints) -> SortedSamples:
-        keys = ranks.astype(np.uint32)
+        keys: NDArray[Any] = ranks.astype(np.uint32)
         keys <<= _TAG_BITS
         keys += self._keys
         for group in map(slice, self._groups, self._groups[1:]):

@@ -14,6 +14,7 @@ from .categories import FREE_CATEGORIES
 from .gradients import L2, Gradients
 
 _MAX_CATEGORIES = 1023  # rarer ones share the bin of missing values, and go right with it
+_CALL_SAMPLES = 2**14
 _SMOOTHING = 3 * L2  # this keeps rare categories near the middle of the order
 
 
@@ -32,15 +33,23 @@ class FullHistograms:
     """Each candidate split sends one range of bins left. A node's categories are sorted first."""
 
     def __init__(self, ranked: RankedFeatures, is_one_hot: bool) -> None:
-        self.ranked, self.bins = ranked, ranked.ranks.copy()
-        self.codes: dict[int, Ints] = {}
+        self.ranked = ranked
+        self.codes = {
+            at: _common_categories(ranked, at) for at in ranked.is_category.nonzero()[0].tolist()
+        }
         """For each categorical feature, the category code of each bin after MISSING."""
-        sizes = ranked.sizes.copy()
-        for feature in ranked.is_category.nonzero()[0].tolist():
-            self.codes[feature] = self._keep_common_categories(feature)
-            sizes[feature] = len(self.codes[feature]) + 1
+        sizes = np.where(
+            ranked.is_category, ranked.sizes.clip(max=_MAX_CATEGORIES + 1), ranked.sizes
+        )
         self.layout = layout = Segments(sizes)
         self.n_bins, self.max_bins = int(sizes.sum()), int(sizes.max())
+        self.bins = ranked.ranks.astype(np.min_scalar_type(-self.n_bins))
+        """Each row's bin in each feature. The bins of all features are numbered together."""
+        for feature, codes in self.codes.items():
+            bin_of_rank = np.full(ranked.sizes[feature], MISSING)
+            bin_of_rank[codes + 1] = np.arange(1, len(codes) + 1)
+            self.bins[feature] = bin_of_rank.take(ranked.ranks[feature])
+        self.bins += layout.starts[:, None].astype(self.bins.dtype)
 
         is_sorted = ranked.is_category & (sizes + ranked.has_missing > 3) & (not is_one_hot)
         self._sorted_features, self._sorted = is_sorted.nonzero()[0], Segments(sizes[is_sorted])
@@ -59,22 +68,17 @@ class FullHistograms:
         last = np.concatenate([every_bin[ends_range] for ends_range, _ in ranges])
         self._candidates = first, last + 1, layout.owner[last]
 
-    def _keep_common_categories(self, feature: int) -> Ints:
-        counts = np.bincount(self.bins[feature], minlength=self.ranked.sizes[feature])[1:]
-        codes = np.sort((-counts).argsort(kind="stable")[:_MAX_CATEGORIES])
-        bin_of_rank = np.full(len(counts) + 1, MISSING)
-        bin_of_rank[codes + 1] = np.arange(1, len(codes) + 1)
-        self.bins[feature] = bin_of_rank.take(self.bins[feature])
-        return codes
-
     def fill(self, rows: Ints, nodes: Ints, amounts: Ints, n_nodes: int) -> Ints:
         """Add up the samples' amounts. The histograms are shaped (amounts, nodes, bins)."""
         sums = np.zeros((len(amounts), n_nodes * self.n_bins), dtype=np.int64)
-        offsets, pairs = nodes * self.n_bins, list(zip(sums, amounts, strict=True))
-        for bins, start in zip(self.bins, self.layout.starts.tolist(), strict=True):
-            keys = offsets + bins.take(rows)
-            for histogram, amount in pairs:
-                np.add.at(histogram[start:], keys, amount)
+        # With few samples, several features share each call.
+        step = min(_CALL_SAMPLES // (len(rows) + 1) + 1, len(self.bins))
+        offsets, amounts = nodes * self.n_bins, np.tile(amounts, step) if step > 1 else amounts
+        for first in range(0, len(self.bins), step):
+            block = slice(first, first + step)
+            keys = (offsets + self.bins[block].take(rows, axis=1)).ravel()
+            for histogram, amount in zip(sums, amounts, strict=True):
+                np.add.at(histogram, keys, amount[: len(keys)])
         return sums.reshape(len(amounts), n_nodes, -1)
 
     def totals(self, histograms: Ints) -> Ints:
@@ -144,3 +148,8 @@ class FullHistograms:
             position[nodes, order] = self._sorted_bins
             bins = position[nodes, bins]
         return np.asarray((bins < first[:, None]) | (bins >= end[:, None]))
+
+
+def _common_categories(ranked: RankedFeatures, feature: int) -> Ints:
+    counts = np.bincount(ranked.ranks[feature], minlength=ranked.sizes[feature])[1:]
+    return np.sort((-counts).argsort(kind="stable")[:_MAX_CATEGORIES])

@@ -28,6 +28,7 @@ MAX_TREES = 1000
 _FOLDS = 5
 _ENOUGH_TEST_ROWS = 10_000  # further folds are left out
 _LEAVES = (2, 4, 12, 32, 96)
+_ROWS_A_LEAF = 16  # larger trees are not worth their time
 _BUDGET_LEAVES = (2, 3, 4, 6, 8, 16, 32, 64)
 _BUDGET_RATES = (0.06, 0.12, 0.25, 0.4, 0.6, 0.8, 1.0)
 _BYTES_A_LEAF = 8  # this guess only tells the search where to start
@@ -91,7 +92,8 @@ class BoostingValidation:
     def _best_without_budget(self, options: Options) -> BoostingTrial:
         n_rows = len(self.data.dataset)
         is_sized = options.max_leaf_nodes or options.max_depth is not None
-        sizes = [options.max_leaf_nodes] if is_sized else _LEAVES
+        usual = [each for each in _LEAVES if each <= max(n_rows // _ROWS_A_LEAF, 4)]
+        sizes: Sequence[int | None] = [options.max_leaf_nodes] if is_sized else usual
         rate = options.learning_rate or _default_rate(n_rows)
         return self._climb(options, sizes, [rate], start=(default_leaves(n_rows), rate))
 
