@@ -112,6 +112,13 @@ def test_early_stopping_keeps_few_trees_on_noise_and_the_choice_can_be_passed_ag
     assert not np.array_equal(boost(X, y, seed=1, **found.chosen).predict(X), again.predict(X))
 
 
+def test_a_very_rare_class_does_not_make_the_steps_overshoot():
+    x = (np.arange(50_000) < 400).astype(float)
+    y = (x > 0) & (np.arange(50_000) % 2 == 0)
+    model = boost(x[:, None], y, trees=12, learning_rate=0.5)
+    np.testing.assert_allclose(model.predict_proba([[0.0], [1.0]])[:, 1], [0, 0.5], atol=0.01)
+
+
 def test_the_limits_of_a_tree():
     X, y = table(2)
     forest = boost(X, y, trees=5, max_depth=3, min_samples_leaf=25).forest

@@ -81,7 +81,8 @@ class Booster:
             limits = self.limits._replace(leaves=min(self.limits.leaves, leaves_left))
             trees = GradientTrees(self.histograms, limits, self.row_of, drawn, gradients)
             trees.grow()
-            values = self.learning_rate * gradients.newton_step(trees.sums[:, : trees.n_nodes])
+            steps = gradients.newton_step(trees.sums[:, : trees.n_nodes])
+            values = self.learning_rate * steps.clip(-self.loss.max_step, self.loss.max_step)
             values = self.loss.rounded(values, abs(values).max(), self.learning_rate)
             self.scores += values.take(trees.leaf_of, axis=1)
             yield trees, values

@@ -12,6 +12,7 @@ from ..data import Dataset
 from ..options import Options
 
 _MAX_SCORE = 30  # the sigmoid is 1 here, to 13 digits
+_MAX_LOG_ODDS_STEP = 4.0
 _STEPS = 32  # in the spread of the scores, which gives a leaf about 8 bits
 _TINY = 1e-200
 
@@ -54,6 +55,11 @@ class Loss:
             step = 2.0 ** math.floor(math.log2(self.spread * learning_rate / _STEPS))
             return np.rint(values / step) * step + 0.0
         return values.round(2 - math.floor(math.log10(max(size, _TINY)))) + 0.0
+
+    @property
+    def max_step(self) -> float:
+        """The longest step of a leaf. Near a probability of 0 or 1, Newton's goes much too far."""
+        return math.inf if self.link is Link.IDENTITY else _MAX_LOG_ODDS_STEP
 
     @cached_property
     def spread(self) -> float:
