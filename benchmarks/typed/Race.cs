@@ -37,7 +37,13 @@ static void Load() => Model.Predict(new double[Model.NumFeatures]);
 
 static long Time(bool isOurs, Span<double[]> rows, ref double sink)
 {
+    Span<double> result = new double[1];
     long start = Stopwatch.GetTimestamp();
-    foreach (double[] row in rows) sink += isOurs ? Model.Predict(row)[0] : ML.Model.Score(row);
+    foreach (double[] row in rows)
+    {
+        if (isOurs) Model.Predict(row, result);
+        else result[0] = ML.Model.Score(row);
+        sink += result[0];
+    }
     return Stopwatch.GetTimestamp() - start;
 }

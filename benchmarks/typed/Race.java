@@ -1,3 +1,4 @@
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.DoubleBuffer;
@@ -10,7 +11,10 @@ public final class Race {
 
     static long heap() {
         System.gc();
-        return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+        return ManagementFactory.getMemoryPoolMXBeans().stream()
+            .filter(pool -> pool.getCollectionUsage() != null)
+            .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+            .sum();
     }
 
     static long time(boolean isOurs, double[][] rows) {
@@ -20,6 +24,7 @@ public final class Race {
     }
 
     public static void main(String[] arguments) throws Exception {
+        heap(); // The first call loads classes of its own.
         long before = heap();
         long start = System.nanoTime();
         Model.predict(new double[Model.N_FEATURES]);

@@ -47,7 +47,13 @@ def build_race(target: str, ours: str, theirs: str, folder: Path) -> list[Any]:
             _PATIENCE,
             folder,
         )
-        return ["java", "-XX:+UseSerialGC", "Race"]
+        return [
+            "java",
+            "-XX:+UseSerialGC",
+            "-XX:MarkSweepDeadRatio=0",
+            "-XX:-DontCompileHugeMethods",
+            "Race",
+        ]
     if target == "csharp":
         sources = {"ours.cs": ours, "theirs.cs": theirs, "Race.cs": race("Race.cs").read_text()}
         return compile_program(sources, folder, _PATIENCE, "-optimize")
@@ -66,17 +72,28 @@ def build_race(target: str, ours: str, theirs: str, folder: Path) -> list[Any]:
     return [folder / "race"]
 
 
-def _measure(target: str, name: str, table: str, estimator: Any) -> list[str]:
+def _peer(target: str, estimator: Any, is_forest: bool) -> str:
     import m2cgen
+    from m2cgen.assemblers import get_assembler_cls
+    from m2cgen.interpreters import JavaInterpreter
 
-    if name.startswith("Forest"):  # m2cgen's code for a larger one takes minutes to compile.
-        name, estimator = (
-            "Forest, 40,000 nodes",
-            estimator.set_params(n_estimators=10, max_leaf_nodes=2000),
+    if target != "java":
+        return getattr(m2cgen, f"export_to_{target.replace('csharp', 'c_sharp')}")(estimator)
+    interpreter = JavaInterpreter(class_name="Peer")
+    if is_forest:  # With the default sizes, a method is too large for javac.
+        interpreter.ast_size_check_frequency, interpreter.ast_size_per_subroutine_threshold = (
+            1,
+            1000,
         )
+    return interpreter.interpret(get_assembler_cls(estimator)(estimator).assemble())
+
+
+def _measure(target: str, name: str, table: str, estimator: Any) -> list[str]:
+    if is_forest := name.startswith("Forest"):  # m2cgen's code for more nodes takes too long.
+        name = "Forest, 20 x 1,000 leaves"
+        estimator.set_params(n_estimators=20, max_leaf_nodes=1000)
     rows = fitted_with_rows(estimator, table, _ROWS)
-    export = getattr(m2cgen, f"export_to_{target.replace('csharp', 'c_sharp')}")
-    theirs = export(estimator, **{"class_name": "Peer"} if target == "java" else {})
+    theirs = _peer(target, estimator, is_forest)
     with TemporaryDirectory() as temporary:
         rows.tofile(Path(temporary, "rows"))
         command = build_race(

@@ -73,6 +73,8 @@ _OTHERS = {
     "lookups": (partial(with_dates_and_lookups, 1), {}),
     "blocks": (partial(random_model, 1, 560, 3, scores=2, n_features=2, names=PLAIN), {}),
     "sums": (partial(random_model, 2, 210, 2, scores=2, vector=True), {"optimize": "readable"}),
+    "walk": (partial(random_model, 4, 140, 3, scores=2, names=PLAIN), {"optimize": "size"}),
+    "branches_by_class": (partial(random_model, 5, 4, 300, scores=2, n_features=30), {}),
     "long_words": (partial(random_model, 3, 4, 150, n_features=30, numeric=True), {}),
     "terse": (partial(shape, "regression_tree"), {"optimize": "speed"}),
 }

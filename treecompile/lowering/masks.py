@@ -18,8 +18,8 @@ _BLOCK_BITS = 32_768
 _MOST_BYTES = 48_000_000
 _MOST_CATEGORY_STEPS = 3_000_000  # at load, each set test visits each category of its feature
 _FEW_EXITS = 32  # for trees so large that most rows go on to a branch anyway
-# Rough costs, counted in the tests that a plain walk makes in the same time.
-_TESTS_A_LOOKUP, _TESTS_A_TREE = 5, 2
+# Beside its tests, a plain walk spends about the time of this many on each tree.
+_TESTS_A_TREE = 2
 
 
 class MaskLookup(NamedTuple):
@@ -43,10 +43,13 @@ class Masks(NamedTuple):
     blocks: list[MaskBlock]
 
 
-def plan_masks(model: Model, most_exits: int, trees_a_test: float) -> Masks | None:
+def plan_masks(
+    model: Model, most_exits: int, trees_a_test: float, tests_a_lookup: float = 5
+) -> Masks | None:
     """The largest masks that fit in memory, or None if a plain walk would be quicker.
 
     `trees_a_test` is for how many trees the language can AND a mask in the time of one test.
+    `tests_a_lookup` is how many tests it can make in the time that finding one mask takes.
     """
     forest = model.forest
     shares = _shares(forest)
@@ -60,7 +63,7 @@ def plan_masks(model: Model, most_exits: int, trees_a_test: float) -> Masks | No
         masks = _lay_out(forest, is_masked, max(_BLOCK_BITS // max(limit, _FEW_EXITS), 1))
         if _fits(model, masks, -(-max(limit, _FEW_EXITS) // 8)):
             cost = sum(
-                len(lookups) * (_TESTS_A_LOOKUP + len(trees) / trees_a_test)
+                len(lookups) * (tests_a_lookup + len(trees) / trees_a_test)
                 for trees, lookups in masks.blocks
             )
             return (

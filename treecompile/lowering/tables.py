@@ -30,7 +30,14 @@ class WordTables(NamedTuple):
 
     @property
     def most_trees(self) -> int:
-        return max(len(trees) for trees, _ in self.blocks)
+        """Return the size of the largest block. Without masks, a walk takes this many at once."""
+        return max((len(trees) for trees, _ in self.blocks), default=min(len(self.exits), 128))
+
+    @property
+    def needs_walk(self) -> bool:
+        """Return whether any split is left to walk. If none is, a tree's exits are its leaves."""
+        n_masked = sum(len(splits) for _, lookups in self.blocks for splits in lookups)
+        return n_masked < len(self.nodes.left)
 
 
 def uses_tables(program: Program) -> bool:
@@ -39,11 +46,11 @@ def uses_tables(program: Program) -> bool:
     return program.layout is Layout.SIZE or (program.layout is Layout.SPEED and is_ensemble)
 
 
-def word_tables(program: Program, word_bits: int, trees_a_test: float) -> WordTables:
-    """Lay out the trees so that each one's exits fit in a word. See `plan_masks` for the rest."""
+def word_tables(program: Program, word_bits: int, *costs: float) -> WordTables:
+    """Lay out the trees so that each one's exits fit in a word. `plan_masks` takes the costs."""
     forest, is_speed = program.model.forest, program.layout is Layout.SPEED
     nodes = node_table(forest, share_leaves=not (is_speed or program.reasons))
-    if not (masks := is_speed and plan_masks(program.model, word_bits, trees_a_test)):
+    if not (masks := is_speed and plan_masks(program.model, word_bits, *costs)):
         return WordTables(nodes, nodes.number[forest.roots, None], [])
     exits = np.zeros((forest.n_trees, max(map(len, masks.exits))), dtype=np.int64)
     for row, found in zip(exits, masks.exits, strict=True):

@@ -66,16 +66,26 @@ public static class Model
     /// <summary>Returns the probability of each class.</summary>
     public static double[] Predict(ReadOnlySpan<double> x)
     {
-        double[] scores = ScoresOf(Read(x));
+        var result = new double[NumOutputs];
+        Predict(x, result);
+        return result;
+    }
+
+    /// <summary>Writes the probability of each class to the result.</summary>
+    public static void Predict(ReadOnlySpan<double> x, Span<double> result)
+    {
+        Span<double> scores = stackalloc double[1];
+        Score(Read(x), scores);
         double probability = 1.0 / (1.0 + Math.Exp(-scores[0]));
-        double[] outputs = { 1.0 - probability, probability };
-        return outputs;
+        Span<double> outputs = stackalloc[] { 1.0 - probability, probability };
+        outputs.CopyTo(result);
     }
 
     /// <summary>Returns the position of the predicted class in Classes.</summary>
     public static int Classify(ReadOnlySpan<double> x)
     {
-        double[] scores = ScoresOf(Read(x));
+        Span<double> scores = stackalloc double[1];
+        Score(Read(x), scores);
         return scores[0] > 0.0 ? 1 : 0;
     }
 
@@ -150,44 +160,30 @@ public static class Model
     private static ArgumentException WrongLength(int length) =>
         new($"a row has {NumFeatures} values, not {length}");
 
-    private static double[] ScoresOf(ReadOnlySpan<double> x)
+    private static void Score(ReadOnlySpan<double> x, Span<double> scores)
     {
-        double[] scores = { 1.3506626344240342 };
+        scores[0] = 1.3506626344240342;
         AddTrees(scores, x);
-        return scores;
     }
 
-    private static void AddTrees(double[] scores, ReadOnlySpan<double> x)
+    private const int BlockSize = 30;
+
+    private static void AddTrees(Span<double> scores, ReadOnlySpan<double> x)
     {
         double score = scores[0];
-        // QuickScorer: a tree has a bit for each exit, which is a leaf or a branch to walk. A split
-        // that sends the row right closes the exits on its left. The row takes the first open one.
-        Span<uint> buffer = stackalloc uint[30];
+        Span<Vector<uint>> vectors = stackalloc Vector<uint>[VectorsFor(BlockSize)];
         foreach (int[] block in MaskBlocks)
         {
-            Span<uint> open = buffer[..(block[1] - block[0])];
-            open.Fill(uint.MaxValue);
-            for (int i = block[2]; i < block[3]; i++)
+            int first = block[0];
+            Span<uint> open = AsWords(vectors)[..(block[1] - first)];
+            OpenExits(vectors[..VectorsFor(open.Length)], block, x);
+            for (int i = 0; i < open.Length; i++)
             {
-                Intersect(open, AllMasks[i].Select(x));
-            }
-            for (int i = 0, tree = block[0]; i < open.Length; i++, tree++)
-            {
-                int exit = TreeExits[9 * tree + BitOperations.TrailingZeroCount(open[i])];
-                score += LeafValues[FindLeaf(exit, x)];
+                int leaf = FirstLeaves[first + i] + BitOperations.TrailingZeroCount(open[i]);
+                score += LeafValues[leaf];
             }
         }
         scores[0] = score;
-    }
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static int FindLeaf(int node, ReadOnlySpan<double> x)
-    {
-        while (node < SplitFeatures.Length)
-        {
-            node = SplitChildren[2 * node + Side(node, x[SplitFeatures[node]])];
-        }
-        return node - SplitFeatures.Length;
     }
 
     // Returns 0 if the value goes left, and 1 if it goes right.
@@ -205,19 +201,29 @@ public static class Model
         return value > SplitThresholds[split] ? 1 : 0;
     }
 
-    private static void Intersect(Span<uint> open, ReadOnlySpan<uint> mask)
+    // QuickScorer: a tree has a bit for each exit, which is a leaf or a branch to walk. A split that
+    // sends the row right closes the exits on its left. The row leaves by the first that stays open.
+    private static void OpenExits(Span<Vector<uint>> open, int[] block, ReadOnlySpan<double> x)
     {
-        var openVectors = MemoryMarshal.Cast<uint, Vector<uint>>(open);
-        var maskVectors = MemoryMarshal.Cast<uint, Vector<uint>>(mask);
-        for (int i = 0; i < openVectors.Length; i++)
+        open.Fill(Vector<uint>.AllBitsSet);
+        // One pass applies four masks. The last pass may repeat one, which changes nothing.
+        for (int at = block[2], last = block[3] - 1; at <= last; at += 4)
         {
-            openVectors[i] &= maskVectors[i];
-        }
-        for (int i = openVectors.Length * Vector<uint>.Count; i < open.Length; i++)
-        {
-            open[i] &= mask[i];
+            Vector<uint>[] a = AllMasks[at].Select(x);
+            Vector<uint>[] b = AllMasks[Math.Min(at + 1, last)].Select(x);
+            Vector<uint>[] c = AllMasks[Math.Min(at + 2, last)].Select(x);
+            Vector<uint>[] d = AllMasks[Math.Min(at + 3, last)].Select(x);
+            for (int i = 0; i < open.Length; i++)
+            {
+                open[i] &= a[i] & b[i] & c[i] & d[i];
+            }
         }
     }
+
+    private static int VectorsFor(int treeCount) => (treeCount - 1) / Vector<uint>.Count + 1;
+
+    private static Span<uint> AsWords(Span<Vector<uint>> vectors) =>
+        MemoryMarshal.Cast<Vector<uint>, uint>(vectors);
 
     private static Masks[] MakeMasks()
     {
@@ -226,7 +232,7 @@ public static class Model
         {
             for (int i = block[2]; i < block[3]; i++)
             {
-                all[i] = new Masks(block[1] - block[0], MaskSplits[i], MaskKeys[i]);
+                all[i] = new Masks(block[1] - block[0], i);
             }
         }
         return all;
@@ -238,18 +244,20 @@ public static class Model
         private readonly int _feature;
         private readonly bool _isSet;
         private readonly double[] _keys;
-        private readonly uint[][] _rows;
+        private readonly Vector<uint>[][] _rows;
 
-        public Masks(int treeCount, int[] splits, double[] keys)
+        public Masks(int treeCount, int number)
         {
-            _feature = SplitFeatures[splits[0]];
+            int[] splits = MaskSplits[number];
+            double[] keys = MaskKeys[number];
+            _feature = MaskFeatures[number];
             _isSet = SplitSets[splits[0]] > 0;
             _keys = keys;
-            _rows = new uint[keys.Length + 2][];
+            _rows = new Vector<uint>[keys.Length + 2][];
             for (int row = 0; row < _rows.Length; row++)
             {
-                _rows[row] = new uint[treeCount];
-                Array.Fill(_rows[row], uint.MaxValue);
+                _rows[row] = new Vector<uint>[VectorsFor(treeCount)];
+                Array.Fill(_rows[row], Vector<uint>.AllBitsSet);
             }
             for (int at = 0; at < splits.Length; at += 4)
             {
@@ -258,7 +266,10 @@ public static class Model
             // A value that is above a threshold is above all the lower ones too.
             for (int row = 1; row <= keys.Length && !_isSet; row++)
             {
-                Intersect(_rows[row], _rows[row - 1]);
+                for (int i = 0; i < _rows[row].Length; i++)
+                {
+                    _rows[row][i] &= _rows[row - 1][i];
+                }
             }
         }
 
@@ -266,7 +277,7 @@ public static class Model
         {
             if (SplitMissing[split] == 1)
             {
-                _rows[^1][tree] &= ~exits;
+                AsWords(_rows[^1])[tree] &= ~exits;
             }
             if (_isSet)
             {
@@ -274,15 +285,16 @@ public static class Model
                 {
                     if (row == _keys.Length || Side(split, _keys[row]) == 1)
                     {
-                        _rows[row][tree] &= ~exits;
+                        AsWords(_rows[row])[tree] &= ~exits;
                     }
                 }
                 return;
             }
-            _rows[Rank(_keys, SplitThresholds[split]) + 1][tree] &= ~exits;
+            AsWords(_rows[Rank(_keys, SplitThresholds[split]) + 1])[tree] &= ~exits;
         }
 
-        public uint[] Select(ReadOnlySpan<double> x)
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public Vector<uint>[] Select(ReadOnlySpan<double> x)
         {
             double value = x[_feature];
             if (double.IsNaN(value))
@@ -376,13 +388,6 @@ public static class Model
 
     private static readonly Dictionary<string, double>[] Codes = MakeCodes();
 
-    // Each split tests this position.
-    private static readonly int[] SplitFeatures = Ints("""
-        BACBACCCBBABABCCBBACCABCBCACAAACBAACCABBBBCCAABCCBCABCAACBAACBCCCBBAACBBCCCABACCBABA
-        CAABAACAAACBCACBAABCCABABAAACCABCBAAABBCCACBBBABACBBCABABABBCAACBCCBABBAABCCBCABABCA
-        AABCABCBCA,
-        """u8)[0];
-
     // A value goes left if it is at most this.
     private static readonly double[] SplitThresholds = Doubles("""
         AlrxvjzjbgfbfKhbjqjroktnhidJbsibxthfpzasaHcrxfhtxndbpohJdmzNhdwrenitxkugpBdapfmgarpz
@@ -400,19 +405,6 @@ public static class Model
         ABBBBAABBBBBAAABBBBBAAAAABABABBAABABABABAABAABBBABAAAAAABABBAABABABBABAAAAAABBBBABBB
         ABABABBAAAAAAABBBBBBABAABAABAAABBBBBABBABBABBBBBABBBABAABAAABBABBABAABBBBAABABBBBABB
         BBABABBBBB,
-        """u8)[0];
-
-    // Each split has its left and right child. Leaves are numbered after the splits.
-    private static readonly int[] SplitChildren = Ints("""
-        BECDgWgXgYgZhAFhBhCHJhDIhEhFhGKhHLhIhJNhNOhMhKhLQRhOhPSVTUhQhRhShTWhWhUhVYbAhXZhYhZi
-        AiBbCbDiCiDiEbEbFbGiFiGiHiIbIiPiJbJbKbLiKiLbMiOiMiNbObPiQiRbQbSbRiUiSiTiViWbUjBbVbWi
-        XiYiZjAjCbYjDjEcAcDjFcBjGcCjHjIcEcFjJjKjLjMcHcJjNcIjOjPcKjSjQjRcMcQcNcPjTcOjUjVjWjXc
-        RcSjYjZkAkBcUcXcVcWkCkDkEkFkGcYkHkIdAkRdBdCkJkKkLdDdEdGdFkOkMkNkPkQdIdLdJdKkSkTkUkVk
-        WkXdNdSdOdPkYkZlAdQdRlDlBlClEdTlFlGlHdVlIdWlJlKdYdZlLlMlNeAeBlRlOeClPlQeEeFlSlTlUlVe
-        HeJeIlYlWlXeKeLlZmAmBmCeNePmDeOmEmFmGeQeRmKeSmJmHmIeUmSmLeVeWeZmMeXeYmPmNmOmQmRfBfDm
-        TfCmUmVfEmZfFmYmWmXfHfJfInCnAnBfKfLnDnEfMfNnFnGnHnIfPfSfQnMfRnLnJnKnNfTnOnPnQfVfWnWf
-        XfZnRfYnSnTnUnVgBgFgCgDnXnYgEoBnZoAoCgGgHoFoDoEgJoMgKgMoGgLoHoIgNoLoJoKgPgTgQgSgRoPo
-        NoOoQoRoSgUgVoVoToU,
         """u8)[0];
 
     // A split with a set has 1 plus its number. The set's members go left.
@@ -475,14 +467,9 @@ public static class Model
         bOeUhDHbFfKgIeHhLbZbEgMcFhAfZdPfSeJcUhUhYfRBcXfYgGMdAbVdGhKfTdXAgXfPcWcKdFgUbS,
         """u8)[0];
 
-    // Each tree has the nodes of its exits, in order.
-    private static readonly int[] TreeExits = Ints("""
-        gWgXgYgZhAhBhCAAhDhEhFhGhHhIhJAAhKhLhMhNAAAAAhOhPhQhRhShThUhVhWhXhYhZiAiBAAAAiCiDiEi
-        FiGiHiIAAiJiKiLiMiNiOiPAAiQiRiSiTiUiViWAAiXiYiZjAjBAAAAjCjDjEAAAAAAjFjGjHjIjJjKjLjMA
-        jNjOjPjQjRjSAAAjTjUjVjWjXjYjZkAkBkCkDkEkFkGkHkIAAkJkKkLkMkNkOkPkQkRkSkTkUkVkWkXAAAkY
-        kZlAlBlClDlElFlGlHlIlJlKAAAAAlLlMlNlOlPlQlRAAlSlTlUlVAAAAAlWlXlYlZmAmBmCAAmDmEmFmGmH
-        mImJmKAmLmMmNmOmPmQmRmSAmTmUmVmWmXmYmZAAnAnBnCnDnEnFnGnHnInJnKnLnMnNnOnPAAnQnRnSnTnU
-        nVnWAAnXnYnZoAoBoCoDoEoFoGoHoIoJoKoLoMAAoNoOoPoQoRoSoToUoV,
+    // Each tree's exits are the leaves from this one.
+    private static readonly int[] FirstLeaves = Ints("""
+        AHOSbBbGbNbUcBcGcJcRcXdGdNdWeCeLePeWfAfHfPfXgEgNgUhBhKhR,
         """u8)[0];
 
     // A block has its first tree, the end of its trees, and the same for its masks.
@@ -504,6 +491,11 @@ public static class Model
         dGOGHdMQAGdQQDFdSQGHdURABdZSCDeASDGeIUABeJUDFeMVADeTWAHeUWABeWWBCfDXDGfGYADfOZAEfRZA
         BfTZFGfUbAABgCbBABgDbBCEgFbBFGgKbCABgPbDADgSbDDEgUbDGI,
         """u8);
+
+    // Those splits test this position of the row.
+    private static readonly int[] MaskFeatures = Ints("""
+        ABC,
+        """u8)[0];
 
     // These are the thresholds or the categories that those splits test.
     private static readonly double[][] MaskKeys = Doubles("""

@@ -177,54 +177,54 @@ func scoresOf(x *values) [1]float64 {
 
 func addTrees(scores *[1]float64, x *values) {
 	score := scores[0]
-	var buffer [30]word
+	var wordBuffer [blockSize/treesInWord + 1]uint64
 	for _, block := range maskBlocks {
-		open := buffer[:block[1]-block[0]]
+		first, numTrees := int(block[0]), block[1]-block[0]
+		open := wordBuffer[:numWords(numTrees)]
 		openExits(open, allMasks[block[2]:block[3]], x)
-		for i, exits := range open {
-			tree := int(block[0]) + i
-			exit := treeExits[9*tree+bits.TrailingZeros32(exits)]
-			score += leafValues[findLeaf(exit, x)]
+		for i, firstLeaf := range firstLeaves[first:][:numTrees] {
+			leaf := int(firstLeaf) + firstExit(open, i)
+			score += leafValues[leaf]
 		}
 	}
 	scores[0] = score
 }
 
-const numSplits = 178
-
-func findLeaf(node int32, x *values) int {
-	if node < numSplits {
-		node = walk(node, x)
-	}
-	return int(node - numSplits)
-}
-
-func walk(node int32, x *values) int32 {
-	for node < numSplits {
-		node = splitChildren[2*node+side(node, x[splitFeatures[node]])]
-	}
-	return node
-}
+const blockSize = 30
 
 // side returns 0 if the value goes left, and 1 if it goes right.
-func side(split int32, value float64) int32 {
+func side(split int32, value float64) int {
 	if math.IsNaN(value) {
-		return splitMissing[split]
+		return int(splitMissing[split])
 	}
 	if set := splitSets[split]; set > 0 {
-		return int32(bit(!inSet(value, int(set)-1)))
+		return bit(!inSet(value, int(set)-1))
 	}
-	return int32(bit(value > splitThresholds[split]))
+	return bit(value > splitThresholds[split])
 }
 
-type word = uint32
+const treesInWord = 2
+
+func numWords(numTrees int32) int32 {
+	return (numTrees + treesInWord - 1) / treesInWord
+}
+
+// locate returns the word and the bit at which a tree's exits start.
+func locate(tree uint) (word, shift uint) {
+	return tree / treesInWord, tree % treesInWord * 32
+}
+
+func firstExit(open []uint64, tree int) int {
+	word, shift := locate(uint(tree))
+	return bits.TrailingZeros64(open[word] >> shift)
+}
 
 // openExits is QuickScorer. A tree has a bit for each exit, which is a leaf or a branch to walk.
 // A split that sends the row right closes the exits on its left. The row leaves by the first exit
 // that stays open.
-func openExits(open []word, features []masks, x *values) {
+func openExits(open []uint64, features []masks, x *values) {
 	for i := range open {
-		open[i] = ^word(0)
+		open[i] = math.MaxUint64
 	}
 	// Go has no vector instructions, so one pass applies four masks.
 	for ; len(features) >= 4; features = features[4:] {
@@ -241,7 +241,7 @@ func openExits(open []word, features []masks, x *values) {
 	}
 }
 
-func intersect(open, mask []word) {
+func intersect(open, mask []uint64) {
 	for i, exits := range mask[:len(open)] {
 		open[i] &= exits
 	}
@@ -252,25 +252,26 @@ type masks struct {
 	feature int32
 	isSet   bool
 	keys    []float64
-	rows    [][]word
+	rows    [][]uint64
 }
 
 var allMasks = func() (all []masks) {
 	for _, block := range maskBlocks {
 		for i := block[2]; i < block[3]; i++ {
-			all = append(all, newMasks(block[1]-block[0], maskSplits[i], maskKeys[i]))
+			all = append(all, newMasks(block[1]-block[0], i))
 		}
 	}
 	return all
 }()
 
-func newMasks(numTrees int32, splits []int32, keys []float64) masks {
-	m := masks{feature: splitFeatures[splits[0]], keys: keys, rows: make([][]word, len(keys)+2)}
+func newMasks(numTrees, number int32) masks {
+	splits, keys := maskSplits[number], maskKeys[number]
+	m := masks{feature: maskFeatures[number], keys: keys, rows: make([][]uint64, len(keys)+2)}
 	m.isSet = splitSets[splits[0]] > 0
 	for row := range m.rows {
-		m.rows[row] = make([]word, numTrees)
-		for tree := range m.rows[row] {
-			m.rows[row][tree] = ^word(0)
+		m.rows[row] = make([]uint64, numWords(numTrees))
+		for word := range m.rows[row] {
+			m.rows[row][word] = math.MaxUint64
 		}
 	}
 	for ; len(splits) > 0; splits = splits[4:] {
@@ -283,22 +284,24 @@ func newMasks(numTrees int32, splits []int32, keys []float64) masks {
 	return m
 }
 
-func (m *masks) close(split, tree int32, exits word) {
+func (m *masks) close(split, tree int32, exits uint64) {
+	word, shift := locate(uint(tree))
+	exits <<= shift
 	if splitMissing[split] == 1 {
-		m.rows[len(m.keys)+1][tree] &^= exits
+		m.rows[len(m.keys)+1][word] &^= exits
 	}
 	if m.isSet {
 		for row := 0; row <= len(m.keys); row++ {
 			if row == len(m.keys) || side(split, m.keys[row]) == 1 {
-				m.rows[row][tree] &^= exits
+				m.rows[row][word] &^= exits
 			}
 		}
 		return
 	}
-	m.rows[rank(m.keys, splitThresholds[split])+1][tree] &^= exits
+	m.rows[rank(m.keys, splitThresholds[split])+1][word] &^= exits
 }
 
-func (m *masks) forRow(x *values) []word {
+func (m *masks) forRow(x *values) []uint64 {
 	value := x[m.feature]
 	if math.IsNaN(value) {
 		return m.rows[len(m.keys)+1]
@@ -398,13 +401,6 @@ var missingTokens = [...][]string{
 	{"column_30"},
 }
 
-// Each split tests this position.
-var splitFeatures = ints(`
-	BACBACCCBBABABCCBBACCABCBCACAAACBAACCABBBBCCAABCCBCABCAACBAACBCCCBBAACBBCCCABACCBABA
-	CAABAACAAACBCACBAABCCABABAAACCABCBAAABBCCACBBBABACBBCABABABBCAACBCCBABBAABCCBCABABCA
-	AABCABCBCA,
-`)[0]
-
 // A value goes left if it is at most this.
 var splitThresholds = doubles(`
 	AlrxvjzjbgfbfKhbjqjroktnhidJbsibxthfpzasaHcrxfhtxndbpohJdmzNhdwrenitxkugpBdapfmgarpz
@@ -422,19 +418,6 @@ var splitMissing = ints(`
 	ABBBBAABBBBBAAABBBBBAAAAABABABBAABABABABAABAABBBABAAAAAABABBAABABABBABAAAAAABBBBABBB
 	ABABABBAAAAAAABBBBBBABAABAABAAABBBBBABBABBABBBBBABBBABAABAAABBABBABAABBBBAABABBBBABB
 	BBABABBBBB,
-`)[0]
-
-// Each split has its left and right child. Leaves are numbered after the splits.
-var splitChildren = ints(`
-	BECDgWgXgYgZhAFhBhCHJhDIhEhFhGKhHLhIhJNhNOhMhKhLQRhOhPSVTUhQhRhShTWhWhUhVYbAhXZhYhZi
-	AiBbCbDiCiDiEbEbFbGiFiGiHiIbIiPiJbJbKbLiKiLbMiOiMiNbObPiQiRbQbSbRiUiSiTiViWbUjBbVbWi
-	XiYiZjAjCbYjDjEcAcDjFcBjGcCjHjIcEcFjJjKjLjMcHcJjNcIjOjPcKjSjQjRcMcQcNcPjTcOjUjVjWjXc
-	RcSjYjZkAkBcUcXcVcWkCkDkEkFkGcYkHkIdAkRdBdCkJkKkLdDdEdGdFkOkMkNkPkQdIdLdJdKkSkTkUkVk
-	WkXdNdSdOdPkYkZlAdQdRlDlBlClEdTlFlGlHdVlIdWlJlKdYdZlLlMlNeAeBlRlOeClPlQeEeFlSlTlUlVe
-	HeJeIlYlWlXeKeLlZmAmBmCeNePmDeOmEmFmGeQeRmKeSmJmHmIeUmSmLeVeWeZmMeXeYmPmNmOmQmRfBfDm
-	TfCmUmVfEmZfFmYmWmXfHfJfInCnAnBfKfLnDnEfMfNnFnGnHnIfPfSfQnMfRnLnJnKnNfTnOnPnQfVfWnWf
-	XfZnRfYnSnTnUnVgBgFgCgDnXnYgEoBnZoAoCgGgHoFoDoEgJoMgKgMoGgLoHoIgNoLoJoKgPgTgQgSgRoPo
-	NoOoQoRoSgUgVoVoToU,
 `)[0]
 
 // A split with a set has 1 plus its number. The set's members go left.
@@ -497,14 +480,9 @@ var leafValues = doubles(`
 	bOeUhDHbFfKgIeHhLbZbEgMcFhAfZdPfSeJcUhUhYfRBcXfYgGMdAbVdGhKfTdXAgXfPcWcKdFgUbS,
 `)[0]
 
-// Each tree has the nodes of its exits, in order.
-var treeExits = ints(`
-	gWgXgYgZhAhBhCAAhDhEhFhGhHhIhJAAhKhLhMhNAAAAAhOhPhQhRhShThUhVhWhXhYhZiAiBAAAAiCiDiEi
-	FiGiHiIAAiJiKiLiMiNiOiPAAiQiRiSiTiUiViWAAiXiYiZjAjBAAAAjCjDjEAAAAAAjFjGjHjIjJjKjLjMA
-	jNjOjPjQjRjSAAAjTjUjVjWjXjYjZkAkBkCkDkEkFkGkHkIAAkJkKkLkMkNkOkPkQkRkSkTkUkVkWkXAAAkY
-	kZlAlBlClDlElFlGlHlIlJlKAAAAAlLlMlNlOlPlQlRAAlSlTlUlVAAAAAlWlXlYlZmAmBmCAAmDmEmFmGmH
-	mImJmKAmLmMmNmOmPmQmRmSAmTmUmVmWmXmYmZAAnAnBnCnDnEnFnGnHnInJnKnLnMnNnOnPAAnQnRnSnTnU
-	nVnWAAnXnYnZoAoBoCoDoEoFoGoHoIoJoKoLoMAAoNoOoPoQoRoSoToUoV,
+// Each tree's exits are the leaves from this one.
+var firstLeaves = ints(`
+	AHOSbBbGbNbUcBcGcJcRcXdGdNdWeCeLePeWfAfHfPfXgEgNgUhBhKhR,
 `)[0]
 
 // A block has its first tree, the end of its trees, and the same for its masks.
@@ -526,6 +504,11 @@ var maskSplits = ints(`
 	dGOGHdMQAGdQQDFdSQGHdURABdZSCDeASDGeIUABeJUDFeMVADeTWAHeUWABeWWBCfDXDGfGYADfOZAEfRZA
 	BfTZFGfUbAABgCbBABgDbBCEgFbBFGgKbCABgPbDADgSbDDEgUbDGI,
 `)
+
+// Those splits test this position of the row.
+var maskFeatures = ints(`
+	ABC,
+`)[0]
 
 // These are the thresholds or the categories that those splits test.
 var maskKeys = doubles(`

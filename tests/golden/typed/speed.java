@@ -153,22 +153,14 @@ public final class Model {
     private static void addTrees(double[] scores, double[] x) {
         double score = scores[0];
         for (int[] block : MASK_BLOCKS) {
+            int first = block[0];
             int[] open = openExits(block, x);
             for (int i = 0; i < open.length; i++) {
-                int tree = block[0] + i;
-                int exit = TREE_EXITS[9 * tree + Integer.numberOfTrailingZeros(open[i])];
-                score += LEAF_VALUES[findLeaf(exit, x)];
+                int leaf = FIRST_LEAVES[first + i] + Integer.numberOfTrailingZeros(open[i]);
+                score += LEAF_VALUES[leaf];
             }
         }
         scores[0] = score;
-    }
-
-    private static int findLeaf(int start, double[] x) {
-        int node = start;
-        while (node < SPLIT_FEATURES.length) {
-            node = SPLIT_CHILDREN[2 * node + side(node, x[SPLIT_FEATURES[node]])];
-        }
-        return node - SPLIT_FEATURES.length;
     }
 
     /** Returns 0 if the value goes left, and 1 if it goes right. */
@@ -189,16 +181,17 @@ public final class Model {
     private static int[] openExits(int[] block, double[] x) {
         int[] open = new int[block[1] - block[0]];
         Arrays.fill(open, -1);
-        for (int i = block[2]; i < block[3]; i++) {
-            intersect(open, MASKS[i].select(x));
+        // One pass applies four masks. The last pass may repeat one, which changes nothing.
+        for (int at = block[2], last = block[3] - 1; at <= last; at += 4) {
+            int[] a = MASKS[at].select(x);
+            int[] b = MASKS[Math.min(at + 1, last)].select(x);
+            int[] c = MASKS[Math.min(at + 2, last)].select(x);
+            int[] d = MASKS[Math.min(at + 3, last)].select(x);
+            for (int i = 0; i < open.length; i++) {
+                open[i] &= a[i] & b[i] & c[i] & d[i];
+            }
         }
         return open;
-    }
-
-    private static void intersect(int[] open, int[] mask) {
-        for (int i = 0; i < open.length; i++) {
-            open[i] &= mask[i];
-        }
     }
 
     /** The exits that one feature leaves open: for each key, for other values, and for NaN. */
@@ -208,9 +201,10 @@ public final class Model {
         private final boolean isSet;
         private final int[][] rows;
 
-        Masks(int nTrees, int[] splits, double[] keys) {
-            this.feature = SPLIT_FEATURES[splits[0]];
-            this.keys = keys;
+        Masks(int nTrees, int number) {
+            int[] splits = MASK_SPLITS[number];
+            this.feature = MASK_FEATURES[number];
+            this.keys = MASK_KEYS[number];
             this.isSet = SPLIT_SETS[splits[0]] > 0;
             this.rows = new int[keys.length + 2][nTrees];
             for (int[] row : rows) {
@@ -221,7 +215,9 @@ public final class Model {
             }
             // A value that is above a threshold is above all the lower ones too.
             for (int row = 1; row <= keys.length && !isSet; row++) {
-                intersect(rows[row], rows[row - 1]);
+                for (int tree = 0; tree < nTrees; tree++) {
+                    rows[row][tree] &= rows[row - 1][tree];
+                }
             }
         }
 
@@ -344,13 +340,6 @@ public final class Model {
         }
     }
 
-    /** Each split tests this position. */
-    private static final int[] SPLIT_FEATURES = ints(
-        "BACBACCCBBABABCCBBACCABCBCACAAACBAACCABBBBCCAABCCBCABCAACBAACBCCCBBAACBBCCCABACCBABA"
-        + "CAABAACAAACBCACBAABCCABABAAACCABCBAAABBCCACBBBABACBBCABABABBCAACBCCBABBAABCCBCABABCA"
-        + "AABCABCBCA,"
-    )[0];
-
     /** A value goes left if it is at most this. */
     private static final double[] SPLIT_THRESHOLDS = doubles(
         "AlrxvjzjbgfbfKhbjqjroktnhidJbsibxthfpzasaHcrxfhtxndbpohJdmzNhdwrenitxkugpBdapfmgarpz"
@@ -368,19 +357,6 @@ public final class Model {
         "ABBBBAABBBBBAAABBBBBAAAAABABABBAABABABABAABAABBBABAAAAAABABBAABABABBABAAAAAABBBBABBB"
         + "ABABABBAAAAAAABBBBBBABAABAABAAABBBBBABBABBABBBBBABBBABAABAAABBABBABAABBBBAABABBBBABB"
         + "BBABABBBBB,"
-    )[0];
-
-    /** Each split has its left and right child. Leaves are numbered after the splits. */
-    private static final int[] SPLIT_CHILDREN = ints(
-        "BECDgWgXgYgZhAFhBhCHJhDIhEhFhGKhHLhIhJNhNOhMhKhLQRhOhPSVTUhQhRhShTWhWhUhVYbAhXZhYhZi"
-        + "AiBbCbDiCiDiEbEbFbGiFiGiHiIbIiPiJbJbKbLiKiLbMiOiMiNbObPiQiRbQbSbRiUiSiTiViWbUjBbVbWi"
-        + "XiYiZjAjCbYjDjEcAcDjFcBjGcCjHjIcEcFjJjKjLjMcHcJjNcIjOjPcKjSjQjRcMcQcNcPjTcOjUjVjWjXc"
-        + "RcSjYjZkAkBcUcXcVcWkCkDkEkFkGcYkHkIdAkRdBdCkJkKkLdDdEdGdFkOkMkNkPkQdIdLdJdKkSkTkUkVk"
-        + "WkXdNdSdOdPkYkZlAdQdRlDlBlClEdTlFlGlHdVlIdWlJlKdYdZlLlMlNeAeBlRlOeClPlQeEeFlSlTlUlVe"
-        + "HeJeIlYlWlXeKeLlZmAmBmCeNePmDeOmEmFmGeQeRmKeSmJmHmIeUmSmLeVeWeZmMeXeYmPmNmOmQmRfBfDm"
-        + "TfCmUmVfEmZfFmYmWmXfHfJfInCnAnBfKfLnDnEfMfNnFnGnHnIfPfSfQnMfRnLnJnKnNfTnOnPnQfVfWnWf"
-        + "XfZnRfYnSnTnUnVgBgFgCgDnXnYgEoBnZoAoCgGgHoFoDoEgJoMgKgMoGgLoHoIgNoLoJoKgPgTgQgSgRoPo"
-        + "NoOoQoRoSgUgVoVoToU,"
     )[0];
 
     /** A split with a set has 1 plus its number. The set's members go left. */
@@ -443,14 +419,9 @@ public final class Model {
         + "bOeUhDHbFfKgIeHhLbZbEgMcFhAfZdPfSeJcUhUhYfRBcXfYgGMdAbVdGhKfTdXAgXfPcWcKdFgUbS,"
     )[0];
 
-    /** Each tree has the nodes of its exits, in order. */
-    private static final int[] TREE_EXITS = ints(
-        "gWgXgYgZhAhBhCAAhDhEhFhGhHhIhJAAhKhLhMhNAAAAAhOhPhQhRhShThUhVhWhXhYhZiAiBAAAAiCiDiEi"
-        + "FiGiHiIAAiJiKiLiMiNiOiPAAiQiRiSiTiUiViWAAiXiYiZjAjBAAAAjCjDjEAAAAAAjFjGjHjIjJjKjLjMA"
-        + "jNjOjPjQjRjSAAAjTjUjVjWjXjYjZkAkBkCkDkEkFkGkHkIAAkJkKkLkMkNkOkPkQkRkSkTkUkVkWkXAAAkY"
-        + "kZlAlBlClDlElFlGlHlIlJlKAAAAAlLlMlNlOlPlQlRAAlSlTlUlVAAAAAlWlXlYlZmAmBmCAAmDmEmFmGmH"
-        + "mImJmKAmLmMmNmOmPmQmRmSAmTmUmVmWmXmYmZAAnAnBnCnDnEnFnGnHnInJnKnLnMnNnOnPAAnQnRnSnTnU"
-        + "nVnWAAnXnYnZoAoBoCoDoEoFoGoHoIoJoKoLoMAAoNoOoPoQoRoSoToUoV,"
+    /** Each tree's exits are the leaves from this one. */
+    private static final int[] FIRST_LEAVES = ints(
+        "AHOSbBbGbNbUcBcGcJcRcXdGdNdWeCeLePeWfAfHfPfXgEgNgUhBhKhR,"
     )[0];
 
     /** A block has its first tree, the end of its trees, and the same for its masks. */
@@ -473,6 +444,11 @@ public final class Model {
         + "BfTZFGfUbAABgCbBABgDbBCEgFbBFGgKbCABgPbDADgSbDDEgUbDGI,"
     );
 
+    /** Those splits test this position of the row. */
+    private static final int[] MASK_FEATURES = ints(
+        "ABC,"
+    )[0];
+
     /** These are the thresholds or the categories that those splits test. */
     private static final double[][] MASK_KEYS = doubles(
         "AlrxvjzjbgfbfKhbjqjroktnhidJbsibxthfpzasaHcrxfhtxndbpohJdmzNhdwrenitxkugpBdapfmgarpz"
@@ -489,7 +465,7 @@ public final class Model {
     static {
         for (int[] block : MASK_BLOCKS) {
             for (int i = block[2]; i < block[3]; i++) {
-                MASKS[i] = new Masks(block[1] - block[0], MASK_SPLITS[i], MASK_KEYS[i]);
+                MASKS[i] = new Masks(block[1] - block[0], i);
             }
         }
     }

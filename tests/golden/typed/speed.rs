@@ -145,32 +145,18 @@ fn scores_of(x: &Values) -> [f64; 1] {
 
 fn add_trees(scores: &mut [f64; 1], x: &Values) {
     let leaves = LEAF_VALUES.as_slice();
-    let exits = TREE_EXITS.as_slice();
     for block in BLOCKS.iter() {
-        // QuickScorer: a tree has a bit for each exit, which is a leaf or a branch to walk. A split
-        // that sends the row right closes the exits on its left. The row takes the first open one.
-        let open = &mut [Word::MAX; 30][..block.trees.len()];
-        for masks in &block.features {
-            intersect(open, masks.select(x));
-        }
-        for (tree, bits) in block.trees.clone().zip(open) {
-            let leaf = find_leaf(exits[9 * tree + bits.trailing_zeros() as usize], x);
+        let open = &mut [Word::MAX; BLOCK_SIZE][..block.trees.len()];
+        close_exits(open, &block.features, x);
+        let first_leaves = &FIRST_LEAVES[block.trees.clone()];
+        for (i, bits) in open.iter().enumerate() {
+            let leaf = (first_leaves[i] + bits.trailing_zeros()) as usize;
             scores[0] += leaves[leaf];
         }
     }
 }
 
-const N_SPLITS: usize = 178;
-
-#[inline(always)]
-fn find_leaf(start: u32, x: &Values) -> usize {
-    let mut node = start as usize;
-    while node < N_SPLITS {
-        let value = x[SPLIT_FEATURES[node] as usize];
-        node = SPLIT_CHILDREN[2 * node + usize::from(goes_right(node, value))] as usize;
-    }
-    node - N_SPLITS
-}
+const BLOCK_SIZE: usize = 30;
 
 #[inline(always)]
 fn goes_right(split: usize, value: f64) -> bool {
@@ -184,6 +170,22 @@ fn goes_right(split: usize, value: f64) -> bool {
 }
 
 type Word = u32;
+
+/// QuickScorer: a tree has a bit for each exit, which is a leaf or a branch to walk. A split that
+/// sends the row right closes the exits on its left. The row leaves by the first that stays open.
+fn close_exits(open: &mut [Word], features: &[Masks], x: &Values) {
+    let fours = features.chunks_exact(4);
+    for masks in fours.remainder() {
+        intersect(open, masks.select(x));
+    }
+    for four in fours {
+        let mask = |at: usize| &four[at].select(x)[..open.len()];
+        let (a, b, c, d) = (mask(0), mask(1), mask(2), mask(3));
+        for i in 0..open.len() {
+            open[i] &= a[i] & b[i] & c[i] & d[i];
+        }
+    }
+}
 
 fn intersect(open: &mut [Word], mask: &[Word]) {
     for (bits, allowed) in open.iter_mut().zip(mask) {
@@ -218,7 +220,7 @@ impl Masks {
     fn new(n_trees: usize, number: usize) -> Self {
         let (splits, keys) = (&MASK_SPLITS[number], &MASK_KEYS[number]);
         let mut masks = Masks {
-            feature: SPLIT_FEATURES[splits[0] as usize] as usize,
+            feature: MASK_FEATURES[number] as usize,
             is_set: SPLIT_SETS[splits[0] as usize] > 0,
             keys,
             rows: vec![vec![Word::MAX; n_trees]; keys.len() + 2],
@@ -253,6 +255,7 @@ impl Masks {
         self.rows[rank(self.keys, SPLIT_THRESHOLDS[split]) + 1][tree] &= !exits;
     }
 
+    #[inline(always)]
     fn select(&self, x: &Values) -> &[Word] {
         let value = x[self.feature];
         if value.is_nan() {
@@ -334,14 +337,6 @@ static MISSING_TOKENS: [&[&str]; N_FEATURES] = [
     &["column_30"],
 ];
 
-/// Each split tests this position.
-#[rustfmt::skip]
-static SPLIT_FEATURES: LazyLock<Vec<u32>> = LazyLock::new(|| ints("
-    BACBACCCBBABABCCBBACCABCBCACAAACBAACCABBBBCCAABCCBCABCAACBAACBCCCBBAACBBCCCABACCBABA
-    CAABAACAAACBCACBAABCCABABAAACCABCBAAABBCCACBBBABACBBCABABABBCAACBCCBABBAABCCBCABABCA
-    AABCABCBCA,
-").remove(0));
-
 /// A value goes left if it is at most this.
 #[rustfmt::skip]
 static SPLIT_THRESHOLDS: LazyLock<Vec<f64>> = LazyLock::new(|| doubles("
@@ -361,20 +356,6 @@ static SPLIT_MISSING: LazyLock<Vec<u32>> = LazyLock::new(|| ints("
     ABBBBAABBBBBAAABBBBBAAAAABABABBAABABABABAABAABBBABAAAAAABABBAABABABBABAAAAAABBBBABBB
     ABABABBAAAAAAABBBBBBABAABAABAAABBBBBABBABBABBBBBABBBABAABAAABBABBABAABBBBAABABBBBABB
     BBABABBBBB,
-").remove(0));
-
-/// Each split has its left and right child. Leaves are numbered after the splits.
-#[rustfmt::skip]
-static SPLIT_CHILDREN: LazyLock<Vec<u32>> = LazyLock::new(|| ints("
-    BECDgWgXgYgZhAFhBhCHJhDIhEhFhGKhHLhIhJNhNOhMhKhLQRhOhPSVTUhQhRhShTWhWhUhVYbAhXZhYhZi
-    AiBbCbDiCiDiEbEbFbGiFiGiHiIbIiPiJbJbKbLiKiLbMiOiMiNbObPiQiRbQbSbRiUiSiTiViWbUjBbVbWi
-    XiYiZjAjCbYjDjEcAcDjFcBjGcCjHjIcEcFjJjKjLjMcHcJjNcIjOjPcKjSjQjRcMcQcNcPjTcOjUjVjWjXc
-    RcSjYjZkAkBcUcXcVcWkCkDkEkFkGcYkHkIdAkRdBdCkJkKkLdDdEdGdFkOkMkNkPkQdIdLdJdKkSkTkUkVk
-    WkXdNdSdOdPkYkZlAdQdRlDlBlClEdTlFlGlHdVlIdWlJlKdYdZlLlMlNeAeBlRlOeClPlQeEeFlSlTlUlVe
-    HeJeIlYlWlXeKeLlZmAmBmCeNePmDeOmEmFmGeQeRmKeSmJmHmIeUmSmLeVeWeZmMeXeYmPmNmOmQmRfBfDm
-    TfCmUmVfEmZfFmYmWmXfHfJfInCnAnBfKfLnDnEfMfNnFnGnHnIfPfSfQnMfRnLnJnKnNfTnOnPnQfVfWnWf
-    XfZnRfYnSnTnUnVgBgFgCgDnXnYgEoBnZoAoCgGgHoFoDoEgJoMgKgMoGgLoHoIgNoLoJoKgPgTgQgSgRoPo
-    NoOoQoRoSgUgVoVoToU,
 ").remove(0));
 
 /// A split with a set has 1 plus its number. The set's members go left.
@@ -440,15 +421,10 @@ static LEAF_VALUES: LazyLock<Vec<f64>> = LazyLock::new(|| doubles("
     bOeUhDHbFfKgIeHhLbZbEgMcFhAfZdPfSeJcUhUhYfRBcXfYgGMdAbVdGhKfTdXAgXfPcWcKdFgUbS,
 ").remove(0));
 
-/// Each tree has the nodes of its exits, in order.
+/// Each tree's exits are the leaves from this one.
 #[rustfmt::skip]
-static TREE_EXITS: LazyLock<Vec<u32>> = LazyLock::new(|| ints("
-    gWgXgYgZhAhBhCAAhDhEhFhGhHhIhJAAhKhLhMhNAAAAAhOhPhQhRhShThUhVhWhXhYhZiAiBAAAAiCiDiEi
-    FiGiHiIAAiJiKiLiMiNiOiPAAiQiRiSiTiUiViWAAiXiYiZjAjBAAAAjCjDjEAAAAAAjFjGjHjIjJjKjLjMA
-    jNjOjPjQjRjSAAAjTjUjVjWjXjYjZkAkBkCkDkEkFkGkHkIAAkJkKkLkMkNkOkPkQkRkSkTkUkVkWkXAAAkY
-    kZlAlBlClDlElFlGlHlIlJlKAAAAAlLlMlNlOlPlQlRAAlSlTlUlVAAAAAlWlXlYlZmAmBmCAAmDmEmFmGmH
-    mImJmKAmLmMmNmOmPmQmRmSAmTmUmVmWmXmYmZAAnAnBnCnDnEnFnGnHnInJnKnLnMnNnOnPAAnQnRnSnTnU
-    nVnWAAnXnYnZoAoBoCoDoEoFoGoHoIoJoKoLoMAAoNoOoPoQoRoSoToUoV,
+static FIRST_LEAVES: LazyLock<Vec<u32>> = LazyLock::new(|| ints("
+    AHOSbBbGbNbUcBcGcJcRcXdGdNdWeCeLePeWfAfHfPfXgEgNgUhBhKhR,
 ").remove(0));
 
 /// A block has its first tree, the end of its trees, and the same for its masks.
@@ -472,6 +448,12 @@ static MASK_SPLITS: LazyLock<Vec<Vec<u32>>> = LazyLock::new(|| ints("
     dGOGHdMQAGdQQDFdSQGHdURABdZSCDeASDGeIUABeJUDFeMVADeTWAHeUWABeWWBCfDXDGfGYADfOZAEfRZA
     BfTZFGfUbAABgCbBABgDbBCEgFbBFGgKbCABgPbDADgSbDDEgUbDGI,
 "));
+
+/// Those splits test this position of the row.
+#[rustfmt::skip]
+static MASK_FEATURES: LazyLock<Vec<u32>> = LazyLock::new(|| ints("
+    ABC,
+").remove(0));
 
 /// These are the thresholds or the categories that those splits test.
 #[rustfmt::skip]

@@ -23,6 +23,7 @@ _KEYWORDS = set(
 _MEMBERS_AND_TYPES = set(
     """Argmax Array Ascii Classes Classify Codes Columns DateTime Doubles Encode Encoding Features
     Interpolate Intersect Ints Masks Math Predict PredictScore Program Rank Read Regex Rule Rules
+    Descend Score
     Side Split System Tree1 Unpack""".split()  # noqa: SIM905
 )
 
@@ -44,7 +45,6 @@ CSHARP = Language(
     field=pascal_case,
     constant=pascal_case,
     private_constant=pascal_case,
-    trees_a_test=24,
     most_nodes=1000,  # The runtime does not optimize a method of over 2,000 blocks.
     brackets="{  }",
 )

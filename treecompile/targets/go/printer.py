@@ -37,8 +37,7 @@ GO = Language(
     field=pascal_case,
     constant=pascal_case,
     private_constant=camel_case,
-    trees_a_test=12,
-    most_nodes=1000,
+    most_nodes=5000,
     indent="\t",
 )
 

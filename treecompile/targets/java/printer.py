@@ -52,7 +52,6 @@ JAVA = Language(
     field=camel_case,
     constant=str.upper,
     private_constant=str.upper,
-    trees_a_test=24,
     most_nodes=300,  # The JVM does not compile a method of over 8,000 bytes.
     most_nodes_in_a_class=8000,
 )

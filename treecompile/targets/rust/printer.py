@@ -38,7 +38,6 @@ RUST = Language(
     field=str,
     constant=str.upper,
     private_constant=str.upper,
-    trees_a_test=16,
     most_nodes=1000,
     brackets="[]",
 )

@@ -16,11 +16,16 @@ def run(job: Job[Any]) -> list[Outcome]:
     return run_compiled([job], compile_jobs)
 
 
-def compile_jobs(jobs: Sequence[Job[Any]], folder: Path) -> Driver:
+def compile_jobs(jobs: Sequence[Job[Any]], folder: Path, opt_level: int = 0) -> Driver:
     rustc = find_tool("rustc", "Rust", "its compiler")
     sources = {f"m{at}.rs": job.code for at, job in enumerate(jobs)}
     write_sources(sources | {"main.rs": render("rust/driver.rs.j2", jobs=jobs)}, folder)
     is_long = sum(len(job.rows) * job.model.forest.n_trees for job in jobs) > _MOST_SLOW_TREES
-    flags = ["--edition=2021", "--error-format=short", "-Awarnings", f"-Copt-level={is_long:d}"]
+    flags = [
+        "--edition=2021",
+        "--error-format=short",
+        "-Awarnings",
+        f"-Copt-level={max(opt_level, int(is_long))}",
+    ]
     execute([rustc, *flags, "-o", "driver.exe", "main.rs"], patience(*jobs), folder)
     return Driver([folder / "driver.exe"])

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 from ...lowering.program import Program
-from ...model.expressions import Expression, Term
-from ...model.steps import StepWriter
+from ...model.computation import SCORES
+from ...model.expressions import Expression, Term, call
+from ...model.steps import StepWriter, items
 from .language import Language
 from .names import distinct_names, field_names
 
@@ -28,6 +29,8 @@ class Head:
         has_classes = bool(program.model.classes)
         needed = StepWriter(steps).needed_for
         outputs, decision = steps["outputs"], program.decision
+        if outputs == call("vector", *items(SCORES, program.model.n_scores)):
+            outputs = SCORES
         self.outputs = self._text(outputs) if outputs.operation == "variable" else "outputs"
         """This variable holds the outputs after the statements `for_outputs`."""
         last = {"outputs": outputs} if self.outputs == "outputs" else {}
@@ -45,8 +48,8 @@ class Head:
     def _statement(self, step: str, value: Expression) -> Statement:
         name = self._names[step]
         match value.operation, value.arguments:
-            case "vector", items:
-                return Statement(name, "vector", list(map(self._text, items)))
+            case "vector", numbers:
+                return Statement(name, "vector", list(map(self._text, numbers)))
             case "map", (source, str(item), body):
                 return Statement(name, "map", self._text(body), self._text(source), item)
             case "sorted", (source,):

@@ -32,8 +32,6 @@ class Language:
     field: Style
     constant: Style
     private_constant: Style
-    trees_a_test: float
-    """The code can AND a mask for this many trees in the time of one test."""
     most_nodes: int
     """A larger branch gets a function of its own, because compilers give up on huge ones."""
     most_nodes_in_a_class: float = math.inf

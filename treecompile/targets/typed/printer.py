@@ -16,6 +16,7 @@ from .row import MOST_NAMES, Row
 from .rules import RuleFunctions
 from .tables import Table, formula_tables, node_tables, rule_tables
 
+_TREES_A_TEST, _TESTS_A_LOOKUP = 12, 8
 _MOST_PLAIN_ITEMS = 1000  # A Java class must build its arrays in one method of limited size.
 
 
@@ -24,7 +25,7 @@ def print_typed(program: Program, language: Language, **context: Any) -> Generat
     model, forest = program.model, program.model.forest
     row, head, rules, words = Row(program, language), Head(program, language), None, None
     if uses_tables(program) and len(forest.splits):
-        words = word_tables(program, 64, language.trees_a_test)
+        words = word_tables(program, 64, _TREES_A_TEST, _TESTS_A_LOOKUP)
         tables = list(node_tables(program, row, words))
     else:
         rules = RuleFunctions(program, language, row)

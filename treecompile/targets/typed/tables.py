@@ -109,14 +109,15 @@ def rule_tables(program: Program, rules: RuleFunctions) -> Iterator[Table]:
 
 def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Table]:
     forest, nodes = program.model.forest, tables.nodes
-    yield _flat("split_features", "Each split tests this position.", row.slots[nodes.feature])
+    positions = row.slots[nodes.feature]
     summary = "A value goes left if it is at most this."
     yield _flat("split_thresholds", summary, nodes.threshold, float)
     yield _flat(
         "split_missing", "A missing value goes left at 0, and right at 1.", ~nodes.missing_left
     )
-    summary = "Each split has its left and right child. Leaves are numbered after the splits."
-    yield _flat("split_children", summary, np.c_[nodes.left, nodes.right])
+    if tables.needs_walk:
+        summary = "Each split has its two children and its feature. Leaves follow the splits."
+        yield _flat("split_nodes", summary, np.c_[nodes.left, nodes.right, positions])
     if len(nodes.sets):
         summary = "A split with a set has 1 plus its number. The set's members go left."
         yield _flat("split_sets", summary, nodes.set + 1)
@@ -127,7 +128,11 @@ def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Tabl
     if not tables.blocks:
         yield _flat("tree_roots", "Each tree starts at this node.", tables.exits)
         return
-    yield _flat("tree_exits", "Each tree has the nodes of its exits, in order.", tables.exits)
+    if tables.needs_walk:
+        yield _flat("tree_exits", "Each tree has the nodes of its exits, in order.", tables.exits)
+    else:
+        firsts = forest.leaves_before[forest.roots]
+        yield _flat("first_leaves", "Each tree's exits are the leaves from this one.", firsts)
     lookups = [splits for _, found in tables.blocks for splits in found]
     counts = np.cumsum([0, *(len(found) for _, found in tables.blocks)])
     summary = "A block has its first tree, the end of its trees, and the same for its masks."
@@ -135,6 +140,8 @@ def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Tabl
     yield _nested("mask_blocks", summary, spans, int)
     summary = "Four numbers name a split, its tree in the block, and the range of its left exits."
     yield _nested("mask_splits", summary, lookups, int)
+    summary = "Those splits test this position of the row."
+    yield _flat("mask_features", summary, positions[[splits[0, 0] for splits in lookups]])
 
     def keys(splits: NDArray[Any]) -> ArrayLike:
         if (numbers := np.unique(nodes.set[splits]))[0] < 0:
