@@ -4,12 +4,16 @@ import re
 import subprocess
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import treecompile as tc
+from tests.edge.running import LAYOUTS
 from tests.support.models import random_model, shape, with_leaves
 from tests.support.tools import program
+from treecompile.model import Link
 from treecompile.targets.c.device.devices import DEVICES
+from treecompile.targets.c.device.firmware import Calls, Firmware
 
 slow = pytest.mark.slow
 
@@ -78,10 +82,46 @@ def test_other_layouts_run_too_and_max_flash_counts_the_code(chip):
     assert verify(shape("poisson"), chip, max_flash=1000).ok
 
 
-def linked_symbols(model, entry, folder):
-    (folder / "model.c").write_text(tc.build(model, "c", optimize="size"))
+@slow
+def test_latency_is_faster_than_size_and_keeps_its_budget(chip):
+    model = random_model(0, 6, 30, classes=2, link=Link.SIGMOID, numeric=True)
+
+    def mean_and_worst(**options):
+        report = verify(model, chip, probes=100, leaf_bits=16, **options)
+        assert report.ok, str(report)  # the device measures the flash against any budget
+        found = re.search(r"mean (\S+) \w+ on the probes, worst ([\d,]+)", report.ran[0])
+        return [int(number.replace(",", "")) for number in found.groups()]
+
+    mean, worst = mean_and_worst()
+    assert 500 < mean < worst
+    assert mean_and_worst(optimize="latency", max_flash="4K")[0] < mean * 0.7
+
+
+@slow
+def test_the_timer_counts_exactly(chip, tmp_path):
+    """Each turn of the loop adds the same work, also past the wrap of AVR's 16-bit timer."""
+    code = """
+        #include <stdint.h>
+        typedef float model_value;
+        #define MODEL_N_FEATURES 1
+        #define MODEL_N_OUTPUTS 1
+        int model_classify(const int16_t *x) {
+            for (int turns = *x; turns > 0; turns--)
+                __asm__ volatile(".rept 50\\nnop\\n.endr");
+            return 0;
+        }
+    """
+    firmware = Firmware(DEVICES[chip], code, Calls("model", "int16_t", "float", 1, 1), tmp_path)
+    firmware.classify(np.array([[1], [2], [3001]]))
+    one, two, many = firmware.work
+    assert 51 <= two - one <= 58 and abs(many - one - 3000 * (two - one)) <= 1
+
+
+def linked_symbols(model, entry, folder, **options):
+    (folder / "model.c").write_text(tc.build(model, "c", **{"optimize": "size"} | options))
     flags = ["-mcpu=cortex-m0", "-mthumb", "-Os", "-ffunction-sections", "-fdata-sections"]
     link = ["-nostartfiles", "-Wl,--gc-sections", f"-Wl,-e,{entry}", "model.c"]
+    link += ["-lm"] if options else []
     subprocess.run([program("arm-none-eabi-gcc"), *flags, *link], cwd=folder, check=True)
     return subprocess.check_output(["arm-none-eabi-nm", "a.out"], cwd=folder, text=True)
 
@@ -102,6 +142,16 @@ def test_classify_links_no_floating_point_and_nothing_links_doubles(model, tmp_p
         symbols = linked_symbols(model, entry, tmp_path)
         assert re.search("__aeabi_(f|i2f)", symbols) and not re.search("__aeabi_d|malloc", symbols)
         assert ("errno" in symbols) == (entry == "model_encode")
+
+
+@slow
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", ["forest", "classification_tree", "boosting_with_threshold"])
+def test_classify_on_integers_links_no_floating_point(name, layout, tmp_path):
+    routines = re.compile(r"__aeabi_(c?[fd]|u?[il]2[fd])|[sd]f[23]\b")
+    options = {"optimize": layout, "inputs": "int32" if name == "forest" else "int16"}
+    assert not routines.search(linked_symbols(shape(name), "model_classify", tmp_path, **options))
+    assert routines.search(linked_symbols(shape(name), "model_predict", tmp_path, **options))
 
 
 def test_an_unknown_device_is_named():

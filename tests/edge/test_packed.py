@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import treecompile as tc
+from tests.edge.running import load
 from tests.support.golden import assert_current
 from tests.support.models import (
     SHAPES,
@@ -31,7 +32,6 @@ from treecompile.model.inputs import encode_column
 from treecompile.support.doubles import to_float32
 from treecompile.targets import generate, parse_options
 from treecompile.targets.c import COptions
-from treecompile.targets.c.compiler import compile_library
 from treecompile.targets.c.packed.flash import packed_flash
 
 QUICK = ["classification_tree", "forest", "multiclass_boosting"]
@@ -45,10 +45,6 @@ def assert_verifies(model, **options):
 
 def build(model, **options):
     return generate(model, parse_options("c", optimize="size", **options))
-
-
-def load(source, folder):
-    return ctypes.CDLL(str(compile_library(source, folder)))
 
 
 @pytest.mark.parametrize("name", EVERY_SHAPE)
@@ -160,12 +156,12 @@ def test_narrow_leaves_are_smaller_and_state_their_error():
 
 def test_max_flash_refuses_and_its_remedy_fits():
     model = random_model(0, trees=30, leaves=30, numeric=True)
-    with pytest.raises(tc.UnsupportedError, match=r"max_flash is 6,000: use leaf_bits=8"):
-        build(model, max_flash=6000)
-    build(model, max_flash=6000, leaf_bits=8)
+    with pytest.raises(tc.UnsupportedError, match=r"max_flash is 6,500: use leaf_bits=8"):
+        build(model, max_flash=6500)
+    build(model, max_flash=6500, leaf_bits=8)
     with pytest.raises(tc.UnsupportedError, match=r"2,000: train fewer or smaller trees"):
         build(model, max_flash=2000)
-    with pytest.raises(tc.UnsupportedError, match=r"take 4 bytes and the code up to 1,200"):
+    with pytest.raises(tc.UnsupportedError, match=r"take 4 bytes and the code up to 1,550"):
         build(stump([make_feature("a")], 0.5), max_flash=900)
     with pytest.raises(tc.OptionError, match="1 or more"):
         build(model, max_flash=0)
@@ -218,23 +214,28 @@ COMPILERS = [
     "avr-gcc -mmcu=atmega328p -std=c99 -Os",
     "avr-g++ -mmcu=atmega328p -x c++ -std=c++11",
 ]
+NEED_DOUBLES = ["softmax_with_threshold", "calibrated_folds", "calibrated_classes"]
+BRANCHING = [("latency", None), ("latency", "int16"), ("readable", "int16"), ("latency", "int32")]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("command", COMPILERS)
 def test_compilers_find_nothing_to_warn_of(command, tmp_path):
     compiler, *flags = command.split()
-    each = [shape(name) for name in SHAPES if name != "deep_forest"]
-    each.append(with_leaves(shape("multiclass_boosting"), lambda values: values**21))
-    sources = [build(m, name=f"m{i}", self_test=True).source for i, m in enumerate(each)]
-    for at, model in enumerate(each):
-        # AVR has no doubles, so code that needs them for exact labels names the remedy.
-        if "avr" in compiler and "try --leaf-bits" in sources[at]:
-            sources[at] = build(model, name=f"m{at}", self_test=True, leaf_bits=16).source
+    each = {name: shape(name) for name in SHAPES if name not in ("deep_forest", "2000_trees")}
+    each["uneven"] = with_leaves(shape("multiclass_boosting"), lambda values: values**21)
+    sources = []
+    for at, (name, model) in enumerate(each.items()):
+        # AVR has no doubles, which these shapes need unless their leaves are rounded.
+        bits = 16 if "avr" in compiler and name in NEED_DOUBLES else None
+        sources.append(build(model, name=f"s{at}", self_test=True, leaf_bits=bits).source)
+        layout, inputs = BRANCHING[at % len(BRANCHING)]
+        options = {"optimize": "latency" if bits else layout, "inputs": inputs, "leaf_bits": bits}
+        sources.append(tc.build(model, "c", name=f"b{at}", **options))
     (tmp_path / "all.c").write_text("".join(sources))
-    strict = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wdouble-promotion", "-fsyntax-only"]
+    strict = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wdouble-promotion", "-O0", "-S"]
     done = subprocess.run(
-        [program(compiler), *flags, *strict, tmp_path / "all.c"], capture_output=True, text=True
+        [program(compiler), *flags, *strict, "all.c"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[:3000]
 

@@ -4,7 +4,7 @@ A feature's thresholds and categories cut its values into intervals. All values 
 the same path, so a few *candidates* represent them. A region is a set of candidates.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,10 +23,16 @@ class Regions:
     bits are set in `masks[node]`. A missing value can reach the node if `allows_missing` is true.
     """
 
-    def __init__(self, forest: Forest, features: Sequence[Feature], single: bool = False) -> None:
-        """With `single`, only the values that a float32 can hold are considered."""
+    def __init__(
+        self,
+        forest: Forest,
+        features: Sequence[Feature],
+        single: bool = False,
+        whole_numbers: range | None = None,
+    ) -> None:
+        """With `single` or `whole_numbers`, only float32 values or those integers count."""
         self.forest = forest
-        self.single = single
+        self._single, self._whole_numbers = single, whole_numbers
         self.features = features
         self.cut = np.zeros(forest.n_nodes, dtype=np.int64)
         """For a threshold test, the first candidate that goes right."""
@@ -49,6 +55,12 @@ class Regions:
     def candidates_of(self, feature: int) -> Floats:
         return self.candidates[self.starts[feature] : self.starts[feature + 1]]
 
+    def around(self, edges: Floats) -> Floats:
+        """Return the values that an input can have just below the edges, at them, and above."""
+        if (whole := self._whole_numbers) is None:
+            return with_neighbours(edges, self._single)
+        return np.add.outer([-1, 0, 1], np.floor(edges)).ravel().clip(whole[0], whole[-1])
+
     def _list_candidates(self) -> tuple[Floats, Ints]:
         forest = self.forest
         tests = forest.splits[forest.category_set[forest.splits] == NONE]
@@ -57,7 +69,7 @@ class Regions:
         lists, starts = [], [0]
         for index, feature in enumerate(self.features):
             nodes = tests[bounds[index] : bounds[index + 1]]
-            lists.append(values := _candidates(feature, forest.threshold[nodes], self.single))
+            lists.append(values := _candidates(feature, forest.threshold[nodes], self.around))
             cuts = np.searchsorted(feature.read(values), forest.threshold[nodes], side="right")
             self.cut[nodes] = starts[-1] + cuts
             starts.append(starts[-1] + len(values))
@@ -107,7 +119,7 @@ class Regions:
         return masks
 
 
-def _candidates(feature: Feature, thresholds: Floats, single: bool) -> Floats:
+def _candidates(feature: Feature, thresholds: Floats, around: Callable[[Floats], Floats]) -> Floats:
     """List values that represent all others: each boundary, its neighbours, and two far away."""
     if feature.type is ColumnType.DATE:
         last, following = last_dates(edges := np.append(thresholds, 0.0)), next_dates(edges)
@@ -116,11 +128,11 @@ def _candidates(feature: Feature, thresholds: Floats, single: bool) -> Floats:
         return np.concatenate([[UNSEEN], feature.category_values])
     spans = np.ravel(feature.category_spans + feature.missing_spans)
     edges = np.unique(np.concatenate([thresholds, spans, feature.category_values]))
-    values = np.union1d(with_neighbours(edges, single), [0.0])
+    values = np.union1d(around(edges), [0.0])
     if not feature.categories:
         # The model treats these like their neighbours, but code from an older model might not.
         far = float(np.float32(2 * np.abs(values[np.abs(values) < _HUGE]).max() + _FAR))
-        values = np.union1d(values, [-far, far])
+        values = np.union1d(values, around(np.array([-far, far]))[2:4])
     return values[~np.isnan(feature.read(values))]
 
 

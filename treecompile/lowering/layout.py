@@ -9,3 +9,5 @@ class Layout(StrEnum):
     READABLE = "readable"
     SPEED = "speed"
     SIZE = "size"
+    LATENCY = "latency"
+    """Only C has this layout."""

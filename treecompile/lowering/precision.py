@@ -1,4 +1,4 @@
-"""Single precision: the model that code with float32 inputs really computes."""
+"""Narrow inputs: the model that code which takes floats or integers really computes."""
 
 import math
 from dataclasses import replace
@@ -21,7 +21,7 @@ _STEP_BITS = 20  # few enough that sums of whole steps are exact in a double
 
 
 class Promise(NamedTuple):
-    """What generated code promises to compute. `verify` holds it to this."""
+    """The model that generated code promises to compute. `verify` holds the code to this."""
 
     model: Model
     keeps_labels: bool = True
@@ -29,26 +29,29 @@ class Promise(NamedTuple):
     rounds_leaves: bool = False
 
 
-def in_single_precision(program: Program, leaf_bits: int | None = None) -> Program:
-    return replace(program, model=as_compiled(program.model, leaf_bits), single=True)
+def in_single_precision(
+    program: Program, leaf_bits: int | None = None, whole_numbers: range | None = None
+) -> Program:
+    model = as_compiled(program.model, leaf_bits, whole_numbers)
+    return replace(program, model=model, single=True)
 
 
-def as_compiled(model: Model, leaf_bits: int | None = None) -> Model:
-    """The same nodes, with float32 thresholds and spans, and leaves rounded to `leaf_bits`.
+def as_compiled(
+    model: Model, leaf_bits: int | None = None, whole_numbers: range | None = None
+) -> Model:
+    """Round the thresholds and spans to float32, and the leaves to `leaf_bits`.
 
-    On rows rounded by `to_float32`, the result reaches exactly the leaves that the code does.
+    On rows rounded by `to_float32`, the result reaches exactly the leaves that the code does. If
+    the inputs are `whole_numbers`, the code loses nothing of them, so only the leaves are rounded.
     """
-    if len(model.features) > len(model.columns):
-        tested = [at for at in model.forest.used_features if at >= len(model.columns)]
-        name = model.features[tested[0] if tested else -1].name
-        raise _refusal(f"single precision cannot compute the derived feature {name!r} exactly")
-    for column in (model.columns[at] for at in model.used_columns):
-        if column.type is ColumnType.DATE:
-            raise _refusal(f"single precision cannot hold the dates of {column.name!r}")
     if np.isinf(to_float32(model.largest_sums().max())):
         raise _refusal("the leaves add up past single precision")
     if leaf_bits is not None:
         model = _with_whole_steps(model, leaf_step(model, leaf_bits))
+    if whole_numbers is not None:
+        return model
+    if problem := _needs_doubles(model):
+        raise _refusal(f"single precision {problem}")
 
     forest = model.forest
     used = set(forest.used_features)
@@ -62,8 +65,33 @@ def as_compiled(model: Model, leaf_bits: int | None = None) -> Model:
     return replace(model, features=features, forest=forest)
 
 
+def check_whole_inputs(model: Model, whole_numbers: range) -> None:
+    """Refuse a model whose inputs cannot be these integers."""
+    problem = _needs_doubles(model)
+    for column in model.columns:
+        if len(column.categories) > whole_numbers.stop:
+            problem = f"cannot number the {len(column.categories):,} categories of {column.name!r}"
+    if problem:
+        raise UnsupportedError(
+            f"code for integers {problem}: drop {named('inputs')}, or train on columns that your "
+            "program computes as integers",
+            "inputs",
+        )
+
+
+def _needs_doubles(model: Model) -> str | None:
+    if len(model.features) > len(model.columns):
+        tested = [at for at in model.forest.used_features if at >= len(model.columns)]
+        name = model.features[tested[0] if tested else -1].name
+        return f"cannot compute the derived feature {name!r} exactly"
+    for column in (model.columns[at] for at in model.used_columns):
+        if column.type is ColumnType.DATE:
+            return f"cannot hold the dates of {column.name!r}"
+    return None
+
+
 def leaf_step(model: Model, bits: int) -> float:
-    """The finest fixed-point step that fits a tree's leaves in `bits` bits, and any sum in 31."""
+    """Return the finest step that fits a tree's leaves in `bits` bits, and any sum in 31."""
     lowest, highest = _leaf_ranges(model.forest)
     step = max((highest - lowest).max() / (2**bits - 1), model.largest_sums().max() / 2**30) or 1.0
     fraction, exponent = math.frexp(max(step, float(np.finfo(np.float32).tiny)))
@@ -71,7 +99,7 @@ def leaf_step(model: Model, bits: int) -> float:
 
 
 def _leaf_ranges(forest: Forest) -> tuple[Floats, Floats]:
-    """The lowest and the highest of each tree's leaf values, shaped (trees, width)."""
+    """Return the lowest and the highest of each tree's leaf values, shaped (trees, width)."""
     values, firsts = forest.leaf_values, forest.first_leaves
     return np.minimum.reduceat(values, firsts), np.maximum.reduceat(values, firsts)
 
@@ -99,14 +127,14 @@ def _floor(values: Floats) -> Floats:
 
 
 def _upper_edge(edges: Floats) -> Floats:
-    """The highest float32 that passes each `x <= edge`, given the number that it stands for."""
+    """Return the highest float32 that stands for a number which passes each `x <= edge`."""
     nearest = to_float32(edges)
     passes = (nearest == edges) | (_intended(nearest) <= edges)
     return np.where(passes, nearest, _below(nearest))
 
 
 def _intended(floats: Floats) -> Floats:
-    """The number that each float32 stands for: itself, or the short decimal that rounds to it.
+    """Return what each float32 stands for: itself, or the short decimal that rounds to it.
 
     A caller who has 0.1 can only pass the float 0.100000001, so that float is read as 0.1. Whole
     numbers, fractions with few bits such as 5/4096, and floats far from a short decimal are exact.

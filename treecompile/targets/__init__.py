@@ -112,6 +112,8 @@ def options_to_verify(
 
 def implied_targets(given: Mapping[str, Any]) -> list[str]:
     """The targets that a given option is for, or else the default targets."""
+    if given.get("optimize") == "latency":
+        return [name for name, target in TARGETS.items() if target.options.has_latency_layout]
     for key, value in given.items():
         if value and 0 < len(owners := targets_taking(key)) < len(TARGETS):
             return owners

@@ -36,6 +36,8 @@ class Job(Generic[Options]):
 
     Code that takes cells of any type must be given these. Other code gets `number_texts`.
     """
+    data_rows: int = 0
+    """How many of the first rows are the user's own. The others are probes."""
 
     def number_texts(self, name: str) -> dict[int, str]:
         """By row, the cells of a numeric or date column that the table holds as text."""

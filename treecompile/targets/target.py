@@ -11,7 +11,8 @@ from ..analysis.reason_options import ReasonOptions
 from ..lowering.layout import Layout
 from ..model import Model
 from ..model.outputs import OUTPUTS, expand_outputs
-from ..support.options import PROBABILITY, THRESHOLD_HELP, OptionSet, choice, option, text
+from ..support.errors import OptionError
+from ..support.options import PROBABILITY, THRESHOLD_HELP, OptionSet, choice, named, option, text
 
 if TYPE_CHECKING:
     from ..lowering.precision import Promise
@@ -46,6 +47,7 @@ class BuildOptions(ReasonOptions, _FirstOptions):
     """
 
     target: ClassVar[str]
+    has_latency_layout: ClassVar[bool] = False
 
     outputs: tuple[str, ...] | None = option(
         None,
@@ -54,6 +56,11 @@ class BuildOptions(ReasonOptions, _FirstOptions):
         "prediction, probability_CLASS or score. Repeats.",
     )
     threshold: float | None = option(None, PROBABILITY, THRESHOLD_HELP)
+
+    def check(self) -> None:
+        if self.optimize is Layout.LATENCY and not self.has_latency_layout:
+            latency, speed = named("optimize", Layout.LATENCY), named("optimize", Layout.SPEED)
+            raise OptionError(f"{latency} is for C: for {self.target}, use {speed}", "optimize")
 
     def gives_scores(self, model: Model) -> bool:
         """Whether `outputs` asks for a raw score."""
@@ -65,8 +72,13 @@ class BuildOptions(ReasonOptions, _FirstOptions):
 
     @property
     def is_single(self) -> bool:
-        """Whether the code takes its inputs in single precision."""
+        """Whether the code takes and gives floats, and not doubles."""
         return False
+
+    @property
+    def whole_numbers(self) -> range | None:
+        """The values that an input can have, if the code takes integers."""
+        return None
 
     @property
     def subpackage(self) -> str:

@@ -9,8 +9,9 @@ from ..model.evaluate import walk
 from ..model.inputs import Data, encode
 from ..support.arrays import Bools, Floats
 from ..support.doubles import to_float32
+from ..support.errors import DataError
 from ..support.options import named
-from ..support.wording import counted
+from ..support.wording import counted, plain_number
 from ..targets import TARGETS
 from ..targets.target import BuildOptions
 
@@ -27,15 +28,29 @@ class Rounding:
             promise = TARGETS[options.target].promise(program, options)
         self.model, self.keeps_labels, self.rounds_leaves = promise
         """The code computes `model`, which is the original unless the precision is single."""
+        self._rounds_inputs = options.is_single and not options.whole_numbers
+
+    def check_inputs(self, rows: Floats) -> None:
+        """Refuse data that code for integers cannot be given."""
+        if (whole := self.options.whole_numbers) is None:
+            return
+        used = self.original.used_columns
+        values = np.nan_to_num(rows[:, used])
+        for row, at in np.argwhere(values != np.floor(values).clip(whole[0], whole[-1]))[:1]:
+            raise DataError(
+                f"column {self.original.columns[used[at]].name!r} has "
+                f"{plain_number(rows[row, used[at]])} in row {row + 1:,}, but with "
+                f"{named('inputs')} the code takes integers from {whole[0]:,} to {whole[-1]:,}"
+            )
 
     def rows(self, rows: Floats) -> Floats:
         """Return the encoded rows as the code receives them."""
-        return to_float32(rows) if self.options.is_single else rows
+        return to_float32(rows) if self._rounds_inputs else rows
 
     def misplaces_whole_numbers(self, rows: Floats) -> Bools:
         """Mark the rows with a whole float32 that is on the wrong side of a rounded threshold."""
         found, forests = np.zeros(len(rows), dtype=bool), (self.original.forest, self.model.forest)
-        for index in forests[0].used_features if self.options.is_single else ():
+        for index in forests[0].used_features if self._rounds_inputs else ():
             values = rows[:, index]
             before, after = (
                 np.searchsorted(np.sort(x.threshold[x.feature == index]), values) for x in forests
@@ -62,6 +77,7 @@ class Rounding:
         count = rerouted[:data_rows].sum()
         remedy = f": {named('precision', 'double')} sends none" if count else ""
         notes = [f"single precision sends {count:,} {of_the_data} to another leaf{remedy}"]
+        notes = notes if self._rounds_inputs else []
         exact, rounded = original.scores(rows[:data_rows]), model.scores(rounded_rows[:data_rows])
         if self.rounds_leaves:
             error = np.abs(exact - rounded).max()
@@ -75,4 +91,6 @@ class Rounding:
 def losses_on(data: Data, model: Model, options: BuildOptions) -> list[str]:
     """Return notes on the answers that these options change on the rows of a table."""
     rows = encode(model.columns, data, model.used_columns)
-    return Rounding(model, options).losses(rows, len(rows))[1]
+    rounding = Rounding(model, options)
+    rounding.check_inputs(rows)
+    return rounding.losses(rows, len(rows))[1]

@@ -49,7 +49,11 @@ class Trial:
     ) -> None:
         self.model, self.options, self._data, self._progress = model, options, data, progress
         self.rounding = rounding = Rounding(model, options)
-        self.regions = Regions(rounding.model.forest, rounding.model.features, options.is_single)
+        if data is not None:
+            rounding.check_inputs(data.rows)
+        self.regions = Regions(
+            rounding.model.forest, rounding.model.features, options.is_single, options.whole_numbers
+        )
         self.sample = draw_sample(
             model, self.regions, data, probes, lambda share: progress(f"making probes: {share:.0%}")
         )
@@ -61,7 +65,16 @@ class Trial:
     def job(self, options: BuildOptions, source: str, path: Path | None) -> Job[Any]:
         sample, by_row = self.sample, TARGETS[options.target].is_called_by_row
         originals = sample.with_invalid_cells() if by_row else sample.originals
-        return Job(self.model, options, source, sample.rows, path, sample.texts, originals)
+        return Job(
+            self.model,
+            options,
+            source,
+            sample.rows,
+            path,
+            sample.texts,
+            originals,
+            sample.data_rows,
+        )
 
     @cached_property
     def _library(self) -> Outcome | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, overload
 
+from ..lowering.layout import Layout
 from ..model import Model, require_model
 from ..model.inputs import Data
 from ..model.json_writer import fingerprint
@@ -100,7 +101,7 @@ class Verifier:
         if code is None:
             self.progress(f"{options.target}: building")
             to_build = options
-            if isinstance(options, COptions) and options.device:
+            if isinstance(options, COptions) and options.device and options.optimize is Layout.SIZE:
                 to_build = replace(options, max_flash=None)  # the device measures it
             if isinstance(options, SqlOptions):
                 with suppress(DataError):  # probes need no real table
@@ -144,7 +145,7 @@ class Verifier:
         # Targets in double precision must all give the same answers, so they share one trial.
         key = (
             options
-            if options.is_single
+            if options.is_single or options.whole_numbers
             else (options.reasons, options.method, options.top, options.threshold, options.outputs)
         )
         if key not in self._trials:

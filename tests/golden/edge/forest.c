@@ -123,7 +123,7 @@ static const uint8_t model_splits_1[15] MODEL_FLASH = {
 #define MODEL_SPLIT_MISSING_LEFT(i) (MODEL_READ8(model_splits_1, i) & 1u)
 #define MODEL_SPLIT_IS_SET(i) (MODEL_READ8(model_splits_1, i) >> 1 & 1u)
 
-/* An integer that sorts as the float does. Both zeros have one key, and NaN has 0. */
+/* Returns an integer that sorts as the float does. Both zeros have one key, and NaN has 0. */
 static uint32_t model_key(float value)
 {
     uint32_t bits;
@@ -146,11 +146,11 @@ static const uint16_t model_intervals[13] MODEL_FLASH = {
 #define MODEL_INTERVAL_SLOT_AT(i) ((unsigned)((uint8_t)(MODEL_READ16(model_intervals, i) >> 8) >> 2) + 2u)
 #define MODEL_INTERVAL_SLOT_ABOVE(i) ((void)(i), 1u)
 
-/* 0 for a number that counts as missing, 2 or more for a category in some set, and otherwise 1. */
+/* Returns 0 for a missing value, 2 or more for a category in some set, and otherwise 1. */
 static model_index model_slot(model_index feature, uint32_t key)
 {
     model_index low = MODEL_FEATURE_FIRST_INTERVAL(feature), high = MODEL_FEATURE_FIRST_INTERVAL(feature + 1);
-    model_index slot = 1;
+    model_index slot = key != 0;
     while (low < high) {
         const model_index interval = low + (high - low) / 2;
         const uint32_t start = MODEL_INTERVAL_KEY(interval);
@@ -166,31 +166,34 @@ static model_index model_slot(model_index feature, uint32_t key)
     return slot;
 }
 
-/* A set has a bit for each slot, counted from its split's operand. */
+/* A set has a bit for each slot, counted from the set's first bit. */
 static const uint8_t model_sets[9] MODEL_FLASH = {
     0x61, 0x43, 0x45, 0x36, 0x7c, 0x7e, 0x00, 0x76, 0x5d
 };
 #define MODEL_SET_BYTE(i) ((unsigned)MODEL_READ8(model_sets, i) + 0x17u)
 
-static int model_goes_left(const float *x, model_index split)
+static int model_is_in(model_index slot, model_index set, int if_missing)
 {
-    const model_index feature = MODEL_SPLIT_FEATURE(split);
-    const uint32_t key = model_key(x[feature]), operand = MODEL_SPLIT_OPERAND(split);
-    const model_index slot = key ? model_slot(feature, key) : 0;
-    if (slot == 0)
-        return MODEL_SPLIT_MISSING_LEFT(split);
-    if (MODEL_SPLIT_IS_SET(split)) {
-        const model_index bit = (model_index)operand + slot;
-        return MODEL_SET_BYTE(bit / 8) >> bit % 8 & 1;
-    }
-    return key <= operand;
+    const model_index bit = set + slot;
+    return slot == 0 ? if_missing : (int)(MODEL_SET_BYTE(bit / 8) >> bit % 8 & 1);
 }
 
-/* The leaf that the row x reaches, counted through all trees. n splits have n + 1 leaves. */
-static model_index model_find_leaf(const float *x, model_index tree)
+static int model_goes_left(const model_value *x, model_index split)
 {
-    model_index split = MODEL_TREE_FIRST_SPLIT(tree), end = MODEL_TREE_FIRST_SPLIT(tree + 1);
-    model_index leaf = split + tree;
+    const model_index feature = MODEL_SPLIT_FEATURE(split);
+    const uint32_t key = model_key(x[feature]);
+    const model_index slot = model_slot(feature, key);
+    if (slot == 0)
+        return MODEL_SPLIT_MISSING_LEFT(split);
+    if (MODEL_SPLIT_IS_SET(split))
+        return model_is_in(slot, (model_index)MODEL_SPLIT_OPERAND(split), 0);
+    return key <= MODEL_SPLIT_OPERAND(split);
+}
+
+/* Walks the subtree whose splits run from `split` up to `end`, and returns `leaf` plus the number
+ * of leaves that it passed. n splits have n + 1 leaves. */
+static model_index model_walk(const model_value *x, model_index split, model_index end, model_index leaf)
+{
     while (split < end) {
         const model_index right = split + 1 + MODEL_SPLIT_ON_LEFT(split);
         if (model_goes_left(x, split)) {
@@ -202,6 +205,13 @@ static model_index model_find_leaf(const float *x, model_index tree)
         }
     }
     return leaf;
+}
+
+/* Returns the leaf that the row x reaches, counted through all trees. */
+static model_index model_find_leaf(const model_value *x, model_index tree)
+{
+    const model_index first = MODEL_TREE_FIRST_SPLIT(tree);
+    return model_walk(x, first, MODEL_TREE_FIRST_SPLIT(tree + 1), first + tree);
 }
 
 /* What each leaf adds to the scores, as the bits of floats. */
@@ -223,7 +233,7 @@ static void model_read_leaves(model_index leaf, uint_fast32_t *numbers)
 
 #define MODEL_BASE(i) ((void)(i), 0u)
 
-static void model_scores(const float *x, float *scores)
+static void model_scores(const model_value *x, float *scores)
 {
     for (int k = 0; k < MODEL_N_SCORES; k++)
         scores[k] = model_float(MODEL_BASE(k));
@@ -235,32 +245,6 @@ static void model_scores(const float *x, float *scores)
     }
     for (int k = 0; k < MODEL_N_SCORES; k++)
         scores[k] /= 3.0f;
-}
-
-/* Rounded votes. They give the source's class for every set of leaves that a row can reach. */
-static const uint8_t model_votes[18] MODEL_FLASH = {
-    0x00, 0x65, 0x05, 0xe1, 0xd5, 0x4e, 0x74, 0x49, 0x21, 0x00, 0x09, 0x67, 0x75, 0xed, 0x00, 0x9b,
-    0x13, 0x56
-};
-#define MODEL_VOTES_ITEM(i) MODEL_READ8(model_votes, i)
-
-static void model_read_votes(model_index leaf, uint_fast8_t *numbers)
-{
-    *numbers = MODEL_VOTES_ITEM(leaf);
-}
-
-#define MODEL_VOTES_START(i) ((void)(i), 0x7fffff06u)
-
-/* A sum of 0x80000000 stands for zero. */
-static void model_add_votes(const float *x, uint32_t *sums)
-{
-    for (int k = 0; k < 1; k++)
-        sums[k] = MODEL_VOTES_START(k);
-    for (model_index tree = 0; tree < MODEL_N_TREES; tree++) {
-        uint_fast8_t leaf;
-        model_read_votes(model_find_leaf(x, tree), &leaf);
-        sums[0] += leaf;
-    }
 }
 
 /* Turns a row's scores into its outputs. */
@@ -283,11 +267,31 @@ void model_predict_batch(const model_value *rows, size_t n, model_value *out)
         model_predict(rows + row * MODEL_N_FEATURES, out + row * MODEL_N_OUTPUTS);
 }
 
+/* These fixed-point votes give the source's class for every set of leaves that a row can reach. */
+static const uint8_t model_votes[18] MODEL_FLASH = {
+    0x00, 0x65, 0x05, 0xe1, 0xd5, 0x4e, 0x74, 0x49, 0x21, 0x00, 0x09, 0x67, 0x75, 0xed, 0x00, 0x9b,
+    0x13, 0x56
+};
+#define MODEL_VOTES_ITEM(i) MODEL_READ8(model_votes, i)
+
+static void model_read_votes(model_index leaf, uint_fast8_t *numbers)
+{
+    *numbers = MODEL_VOTES_ITEM(leaf);
+}
+
+#define MODEL_VOTES_START(i) ((void)(i), 0x7fffff06u)
+
 int model_classify(const model_value *x)
 {
-    uint32_t sum;
-    model_add_votes(x, &sum);
-    return sum > 0x80000000u;
+    uint32_t sums[1];
+    for (int k = 0; k < 1; k++)
+        sums[k] = MODEL_VOTES_START(k);
+    for (model_index tree = 0; tree < MODEL_N_TREES; tree++) {
+        uint_fast8_t leaf;
+        model_read_votes(model_find_leaf(x, tree), &leaf);
+        sums[0] += leaf;
+    }
+    return sums[0] > 0x80000000u;
 }
 
 /* Each column has a list of its categories and missing tokens. Two more lists match in any letter
@@ -498,7 +502,8 @@ int model_self_test(void)
 {
     int failures = 0;
     for (model_index row = 0; row < 8; row++) {
-        float x[MODEL_N_FEATURES], out[MODEL_N_OUTPUTS];
+        model_value x[MODEL_N_FEATURES];
+        float out[MODEL_N_OUTPUTS];
         int is_right = 1;
         for (model_index k = 0; k < MODEL_N_FEATURES; k++)
             x[k] = model_float(MODEL_PROBE_VALUE(row * MODEL_N_FEATURES + k));

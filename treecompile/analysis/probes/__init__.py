@@ -8,7 +8,6 @@ import numpy as np
 from ...model import NONE
 from ...model.expressions import column_index
 from ...support.arrays import Bools, Floats, Ints
-from ...support.doubles import with_neighbours
 from ..regions import Regions
 from .boxes import Boxes
 from .cases import list_cases
@@ -77,10 +76,11 @@ def _sweep(space: Space, rng: np.random.Generator, limit: int) -> Floats:
     """Make random rows that hold every category, and each end of every span, at least once."""
     specials = []
     for feature in space.features[: space.n_columns]:
-        ends = np.ravel(feature.category_spans + feature.missing_spans)
+        values = feature.category_values
         if feature.is_number:
-            ends = with_neighbours(ends, space.regions.single)
-        specials.append(rng.permutation(np.union1d(ends, feature.category_values)))
+            ends = np.ravel(feature.category_spans + feature.missing_spans)
+            values = space.regions.around(np.union1d(ends, values))
+        specials.append(rng.permutation(np.unique(values)))
     count = min(max(map(len, specials)) + (_FORMULA_ROWS if space.formulas else _SWEEP_ROWS), limit)
     rows = _random_rows(space, rng, count)
     # Half of the rows have no missing value, because some libraries refuse those.

@@ -1,4 +1,4 @@
-"""The C target: if-else rules to read, tables for speed, or packed nodes for size."""
+"""The C target: rules to read, tables for speed, and two layouts for small chips."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -16,40 +16,87 @@ class Precision(StrEnum):
     SINGLE = "single"
 
 
+class Inputs(StrEnum):
+    INT16 = "int16"
+    INT32 = "int32"
+
+
 @dataclass(frozen=True)
 class COptions(BuildOptions):
     target = "c"
+    has_latency_layout = True
 
     precision: Precision | None = option(
-        None, choice(Precision), "C: the type of inputs. By default single for size, else double."
+        None,
+        choice(Precision),
+        "C: floats or doubles. By default single for size, latency and integer inputs.",
     )
-    leaf_bits: int | None = option(None, _LEAF_BITS, "C, size: round the leaves. This is lossy.")
-    max_flash: int | None = option(None, BYTES, "C, size: refuse a model that needs more flash.")
-    self_test: bool = option(False, SWITCH, "C, size: add a function that checks a few rows.")
+    inputs: Inputs | None = option(
+        None, choice(Inputs), "C: take rows of integers, and classify without floating point."
+    )
+    leaf_bits: int | None = option(
+        None, _LEAF_BITS, "C, size or latency: round the leaves. This is lossy."
+    )
+    max_flash: int | None = option(
+        None, BYTES, "C, size or latency: the flash that the model may take, such as 8K."
+    )
+    self_test: bool = option(
+        False, SWITCH, "C, size or latency: add a function that checks a few rows."
+    )
     device: str | None = option(
-        None, text("NAME"), "C: emulate cortex-m0, cortex-m4 or avr.", for_running=True
+        None, text("NAME"), "C: emulate cortex-m0, cortex-m4, avr or riscv32.", for_running=True
     )
+
+    @property
+    def is_for_chips(self) -> bool:
+        return self.optimize in (Layout.SIZE, Layout.LATENCY)
+
+    @property
+    def widens_inputs(self) -> bool:
+        """Whether integer inputs are turned into doubles, as fast kernels and reasons need."""
+        return bool(self.inputs and (self.optimize is Layout.SPEED or self.reasons or self.top))
 
     @property
     def is_single(self) -> bool:
         if self.precision is None:
-            return self.optimize is Layout.SIZE
+            return self.is_for_chips or (self.inputs is not None and not self.widens_inputs)
         return self.precision is Precision.SINGLE
 
+    @property
+    def whole_numbers(self) -> range | None:
+        """The lowest integer of the type is left out, because it stands for a missing value."""
+        if self.inputs is None:
+            return None
+        end = 2**15 if self.inputs is Inputs.INT16 else 2**31
+        return range(1 - end, end)
+
+    @property
+    def value_type(self) -> str:
+        return "float" if self.is_single else "double"
+
+    @property
+    def input_type(self) -> str:
+        return f"{self.inputs}_t" if self.inputs else self.value_type
+
     def check(self) -> None:
-        size = named("optimize", Layout.SIZE)
         for key in filter(vars(self).get, ("leaf_bits", "max_flash", "self_test")):
-            if self.optimize is not Layout.SIZE:
-                raise OptionError(f"{named(key)} is for the packed layout: add {size}", key)
+            if not self.is_for_chips:
+                layouts = f"{named('optimize', Layout.SIZE)} or {named('optimize', Layout.LATENCY)}"
+                raise OptionError(f"{named(key)} is for small chips: add {layouts}", key)
             if key != "max_flash" and not self.is_single:
                 double = named("precision", Precision.DOUBLE)
                 raise UnsupportedError(f"{named(key)} is for single precision: drop {double}", key)
-        if (self.reasons or self.top) and self.optimize is Layout.SIZE:
+        single = named("precision", Precision.SINGLE)
+        if (self.reasons or self.top) and self.is_for_chips:
+            small_inputs = named("inputs", self.inputs) if self.inputs else single
             raise UnsupportedError(
-                f"{size} has no room for reasons: use "
-                f"{named('optimize', Layout.READABLE)} with {named('precision', Precision.SINGLE)}",
+                f"{named('optimize', self.optimize)} has no room for reasons: use "
+                f"{named('optimize', Layout.READABLE)} with {small_inputs}",
                 "top" if self.top else "reasons",
             )
+        if self.widens_inputs and self.is_single:
+            problem = "integer inputs become doubles for reasons and for the speed layout"
+            raise UnsupportedError(f"{problem}: drop {single}", "precision")
 
 
 TARGET = Target("C", COptions, (".c", ".cc", ".cpp", ".h"), is_default=True, has_contributions=True)

@@ -63,8 +63,19 @@ class Interface:
 
     @property
     def value(self) -> FloatType:
-        """The type of inputs and outputs."""
+        """The type of the outputs, and of the inputs unless those are integers."""
         return FLOAT if self.program.single else DOUBLE
+
+    @property
+    def input(self) -> str:
+        """The name of the inputs' type."""
+        return f"{self.options.name}_{'input' if self.options.inputs else 'value'}"
+
+    @property
+    def missing(self) -> str:
+        """The input that stands for a missing value."""
+        name = self.options.name
+        return f"{name.upper()}_MISSING" if self.options.inputs else f"({name}_value)NAN"
 
     @cached_property
     def features(self) -> list[EnumConstant]:
@@ -105,13 +116,19 @@ class Interface:
     @property
     def row(self) -> str:
         """The parameter of a public function that takes one row. `derive()` turns it into x."""
-        return f"const {self.options.name}_value *x"
+        return f"const {self.input} *{'input' if self.options.widens_inputs else 'x'}"
 
     @property
     def batch_signature(self) -> str:
         """The signature of the function that a layout's `batch` block defines."""
-        name = self.options.name
-        return f"void {name}_predict_batch(const {name}_value *rows, size_t n, {name}_value *out)"
+        return self.batch("predict", "out")
+
+    def batch(self, function: str, results: str) -> str:
+        """Return the signature of a function over rows. `widened_batch` wraps one on doubles."""
+        name, ending = self.options.name, f"*rows, size_t n, {self.options.name}_value *{results})"
+        if self.options.widens_inputs:
+            return f"static void {name}_{function}_widened(const double {ending}"
+        return f"void {name}_{function}_batch(const {self.input} {ending}"
 
     @property
     def row_size(self) -> str:
@@ -120,7 +137,7 @@ class Interface:
 
     @property
     def derived_rows(self) -> int:
-        """How many rows of a batch get their derived features at a time."""
+        """How many rows of a batch are widened, or get their derived features, at a time."""
         return max(_DERIVED_BLOCK_VALUES // len(self.model.features), 1)
 
     @property

@@ -105,6 +105,10 @@ def unsigned_type(largest: int) -> str:
     return f"uint{unsigned_bits(largest)}_t"
 
 
+def numpy_type(c_type: str) -> np.dtype[Any]:
+    return np.dtype("float32" if c_type == "float" else c_type.removesuffix("_t"))
+
+
 def string(text: str) -> str:
     """A string literal for the text's UTF-8 bytes. The literal itself is ASCII."""
     return '"' + "".join(map(_BYTES.__getitem__, text.encode())) + '"'

@@ -1,9 +1,10 @@
 """Printing a Program as C, in the layout that it asks for."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...lowering.layout import Layout
-from ...lowering.precision import Promise, as_compiled, in_single_precision
+from ...lowering.precision import Promise, as_compiled, check_whole_inputs, in_single_precision
 from ...lowering.program import Program
 from ...support.errors import OptionError
 from ..target import Generated
@@ -15,25 +16,52 @@ from .speed import generate_speed
 
 
 def print_program(program: Program, options: COptions, path: Path | None) -> Generated:
-    header = _header_beside(path)
-    if program.layout is Layout.SIZE:
+    if not options.whole_numbers:
+        return _print_layout(program, options, _header_beside(path))
+    from .packed.notes import describe_integers
+
+    check_whole_inputs(program.model, options.whole_numbers)
+    code = _print_layout(_in_layout_for_inputs(program, options), options, _header_beside(path))
+    return replace(code, notes=(*code.notes, *describe_integers(program.model, options)))
+
+
+def _print_layout(program: Program, options: COptions, header: Path | None) -> Generated:
+    if _is_packed(options):
         from .packed import generate_packed
 
         return generate_packed(program, options, header)
     api = Interface(in_single_precision(program) if options.is_single else program, options)
-    context = {"rules": RulePrinter(api), "reasons": ReasonTables(api)}
+    context: dict[str, object] = {"rules": RulePrinter(api), "reasons": ReasonTables(api)}
+    if options.inputs:
+        from .packed import integer_classifier
+
+        context |= integer_classifier(api)
     tables = generate_speed(api, header, **context) if program.layout is Layout.SPEED else None
     return tables or api.render("c/readable.c.j2", header, **context)
 
 
 def promise(program: Program, options: COptions) -> Promise:
     keeps_labels = False
-    if program.layout is Layout.SIZE and program.model.classes:
+    if _is_packed(options) and program.model.classes:
         from .packed.plan import pack
 
-        keeps_labels = not pack(program, options).leaves.rounds_scores
-    model = as_compiled(program.model, options.leaf_bits)
+        keeps_labels = not pack(
+            _in_layout_for_inputs(program, options), options
+        ).leaves.rounds_scores
+    model = as_compiled(program.model, options.leaf_bits, options.whole_numbers)
     return Promise(model, keeps_labels, rounds_leaves=options.leaf_bits is not None)
+
+
+def _is_packed(options: COptions) -> bool:
+    """Return whether the leaves are bit-packed tables, which need no floating point."""
+    return options.is_for_chips or (options.inputs is not None and not options.widens_inputs)
+
+
+def _in_layout_for_inputs(program: Program, options: COptions) -> Program:
+    """Integer inputs suggest a small chip, on which an ensemble is fastest as branches."""
+    if _is_packed(options) and program.layout is Layout.SPEED:
+        return replace(program, layout=Layout.LATENCY)
+    return program
 
 
 def _header_beside(path: Path | None) -> Path | None:

@@ -4,57 +4,50 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from ...lowering.conditions import Comparison, SplitTest
-from ...lowering.rules import StepKind
+from ...lowering.rules import Rules, StepKind
+from ...lowering.sets import CategorySets
+from ...model import Model
 from ...support.wording import listing
 from .expressions import syntax
 from .interface import Interface
 from .literals import Array, quoted
 
-_INLINE_MEMBERS = 3
+INLINE_MEMBERS = 3
 _NAMED_MEMBERS = 6
 # C99 promises 127 nested blocks, and MSVC stops there. Each `else if` opens two, so the leaves of
 # a deeper tree return instead.
-_MOST_NESTED_LEVELS = 60
+MOST_NESTED_LEVELS = 60
 
 
 class RulePrinter:
-    """Prints the rules of a Program. Templates know it as `rules`."""
+    """This prints the rules of a Program. Templates know it as `rules`."""
 
     def __init__(self, api: Interface) -> None:
         self._api, self._forest, self._syntax = api, api.model.forest, syntax(api.value)
 
     def functions(self, returns_rule: bool = False) -> Iterator[str]:
-        """The body of each tree's function. A leaf adds to the scores, or returns its rule's id."""
-        forest, rules = self._forest, self._api.program.rules
-        tests = [(self._test(test), _reads_row(test)) for test in rules.tests]
-        is_deep = len(forest.levels) > _MOST_NESTED_LEVELS
-        ids = (f"return {leaf + 1};" for leaf in range(forest.n_leaves))
-        additions = (text + "\nreturn;" * is_deep for text in self._additions())
-        leaves = [(text, False) for text in (ids if returns_rule else additions)]
-        printers = _STEPS_WITHOUT_ELSE if is_deep else _STEPS
-        for steps in rules.steps(forest.roots.tolist(), tests, leaves):
-            lines, reads_row = [], False
-            for kind, level, (text, reads) in steps:
-                reads_row |= reads
-                lines.append(printers[kind](text).replace("\n", "\n" + "    " * (level + 1)))
-            yield (("" if reads_row else "\n    (void)x;") + "".join(lines)).removeprefix("\n")
+        """Yield each tree's body. A leaf adds to the scores, or returns its rule's id."""
+        rules = self._api.program.rules
+        ids = (f"return {leaf + 1};" for leaf in range(self._forest.n_leaves))
+        leaves = list(ids if returns_rule else self._additions())
+        return print_trees(rules, list(map(self._test, rules.tests)), leaves, returns_rule)
 
     @cached_property
     def features_read(self) -> set[int]:
-        return {test.feature for test in self._api.program.rules.tests if _reads_row(test)}
+        return {test.feature for test in self._api.program.rules.tests if reads_row(test)}
 
     @cached_property
     def long_sets(self) -> dict[int, Array]:
-        """By number, the members of each set that is too long to be listed in its test."""
+        """The members of each set that is too long to be listed in its test, by its number."""
         api, sets = self._api, self._api.program.rules.sets
         return {
             number: Array.of_floats(sets.members(number, api.model), api.value)
             for number, codes in enumerate(sets.codes)
-            if len(codes) > _INLINE_MEMBERS
+            if len(codes) > INLINE_MEMBERS
         }
 
     def _additions(self) -> Iterator[str]:
-        """For each leaf, the statements that add its values. They leave out zeros."""
+        """Yield the statements that add each leaf's values. They leave out zeros."""
         forest, outputs, count = self._forest, self._api.outputs, self._api.model.n_scores
         are_outputs = len(outputs) == count and not self._api.model.head.members
         scores = [each.name for each in outputs] if are_outputs else range(count)
@@ -64,16 +57,12 @@ class RulePrinter:
             yield "\n".join([f"scores[{scores[at]}] += {value!r};" for at, value in terms])
 
     def _test(self, test: SplitTest) -> str:
-        api, feature = self._api, self._api.model.features[test.feature]
+        api = self._api
         value = f"x[{api.features[test.feature].name}]"
         if test.feature in api.program.span_tables:
             value = f"{api.options.name}_read_{test.feature}({value})"
         text = f"({self._syntax.test(test, value, self._membership)}) {{"
-        if feature.is_number or test.comparison not in (Comparison.IN, Comparison.NOT_IN):
-            return text
-        codes = api.program.rules.sets.codes[test.set]
-        names = listing([quoted(str(feature.categories[code])) for code in codes], _NAMED_MEMBERS)
-        return f"{text} /* {'not ' * (test.comparison is Comparison.NOT_IN)}{names} */"
+        return text + name_categories(test, api.model, api.program.rules.sets)
 
     def _membership(self, test: SplitTest, value: str) -> str:
         api, name, is_in = self._api, self._api.options.name, test.comparison is Comparison.IN
@@ -89,6 +78,33 @@ class RulePrinter:
         return joiner.join(f"{value} {operator} {each}" for each in members)
 
 
+def print_trees(
+    rules: Rules, tests: list[str], leaves: list[str], leaves_return: bool
+) -> Iterator[str]:
+    """Yield the statements of each tree, given the text of each test and of each leaf."""
+    is_deep = len(rules.forest.levels) > MOST_NESTED_LEVELS
+    printers = _STEPS_WITHOUT_ELSE if is_deep else _STEPS
+    ending = "\nreturn;" if is_deep and not leaves_return else ""
+    test_items = list(zip(tests, map(reads_row, rules.tests), strict=True))
+    leaf_items = [(text + ending, False) for text in leaves]
+    for steps in rules.steps(rules.forest.roots.tolist(), test_items, leaf_items):
+        lines, uses_x = [], False
+        for kind, level, (text, reads) in steps:
+            uses_x |= reads
+            lines.append(printers[kind](text).replace("\n", "\n" + "    " * (level + 1)))
+        yield (("" if uses_x else "\n    (void)x;") + "".join(lines)).removeprefix("\n")
+
+
+def name_categories(test: SplitTest, model: Model, sets: CategorySets) -> str:
+    """Return a comment that names the categories of a set, unless they are numbers."""
+    feature = model.features[test.feature]
+    if feature.is_number or test.comparison not in (Comparison.IN, Comparison.NOT_IN):
+        return ""
+    names = [quoted(str(feature.categories[code])) for code in sets.codes[test.set]]
+    negation = "not " * (test.comparison is Comparison.NOT_IN)
+    return f" /* {negation}{listing(names, _NAMED_MEMBERS)} */"
+
+
 _STEPS: dict[int, Callable[[str], str]] = {
     StepKind.IF: lambda test: f"\nif {test}",
     StepKind.ELIF: lambda test: f"\n}} else if {test}",
@@ -101,7 +117,7 @@ _STEPS_WITHOUT_ELSE = _STEPS | {
 }
 
 
-def _reads_row(test: SplitTest) -> bool:
+def reads_row(test: SplitTest) -> bool:
     """A test that gives one answer for every value is printed as a constant."""
     if test.comparison is Comparison.ALWAYS:
         return test.missing is False

@@ -17,6 +17,7 @@ from . import COptions, device
 from .compiler import compile_library
 from .isolation import call_isolated
 from .library import Library, writable
+from .literals import numpy_type
 from .running import declared_by, encode_rows, header_constants, include_flags
 
 _PATIENCE_SECONDS = 20.0
@@ -45,13 +46,14 @@ def _call_all(path: Path, job: Job[COptions], other_precision: str) -> list[Outc
     library, model, name = Library(path), job.model, job.options.name
     declared = _declared(library, job, other_precision)
     rows, errors = encode_rows(job, partial(_encode, library))
+    value = numpy_type(job.options.value_type)
 
     def each(function: str, dtype: Any, *shape: int) -> NDArray[Any]:
         out = np.full((len(rows), *shape), -1 if dtype is np.long else np.nan, dtype)
         library.over_rows(f"treecompile_each_{function}")(rows, out)
         return out
 
-    outputs = each("predict", rows.dtype, model.n_outputs)
+    outputs = each("predict", value, model.n_outputs)
     outcomes = [
         Outcome(f"{name}_predict", outputs.astype(float), errors=errors, declared=declared),
         Outcome(f"{name}_predict_batch", _in_batches(library, job, rows).astype(float)),
@@ -59,7 +61,7 @@ def _call_all(path: Path, job: Job[COptions], other_precision: str) -> list[Outc
     if model.classes:
         outcomes.append(Outcome(f"{name}_classify", class_indices=each("classify", np.long)))
     if job.options.gives_scores(model):
-        scores = each("score", rows.dtype, model.n_scores)
+        scores = each("score", value, model.n_scores)
         outcomes.append(Outcome(f"{name}_predict_score", scores=scores.astype(float)))
     if job.options.reasons and model.forest.n_trees == 1:
         ids = each("rule", np.long)
@@ -76,7 +78,7 @@ def _contributions(library: Library, job: Job[COptions], rows: NDArray[Any]) -> 
     model, name = job.model, job.options.name
 
     def call(function: str, *shape: int) -> NDArray[Any]:
-        out = np.full((len(rows), *shape), np.nan, "f4" if job.options.is_single else "f8")
+        out = np.full((len(rows), *shape), np.nan, numpy_type(job.options.value_type))
         library.over_rows(function)(rows, out)
         return job.spread(out)
 
@@ -118,9 +120,9 @@ def _encode(
 
 
 def _in_batches(library: Library, job: Job[COptions], rows: NDArray[Any]) -> NDArray[Any]:
-    """A few short batches, which take other paths through the code, and then all the rest."""
+    """Score a few short batches, which take other paths through the code, and then all the rest."""
     predict_batch = library.over_rows(f"{job.options.name}_predict_batch")
-    out = np.full((len(rows), job.model.n_outputs), np.nan, rows.dtype)
+    out = np.full((len(rows), job.model.n_outputs), np.nan, numpy_type(job.options.value_type))
     ends = np.cumsum(_SHORT_BATCHES)
     ends = ends[ends <= len(rows) // 2]
     for batch, answers in zip(np.split(rows, ends), np.split(out, ends), strict=True):

@@ -9,21 +9,24 @@ from numpy.typing import NDArray
 from ...model import ColumnType
 from ...support.errors import ExecutionError
 from ..job import Declared, Job
-from .literals import identifiers
+from .literals import identifiers, numpy_type
 
 EncodeCells = Callable[[int, list[str | None]], tuple[NDArray[Any], NDArray[Any]]]
 """From a column's position and cells, it gives their values and whether each was refused."""
 
 
 def include_flags(job: Job[Any]) -> list[str]:
-    """Deployed code finds its header beside it."""
+    """Return the flags with which deployed code finds the header beside it."""
     return [] if job.code_path is None else [f"-I{job.code_path.absolute().parent}"]
 
 
 def encode_rows(job: Job[Any], encode: EncodeCells) -> tuple[NDArray[Any], dict[int, str]]:
-    """The rows, with their text read by the code, and a message for each row that it refuses."""
+    """Return the rows, with their text read by the code, and a message for each refused row."""
+    rows = np.array(job.rows, order="C")
+    if whole := job.options.whole_numbers:  # only a column that no split reads can be out of range
+        rows = np.where(np.isnan(rows), whole.start - 1, rows.clip(whole[0], whole[-1]))
     with np.errstate(over="ignore", under="ignore"):
-        rows = np.array(job.rows, np.float32 if job.options.is_single else np.float64, order="C")
+        rows = rows.astype(numpy_type(job.options.input_type))
     function, errors = f"{job.options.name}_encode", {}
     for index, column in enumerate(job.model.columns):
         cells: dict[int, Any] = {}
@@ -43,7 +46,7 @@ def encode_rows(job: Job[Any], encode: EncodeCells) -> tuple[NDArray[Any], dict[
 
 
 def header_constants(job: Job[Any]) -> dict[str, int]:
-    """The constants that a caller may use, each with its right value."""
+    """Return the constants that a caller may use, each with its right value."""
     model, prefix = job.model, job.options.name.upper()
     constants = {f"{prefix}_N_FEATURES": len(model.columns), f"{prefix}_N_OUTPUTS": model.n_outputs}
     enums = [_enum(job, "FEATURE", model.column_names), _enum(job, "CLASS", model.classes)]
@@ -58,7 +61,7 @@ def header_constants(job: Job[Any]) -> dict[str, int]:
 
 
 def declared_by(job: Job[Any], found: Mapping[str, int]) -> Declared:
-    """The order of the columns and the classes, from the values of the code's constants.
+    """Find the order of the columns and the classes from the values of the code's constants.
 
     Any other wrong constant is an error at once, because rows and results might not fit.
     """

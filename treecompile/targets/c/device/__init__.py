@@ -23,7 +23,7 @@ def run(job: Job[COptions]) -> list[Outcome]:
     if options.reasons or options.top:
         problem = f"{named('device')} does not check reasons"
         raise OptionError(f"{problem}: verify those without it", "device")
-    calls = Calls(name, options.is_single, len(model.columns), model.n_outputs)
+    calls = Calls(name, options.input_type, options.value_type, len(model.columns), model.n_outputs)
     # The cross compiler checks the constants, so that nothing has to be read back from the device.
     constants = header_constants(job)
     checks = [f"typedef char {x}_must_be_{y}[{x} == {y} ? 1 : -1];\n" for x, y in constants.items()]
@@ -39,7 +39,7 @@ def run(job: Job[COptions]) -> list[Outcome]:
         # A program that only classifies links less, so each function has its own figures.
         outcomes: list[Outcome] = []
         for function in ["classify", "predict"] if model.classes else ["predict"]:
-            firmware.stack = 0
+            firmware.stack, firmware.work = 0, []
             classes = firmware.classify(rows).astype(np.int64) if function == "classify" else None
             outputs = firmware.predict(rows) if classes is None else None
             flash, ram = firmware.footprint(function)
@@ -51,7 +51,8 @@ def run(job: Job[COptions]) -> list[Outcome]:
                 )
             title = (
                 f"{name}_{function} on {device.name} under {device.emulator} "
-                f"({flash:,} bytes of flash, {ram:,} of static RAM, {firmware.stack:,} of stack)"
+                f"({flash:,} bytes of flash, {ram:,} of static RAM, {firmware.stack:,} of stack; "
+                f"{_describe_work(firmware, job.data_rows)})"
             )
             outcomes.append(Outcome(title, outputs, classes, errors=errors, declared=declared))
 
@@ -61,3 +62,10 @@ def run(job: Job[COptions]) -> list[Outcome]:
             answered = np.arange(len(rows)) < count
             outcomes.append(Outcome(f"{name}_predict_batch", outputs, answered=answered))
         return outcomes
+
+
+def _describe_work(firmware: Firmware, data_rows: int) -> str:
+    """Probes seek out rare paths, so the mean is over the user's rows if there are any."""
+    mean = np.mean(firmware.work[: data_rows or None])
+    rows = "the data" if data_rows else "the probes"
+    return f"mean {mean:,.0f} {firmware.device.work} on {rows}, worst {max(firmware.work):,}"

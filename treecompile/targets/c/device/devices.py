@@ -24,9 +24,10 @@ class Device:
     ram: int
     work: str
     """What the device's timer measures."""
-    work_a_tick: float
+    work_a_tick: float = 1
 
     def program(self, name: str) -> str:
+        """Return the path of one of the device's programs, or say how to install it."""
         if path := shutil.which(name):
             return path
         device = named("device", self.name)
@@ -36,7 +37,7 @@ class Device:
 # QEMU then takes 2**7 ns an instruction, so that a timer counts instructions.
 _QEMU = ("qemu-system-arm", "-nographic", "-nic", "none", "-semihosting", "-icount", "shift=7")
 _NS_AN_INSTRUCTION = 2**7
-_ARM_FLASH, _ARM_RAM = 4 * 2**20, 256 * 2**10
+_FLASH, _RAM = 4 * 2**20, 256 * 2**10  # of every board that QEMU emulates
 
 
 def _cortex(name: str, flags: tuple[str, ...], board: tuple[str, ...], megahertz: int) -> Device:
@@ -49,8 +50,8 @@ def _cortex(name: str, flags: tuple[str, ...], board: tuple[str, ...], megahertz
         emulator="QEMU",
         command=(*_QEMU, *board, "-kernel"),
         packages="gcc-arm-none-eabi, libnewlib-arm-none-eabi and qemu-system-arm",
-        flash=_ARM_FLASH,
-        ram=_ARM_RAM,
+        flash=_FLASH,
+        ram=_RAM,
         work="instructions",
         work_a_tick=1000 / megahertz / _NS_AN_INSTRUCTION,
     )
@@ -58,9 +59,11 @@ def _cortex(name: str, flags: tuple[str, ...], board: tuple[str, ...], megahertz
 
 _ROOMY_MICROBIT = (
     *("-M", "microbit"),
-    *("-global", f"nrf51-soc.flash-size={_ARM_FLASH}"),
-    *("-global", f"nrf51-soc.sram-size={_ARM_RAM}"),
+    *("-global", f"nrf51-soc.flash-size={_FLASH}"),
+    *("-global", f"nrf51-soc.sram-size={_RAM}"),
 )
+
+_RISCV_MEMORY = {"flash": 2**31, "flash_size": _FLASH, "ram": 2**31 + _FLASH, "ram_size": _RAM}
 
 DEVICES = {
     device.name: device
@@ -79,7 +82,22 @@ DEVICES = {
             flash=256 * 2**10,
             ram=8 * 2**10,
             work="cycles",
-            work_a_tick=64,
+        ),
+        Device(
+            "riscv32",
+            family="riscv",
+            toolchain="riscv64-unknown-elf-",
+            flags=("-march=rv32imc", "-mabi=ilp32", "--specs=picolibc.specs"),  # as an ESP32-C3
+            link_flags=tuple(f"-Wl,--defsym=__{key}={x}" for key, x in _RISCV_MEMORY.items()),
+            emulator="QEMU",
+            command=(
+                *("qemu-system-riscv32", "-nographic", "-nic", "none", "-icount", "shift=0"),
+                *("-M", "virt", "-bios", "none", "-kernel"),
+            ),
+            packages="gcc-riscv64-unknown-elf, picolibc-riscv64-unknown-elf and qemu-system-misc",
+            flash=_FLASH,
+            ram=_RAM,
+            work="instructions",
         ),
     )
 }

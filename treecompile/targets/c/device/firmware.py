@@ -14,6 +14,7 @@ from ....support.files import write_file
 from ....support.options import named
 from ...rendering import render
 from ..compiler import first_error, run_program
+from ..literals import numpy_type
 from .devices import Device
 
 _FLAGS = ("-std=c99", "-Os", "-ffunction-sections", "-fdata-sections")
@@ -25,13 +26,15 @@ class Calls(NamedTuple):
     """The interface that the code is expected to have."""
 
     name: str
-    is_single: bool
+    input_type: str
+    value_type: str
+    """The C type of the outputs."""
     n_columns: int
     n_outputs: int
 
 
 class Footprint(NamedTuple):
-    """Both sizes are in bytes."""
+    """The memory that a program takes, in bytes."""
 
     flash: int
     ram: int
@@ -46,17 +49,16 @@ class Firmware:
         self.device, self.calls, self.folder = device, calls, folder
         self.stack = 0
         """The most bytes that any call so far has used."""
-        self.work: list[float] = []
+        self.work: list[int] = []
         """The instructions or cycles of each call so far."""
         self._longest_text = 0
-        self._value = np.dtype("<f4" if calls.is_single else "<f8")
         device.program(device.command[0])
         write_file(folder / "model.c", code + self._render("shape.c.j2"))
         write_file(folder / "link.ld", self._render("link.ld.j2"))
         self._compile(*flags, "-c", "model.c")
 
     def footprint(self, function: str) -> Footprint:
-        """What a program that calls "classify" or "predict" takes beyond an empty one."""
+        """Return what a program that calls "classify" or "predict" takes beyond an empty one."""
         full, empty = (self._link("caller.c.j2", function=each) for each in (function, None))
         return Footprint(full.flash - empty.flash, full.ram - empty.ram)
 
@@ -64,30 +66,32 @@ class Firmware:
         return np.frombuffer(self._call([b"C" + row for row in self._packed(rows)], 2), "<i2")
 
     def predict(self, rows: NDArray[Any]) -> NDArray[Any]:
-        return self._values([b"P" + row for row in self._packed(rows)], self.calls.n_outputs)
+        commands = [b"P" + row for row in self._packed(rows)]
+        return self._values(commands, self.calls.n_outputs, self.calls.value_type)
 
     def predict_pairs(self, rows: NDArray[Any]) -> NDArray[Any]:
-        """Through `predict_batch`, two rows a call."""
-        pairs = self._packed(rows.reshape(-1, 2 * self.calls.n_columns))
-        outputs = self._values([b"B" + pair for pair in pairs], 2 * self.calls.n_outputs)
+        """Score the rows through `predict_batch`, two in each call."""
+        commands = [b"B" + x for x in self._packed(rows.reshape(-1, 2 * self.calls.n_columns))]
+        outputs = self._values(commands, 2 * self.calls.n_outputs, self.calls.value_type)
         return outputs.reshape(len(rows), -1)
 
     def encode(self, column: int, cells: list[str | None]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Each cell's value, and whether it was refused. The byte 0xff stands for NULL."""
+        """Return each cell's value, and whether it was refused. The byte 0xff stands for NULL."""
         texts = [b"\xff" if cell is None else cell.encode() for cell in cells]
         self._longest_text = max(map(len, texts))
-        answers = self._values([b"T" + struct.pack("<H", column) + x + b"\0" for x in texts], 2)
+        commands = [b"T" + struct.pack("<H", column) + text + b"\0" for text in texts]
+        answers = self._values(commands, 2, self.calls.input_type)
         return answers[:, 0], answers[:, 1]
 
     def self_test(self) -> int:
         return int.from_bytes(self._call([b"S"], 2), "little")
 
     def _packed(self, rows: NDArray[Any]) -> list[bytes]:
-        return [row.tobytes() for row in rows.astype(self._value)]
+        return [row.tobytes() for row in rows.astype(numpy_type(self.calls.input_type))]
 
-    def _values(self, commands: list[bytes], count: int) -> NDArray[Any]:
-        answers = self._call(commands, count * self._value.itemsize)
-        return np.frombuffer(answers, self._value).reshape(-1, count).astype(np.float64)
+    def _values(self, commands: list[bytes], count: int, c_type: str) -> NDArray[Any]:
+        answers = self._call(commands, count * numpy_type(c_type).itemsize)
+        return np.frombuffer(answers, numpy_type(c_type)).reshape(-1, count).astype(np.float64)
 
     def _call(self, commands: list[bytes], answer_size: int) -> bytes:
         """Run commands of one kind. Each is answered by its result and the timer's count."""
@@ -101,12 +105,13 @@ class Firmware:
                 raise ExecutionError(f"the code crashed on {self.device.name}")
             records = np.frombuffer(reply[:-4], f"V{answer_size},<u4")
             answers.append(records["f0"].tobytes())
-            self.work += (records["f1"] * self.device.work_a_tick).tolist()
+            self.work += np.rint(records["f1"] * self.device.work_a_tick).astype(int).tolist()
             self.stack = max(self.stack, int.from_bytes(reply[-4:], "little"))
         return b"".join(answers)
 
     def _link_harness(self, script: list[bytes]) -> Footprint:
-        (self.folder / "script.bin").write_bytes(b"".join(script) + b"\0")
+        commands = b"".join(script)  # zeros end them, and keep the code that follows aligned
+        (self.folder / "script.bin").write_bytes(commands + bytes(4 - len(commands) % 4))
         return self._link("harness.c.j2", command=chr(script[0][0]), longest=self._longest_text)
 
     def _emulate(self, script: list[bytes]) -> bytes:
@@ -141,11 +146,11 @@ class Firmware:
                 f"use {named('optimize', 'size')}, or a smaller model"
             )
         cause = first_error(status, output)
-        if "treecompile_shape" in cause:
+        if "checks that verify appends" in cause:
             calls = self.calls
             cause = (
-                f"it does not take {calls.n_columns} columns and give {calls.n_outputs} outputs "
-                f"in {'single' if calls.is_single else 'double'} precision"
+                f"it does not take {calls.n_columns} columns of {calls.input_type} and give "
+                f"{calls.n_outputs} outputs of {calls.value_type}"
             )
         raise ExecutionError(f"the C code does not compile for {device.name}: {cause}")
 

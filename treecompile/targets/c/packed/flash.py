@@ -1,12 +1,14 @@
-"""Checking that a packed model fits a budget of flash, and saying what to shrink if not."""
+"""Fitting a model into a budget of flash, and saying what to shrink if that cannot be done."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+import numpy as np
+
 from ....lowering.layout import Layout
 from ....lowering.program import Program, lower
-from ....model import Model
+from ....model import NONE, Model
 from ....model.expressions import parts
 from ....support.errors import UnsupportedError
 from ....support.options import named
@@ -14,31 +16,42 @@ from .. import COptions
 from ..formulas import flash_bytes
 from .bit_tables import total_size
 from .plan import PackedModel, pack
+from .pruning import Branches, lowest_price
 
 # The bytes of code, with its library routines. Each figure is a little over the most that GCC made
-# at -Os for Cortex-M0, Cortex-M4 or AVR.
-_CLASSIFY = {"labels": 500, "fixed_point": 850, "floats": 1500, "shares": 2900}
+# at -Os for any of the emulated chips.
+_CLASSIFY = {"labels": 500, "fixed_point": 850, "recount": 1950}
 _CATEGORIES, _SELF_TEST = 450, 500
-_PREDICT = {"floats": 1200, "fixed_point": 1500, "shares": 2000, "doubles": 3000}
-_DIVISION, _LINK = 1000, 3100  # in single precision
+_PREDICT = {"floats": 1550, "fixed_point": 1850, "recount": 2300, "doubles": 4200}
+_DIVISION, _LINK = 1000, 3350  # in single precision
 _DOUBLE_FACTOR = 3
 _OPERATION = 24  # for each term of a head that has members or adjustments
+_BRANCH = {16: 12, 32: 24}  # by the bits of an input
+_SET_BRANCH, _EXIT, _TREE, _FEATURE = 24, 6, 24, 16
+
+
+def flash_needed(plan: PackedModel) -> int:
+    """Return a bound on the flash of a program that calls `classify`, or else `predict`."""
+    return sum(_tables_and_code(plan))
 
 
 def packed_flash(model: Model) -> int:
     """Return the least `max_flash` at which `build` accepts the model in the size layout."""
-    program = lower(model, Layout.SIZE)
-    plan = pack(program, COptions(optimize=Layout.SIZE))
-    return sum(_flash_needed(plan)) + sum(flash_bytes(program.derivation))
+    return flash_needed(pack(lower(model, Layout.SIZE), COptions(optimize=Layout.SIZE)))
 
 
-def check_flash(plan: PackedModel, program: Program, options: COptions) -> None:
-    """Refuse a model unless a program that calls `classify`, or else `predict`, has room for it."""
+def fit_flash(plan: PackedModel, program: Program, options: COptions) -> PackedModel:
+    """Return the plan with as many branches as `max_flash` has room for, or refuse the model."""
     if (budget := options.max_flash) is None:
-        return
-    tables, code = map(sum, zip(_flash_needed(plan), flash_bytes(program.derivation), strict=True))
-    if tables + code <= budget:
-        return
+        return plan
+    price = lowest_price(lambda price: flash_needed(plan.at_price(price)) <= budget)
+    if flash_needed(fitted := plan.at_price(price)) > budget:
+        raise _refusal(fitted, program, options, budget)
+    return fitted
+
+
+def _refusal(plan: PackedModel, program: Program, options: COptions, budget: int) -> Exception:
+    tables, code = _tables_and_code(plan)
     remedies = list(islice(_options_that_fit(program, options, budget), 1))
     n_leaves = plan.model.forest.n_leaves
     fewer = n_leaves * (budget - code) // max(tables, 1)
@@ -47,23 +60,26 @@ def check_flash(plan: PackedModel, program: Program, options: COptions) -> None:
         if fewer > 1
         else "allow more flash"
     )
-    if tables < budget:
+    if tables < budget and program.layout is Layout.SIZE:
         remedies.append(f"measure the code for your chip, with verify and {named('device')}")
-    raise UnsupportedError(
+    return UnsupportedError(
         f"the tables take {tables:,} bytes and the code up to {code:,}, "
         f"but {named('max_flash')} is {budget:,}: {', or '.join(remedies)}",
         "max_flash",
     )
 
 
-def _flash_needed(plan: PackedModel) -> tuple[int, int]:
-    """The bytes of the tables that such a program links, and an allowance for its code."""
+def _tables_and_code(plan: PackedModel) -> tuple[int, int]:
+    """Return the bytes of the tables that such a program links, and an allowance for its code."""
     scorer, decider, _ = plan.leaves
-    tables, code = plan.model_tables, _CATEGORIES if plan.splits.intervals else 0
+    lookups, code = flash_bytes(plan.program.derivation)
+    code += _CATEGORIES if plan.splits.intervals else 0
+    if branches := plan.quick_branches or plan.branches:
+        code += _branch_bytes(branches, plan)
     if decider:
-        code += _CLASSIFY[decider.kind]
+        code += _CLASSIFY[decider.kind] + (0 if plan.program.single else _PREDICT["floats"])
         if not plan.self_test:
-            return total_size(plan.splits.tables + decider.tables), code
+            return lookups + total_size(plan.split_tables + decider.tables), code
     model = plan.model
     arithmetic = model.computation.operations - {"variable", "item", "vector", "subtract"}
     finish = _LINK if arithmetic else _DIVISION if model.divisor > 1 else 0
@@ -73,22 +89,32 @@ def _flash_needed(plan: PackedModel) -> tuple[int, int]:
         number_bytes = 8 if scorer.kind == "doubles" else 4
         code += sum(_OPERATION for step in steps for _ in parts(step))
         code += sum(2 * number_bytes * len(curve.xs) for curve in curves)
-    return total_size(tables), code + (_SELF_TEST if plan.self_test else 0)
+    return lookups + total_size(plan.model_tables), code + (_SELF_TEST if plan.self_test else 0)
+
+
+def _branch_bytes(branches: Branches, plan: PackedModel) -> int:
+    top, bits = branches.top, plan.splits.keys.bits
+    answers = branches.answers[branches.forest.leaves_before[branches.exits]]
+    in_memory = plan.ballot is not None and not plan.ballot.is_duel
+    additions = np.count_nonzero(answers, axis=1).clip(min=1).sum() * (1.5 if in_memory else 1)
+    size = _BRANCH[bits] * top.splits.size + _EXIT * (int(additions) + len(branches.cuts))
+    size += _SET_BRANCH * int((top.category_set != NONE).sum())
+    return size + _TREE * top.n_trees + _FEATURE * len(top.used_features)
 
 
 def _options_that_fit(program: Program, options: COptions, budget: int) -> Iterator[str]:
-    """The option that loses least comes first."""
+    """Yield the options that would make the model fit. The one that loses least comes first."""
     if not options.is_single:
         yield f"try {named('precision', 'single')}"
         return
-    trials = (
-        {f"drop {named('self_test')}": replace(options, self_test=False)}
-        if options.self_test
-        else {}
-    )
-    trials |= {
-        f"use {named('leaf_bits', bits)}": replace(options, leaf_bits=bits) for bits in (16, 8)
-    }
+    trials, size = {}, named("optimize", Layout.SIZE)
+    if program.layout is not Layout.SIZE:
+        trials[f"use {size}"] = options
+    if options.self_test:
+        trials[f"drop {named('self_test')}"] = replace(options, self_test=False)
+    for bits in 16, 8:
+        trials[f"use {named('leaf_bits', bits)}"] = replace(options, leaf_bits=bits)
     for remedy, trial in trials.items():
-        if (size := sum(_flash_needed(pack(program, trial)))) <= budget:
-            yield f"{remedy} ({size:,} bytes in all)"
+        if (needed := flash_needed(pack(replace(program, layout=Layout.SIZE), trial))) <= budget:
+            is_implied = program.layout is Layout.SIZE or trial is options
+            yield f"{remedy}{'' if is_implied else f' with {size}'} ({needed:,} bytes in all)"

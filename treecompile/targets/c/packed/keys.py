@@ -1,4 +1,4 @@
-"""A key is an unsigned integer that sorts as its number does. NaN has the key 0."""
+"""A key is an unsigned integer that sorts as its number does. A missing value has the key 0."""
 
 from dataclasses import dataclass
 
@@ -16,9 +16,10 @@ class FloatKeys:
 
     lowest, highest = _ZERO_KEY - 0x7F800000, _ZERO_KEY + 0x7F800000  # the infinities
     tables: tuple[BitTable, ...] = ()
+    bits = 32
 
     def of(self, values: Floats) -> Ints:
-        """Both zeros have one key."""
+        """Return the key of each value. Both zeros have one key."""
         magnitude = np.abs(values).astype(np.float32).view(np.uint32).astype(np.int64)
         return np.where(values < 0, _ZERO_KEY - magnitude, _ZERO_KEY + magnitude)
 
@@ -33,7 +34,7 @@ class RankKeys:
 
     edges: Floats
     """The thresholds and the ends of spans, in ascending order. The last is infinity."""
-    lowest = 1
+    lowest, bits = 1, 32
 
     @classmethod
     def for_model(cls, model: Model) -> "RankKeys":
@@ -60,4 +61,29 @@ class RankKeys:
         return self.edges[keys - 1]
 
 
-PackedKeys = FloatKeys | RankKeys
+@dataclass(frozen=True)
+class IntegerKeys:
+    """An integer's distance from the lowest of its type, which stands for a missing value."""
+
+    whole_numbers: range
+    lowest = 1
+    tables: tuple[BitTable, ...] = ()
+
+    @property
+    def highest(self) -> int:
+        return len(self.whole_numbers)
+
+    @property
+    def bits(self) -> int:
+        return self.highest.bit_length()
+
+    def of(self, values: Floats) -> Ints:
+        """Return the key of the highest input that is at most each value, or 0 if there is none."""
+        end = self.whole_numbers.stop
+        return np.floor(values).clip(-end, end - 1).astype(np.int64) + end
+
+    def values(self, keys: Ints) -> Floats:
+        return (keys - self.whole_numbers.stop).astype(np.float64)
+
+
+PackedKeys = FloatKeys | RankKeys | IntegerKeys

@@ -10,7 +10,7 @@ from ....support.arrays import Floats, Ints
 from .bit_tables import BitTable
 from .fixed_point import FixedPointLeaves, as_fine_as_floats
 from .proof import proven_votes
-from .shares import ShareLeaves, is_soft_vote, pack_shares
+from .recount import RecountLeaves, is_soft_vote
 from .vectors import LeafVectors, pack_vectors
 
 
@@ -20,8 +20,6 @@ class FloatLeaves:
 
     vectors: LeafVectors
     bases: BitTable
-    cutoff: int
-    """The head's cutoff times the divisor, so that the sum can be compared with it."""
     kind = "floats"
 
     @property
@@ -52,8 +50,9 @@ class LabelLeaves:
 
 
 class PackedLeaves(NamedTuple):
-    scorer: DoubleLeaves | FloatLeaves | FixedPointLeaves | ShareLeaves
-    decider: LabelLeaves | FloatLeaves | FixedPointLeaves | ShareLeaves | None = None
+    scorer: DoubleLeaves | FloatLeaves | FixedPointLeaves | RecountLeaves
+    decider: LabelLeaves | FixedPointLeaves | RecountLeaves | None = None
+    """It gives the class with integers alone. Without it, the class comes from the scores."""
     rounds_scores: bool = False
     """Whether the class is chosen from rounded scores, so that a near tie can go either way."""
 
@@ -64,44 +63,44 @@ class PackedLeaves(NamedTuple):
         )
 
 
-def pack_leaves(model: Model, step: float | None) -> PackedLeaves:
-    """If a `step` is given, the model's leaves are already whole multiples of it."""
+def pack_leaves(model: Model, step: float | None = None, is_exact: bool = True) -> PackedLeaves:
+    """Pack the leaves for single precision.
+
+    If a `step` is given, they are already whole multiples of it. Unless `is_exact`, a boosted
+    model's class may come from sums that are only as precise as floats, which saves flash.
+    """
     compares_scores = model.computation.compares_scores
     if step is not None:
         narrow = FixedPointLeaves("leaves", model, step)
         decider = narrow if model.classes and compares_scores else None
         return PackedLeaves(narrow, decider, rounds_scores=not compares_scores)
+    steps = as_fine_as_floats(model) if model.forest.n_trees > 1 else None
     if not model.classes:
-        return PackedLeaves(_floats(model))
-    if model.forest.n_trees > 1 and not (model.head.is_plain and compares_scores):
+        return PackedLeaves(steps if steps and steps.is_exact else _floats(model))
+    recount = RecountLeaves(model)
+    if model.forest.n_trees > 1 and not compares_scores:
         # Calibration makes ties common, and only the source's own arithmetic breaks them its way.
-        return pack_doubles(model)
-
-    steps = as_fine_as_floats(model)
-    if steps and steps.is_exact and model.forest.n_trees > 1:
+        return PackedLeaves(pack_doubles(model))
+    if steps and steps.is_exact:
         return PackedLeaves(steps, steps)
-    shares = pack_shares(model) if is_soft_vote(model) else None
-    scorer = shares if shares and shares.counts is not None else None
+    if steps and not (is_exact or is_soft_vote(model)) and model.head.is_plain:
+        return PackedLeaves(steps, steps, rounds_scores=True)
+
+    scorer = recount if recount.counts is not None and not any(model.base) else _floats(model)
     if model.forest.n_trees == 1:
         labels = BitTable("labels", {"label": model.class_indices(model.leaf_scores())})
-        return PackedLeaves(scorer or _floats(model), LabelLeaves([labels]))
-    if shares is None:
-        rounded = steps or _floats(model)
-        return PackedLeaves(rounded, rounded, rounds_scores=True)
-    votes = None if model.computation.cutoff else proven_votes(model)
-    return PackedLeaves(scorer or _floats(model), votes or shares)
+        return PackedLeaves(scorer, LabelLeaves([labels]))
+    return PackedLeaves(scorer, (recount.rough and proven_votes(model)) or recount)
 
 
-def pack_doubles(model: Model) -> PackedLeaves:
-    """In double precision the class is chosen from the scores, as in the other layouts."""
+def pack_doubles(model: Model) -> DoubleLeaves:
     values = model.forest.leaf_values
     numbers, places = np.unique(values, return_inverse=True)
-    scorer = DoubleLeaves(
+    return DoubleLeaves(
         pack_vectors("leaves", places.reshape(values.shape)),
         BitTable.of_doubles("number", numbers),
         BitTable.of_doubles("base", np.array(model.base)),
     )
-    return PackedLeaves(scorer)
 
 
 def float_bits(values: Floats) -> Ints:
@@ -111,6 +110,4 @@ def float_bits(values: Floats) -> Ints:
 
 def _floats(model: Model) -> FloatLeaves:
     bases = BitTable("bases", {"base": float_bits(np.array(model.base, dtype=np.float64))})
-    score, _ = model.computation.cutoff or (0.0, False)
-    cutoff = float_bits(np.array([score * model.divisor])).item()
-    return FloatLeaves(pack_vectors("leaves", float_bits(model.forest.leaf_values)), bases, cutoff)
+    return FloatLeaves(pack_vectors("leaves", float_bits(model.forest.leaf_values)), bases)

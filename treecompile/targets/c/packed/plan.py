@@ -4,17 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ....lowering.layout import Layout
 from ....lowering.precision import in_single_precision, leaf_step
 from ....lowering.program import Program
 from ....model import Model
 from .. import COptions
 from ..words import WordLists
+from .ballot import Ballot
 from .bit_tables import BitTable
 from .leaves import LabelLeaves, PackedLeaves, pack_doubles, pack_leaves
+from .pruning import Branches
 from .self_test import SelfTest, pack_self_test
-from .shares import with_base_as_trees
 from .splits import PackedSplits, pack_splits
 
+_MOST_QUICK_BRANCHES = 6000  # they are in one function, and a longer one is slow to compile
 _AVR_ARRAY_BYTES = 2**15 - 1
 _AVR_NEAR_BYTES = 2**16 - 2**9  # what pgm_read can reach, after the interrupt vectors
 
@@ -24,16 +27,48 @@ class PackedModel:
     model: Model
     """The model before any rounding."""
     program: Program
-    """What the code computes."""
+    """The program that the code computes."""
     splits: PackedSplits
     leaves: PackedLeaves
     words: list[BitTable]
     self_test: SelfTest | None
+    branches: Branches | None = None
+    """The code that finds the leaves for the scores. Without it, the tables are walked."""
+    ballot: Ballot | None = None
+    quick_branches: Branches | None = None
+    """The code of `classify`, which gives the ballot's votes or a single tree's class."""
+
+    @property
+    def walks_trees(self) -> bool:
+        """Whether some function walks whole trees in the tables."""
+        return bool(self.ballot) or not self.branches
+
+    @property
+    def cut_tables(self) -> list[BitTable]:
+        quick = self.quick_branches.cut_tables("quick") if self.quick_branches else []
+        return quick + (self.branches.cut_tables("leaf") if self.branches else [])
+
+    @property
+    def node_tables(self) -> list[BitTable]:
+        if self.walks_trees:
+            return [self.splits.trees, *self.splits.nodes]
+        return self.splits.nodes if self.cut_tables else []
+
+    @property
+    def split_tables(self) -> list[BitTable]:
+        return self.node_tables + self.splits.shared_tables + self.cut_tables
 
     @property
     def model_tables(self) -> list[BitTable]:
-        """The most that a program links if it scores rows, but parses no text."""
-        return self.splits.tables + self.leaves.tables + self.self_test_tables
+        """The tables that a program links if it scores rows, but parses no text."""
+        return self.split_tables + self.leaves.tables + self.self_test_tables
+
+    def at_price(self, price: float) -> "PackedModel":
+        """Prune the branches of the function that a budget is for, and drop any others."""
+        if self.quick_branches:
+            quick = replace(self.quick_branches, price=price)
+            return replace(self, branches=None, quick_branches=quick)
+        return replace(self, branches=self.branches and replace(self.branches, price=price))
 
     @property
     def self_test_tables(self) -> list[BitTable]:
@@ -65,20 +100,38 @@ class PackedModel:
 
 
 def pack(program: Program, options: COptions) -> PackedModel:
-    model, bits, words = program.model, options.leaf_bits, _pack_words(program.model)
-    if not options.is_single:
-        return PackedModel(model, program, pack_splits(model), pack_doubles(model), words, None)
-    if bits is None and model.forest.n_trees > 1:
-        model = with_base_as_trees(model)
-    single = in_single_precision(replace(program, model=model), bits)
-    return PackedModel(
+    model, bits, whole_numbers = program.model, options.leaf_bits, options.whole_numbers
+    if options.is_single:
+        program = in_single_precision(program, bits, whole_numbers)
+        is_exact = program.layout is not Layout.SIZE and not model.source.float32_sums
+        leaves = pack_leaves(program.model, leaf_step(model, bits) if bits else None, is_exact)
+    else:
+        has_decider = (whole_numbers or program.layout is Layout.LATENCY) and model.classes[1:]
+        decider = pack_leaves(model).decider if has_decider else None
+        leaves = PackedLeaves(pack_doubles(model), decider)
+    plan = PackedModel(
         model,
-        single,
-        pack_splits(single.model, single=True),
-        pack_leaves(single.model, leaf_step(model, bits) if bits else None),
-        words,
-        pack_self_test(single.model) if options.self_test else None,
+        program,
+        pack_splits(program.model, options.is_single, whole_numbers),
+        leaves,
+        _pack_words(model),
+        pack_self_test(program.model, whole_numbers) if options.self_test else None,
     )
+    return plan if program.layout is Layout.SIZE else _with_branches(plan)
+
+
+def _with_branches(plan: PackedModel) -> PackedModel:
+    program, forest = plan.program, plan.splits.model.forest
+    everyone = np.ones(forest.n_trees)
+    plan = replace(plan, branches=Branches(forest, np.arange(forest.n_leaves)[:, None], everyone))
+    if program.layout is Layout.READABLE or not plan.leaves.decider or len(plan.model.classes) < 2:
+        return plan
+    ballot = Ballot(program.model) if forest.n_trees > 1 else None
+    if ballot:
+        quick = Branches(forest, ballot.votes, ballot.shares_of_rows)
+    else:
+        quick = Branches(forest, np.array(program.leaf_answers[0])[:, None], everyone)
+    return replace(plan, ballot=ballot, quick_branches=quick.at_most(_MOST_QUICK_BRANCHES))
 
 
 def _pack_words(model: Model) -> list[BitTable]:

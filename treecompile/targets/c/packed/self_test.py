@@ -12,7 +12,7 @@ from ....model.intervals import Interval
 from ....support.arrays import Bools, Floats, Ints
 from ....support.doubles import to_float32
 from .bit_tables import BitTable
-from .keys import FloatKeys
+from .keys import FloatKeys, IntegerKeys
 from .leaves import float_bits
 
 _ROWS = 8
@@ -26,15 +26,21 @@ class SelfTest:
     tables: list[BitTable]
 
 
-def pack_self_test(model: Model) -> SelfTest:
-    rows = to_float32(probe_rows(Regions(model.forest, model.features), _CANDIDATES))
+def pack_self_test(model: Model, whole_numbers: range | None) -> SelfTest:
+    regions = Regions(model.forest, model.features, whole_numbers=whole_numbers)
+    rows = probe_rows(regions, _CANDIDATES)
+    rows = rows if whole_numbers else to_float32(rows)
     rounding = (model.forest.n_trees + 4) * _EPSILON * model.largest_sums().max() / model.divisor
     is_clear = _has_clear_label(model, Interval.around(model.scores(rows), rounding))
     rows = _most_varied(model, rows[is_clear] if is_clear.any() else rows)
     scores = model.scores(rows)
     lowest, highest = _output_range(model, Interval.around(scores, rounding))
+    if whole_numbers:
+        inputs = IntegerKeys(whole_numbers).of(np.nan_to_num(rows, nan=-np.inf))
+    else:
+        inputs = float_bits(rows)
     tables = [
-        BitTable("probes", {"probe_value": float_bits(rows).ravel()}),
+        BitTable("probes", {"probe_value": inputs.ravel()}),
         BitTable("answers", {"answer_lowest": lowest.ravel(), "answer_highest": highest.ravel()}),
     ]
     if model.classes:
@@ -43,7 +49,7 @@ def pack_self_test(model: Model) -> SelfTest:
 
 
 def _has_clear_label(model: Model, scores: Interval) -> Bools:
-    """Whether only one class can win."""
+    """Mark the rows in which only one class can win."""
     if not model.classes:
         return np.ones(len(scores.low), dtype=bool)
     low, high = model.computation.rival_range(scores, _EPSILON)
@@ -51,7 +57,7 @@ def _has_clear_label(model: Model, scores: Interval) -> Bools:
 
 
 def _most_varied(model: Model, rows: Floats) -> Floats:
-    """A greedy set cover: each row reaches the most leaves that the earlier rows did not."""
+    """Choose rows greedily, so that each reaches the most leaves that the earlier rows did not."""
     leaves = find_leaves(model.forest, model.features, rows)
     is_new = np.ones(model.forest.n_nodes, dtype=bool)
     chosen: list[int] = []
@@ -62,7 +68,7 @@ def _most_varied(model: Model, rows: Floats) -> Floats:
 
 
 def _output_range(model: Model, scores: Interval) -> tuple[Ints, Ints]:
-    """The keys between which each output must lie."""
+    """Return the keys between which each output must lie."""
     lowest, highest = model.computation.output_range(scores, 2 * _EPSILON)
     slack = 8 * _EPSILON if model.classes else float(np.finfo(np.float32).tiny)
     lowest = lowest * (1 - 16 * _EPSILON * np.sign(lowest)) - slack

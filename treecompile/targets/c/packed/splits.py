@@ -9,7 +9,7 @@ from ....lowering.spans import with_thresholds_between_spans
 from ....model import NONE, UNSEEN, Feature, Model
 from ....support.arrays import Ints
 from .bit_tables import BitTable, FieldScale, distinct_rows, total_size
-from .keys import FloatKeys, PackedKeys, RankKeys
+from .keys import FloatKeys, IntegerKeys, PackedKeys, RankKeys
 
 _MISSING, _OTHER = 0, 1  # the slots that come before those of the categories
 _INDIRECTION_BYTES = 16  # of code, to go from a split to a test that it shares
@@ -19,26 +19,38 @@ _TEST_FIELDS = ("split_feature", "split_operand", "split_is_set")
 
 @dataclass(frozen=True)
 class PackedSplits:
+    """The tables that lead from a row to its leaves."""
+
+    model: Model
+    """The model, with no threshold inside a span, so that inputs can be compared as they are."""
+    keys: PackedKeys
     trees: BitTable
+    offsets: list[BitTable]
+    """This is empty if every tree adds to all the scores."""
     nodes: list[BitTable]
     bound: FieldScale
     """It turns the operand of a threshold test into the highest key that goes left."""
     intervals: list[BitTable]
-    """Empty unless some feature has categories, or numbers that count as missing."""
+    """This is empty unless some feature has categories, or numbers that count as missing."""
     sets: BitTable | None
-    edges: list[BitTable]
-    """In double precision, the numbers that the keys stand for."""
+    set_starts: dict[tuple[int, tuple[int, ...]], int]
+    """The first bit of each set, by its feature and its codes."""
 
     @property
-    def tables(self) -> list[BitTable]:
+    def shared_tables(self) -> list[BitTable]:
+        """The tables that are read whether the splits are records or branches in the code."""
         sets = [self.sets] if self.sets else []
-        return [self.trees, *self.nodes, *self.intervals, *sets, *self.edges]
+        return [*self.offsets, *self.intervals, *sets, *self.keys.tables]
 
 
-def pack_splits(model: Model, single: bool = False) -> PackedSplits:
-    """The splits are in preorder, without the leaves. A walk counts the leaves that it passes."""
-    model = with_thresholds_between_spans(model, single)
-    keys = FloatKeys() if single else RankKeys.for_model(model)
+def pack_splits(model: Model, single: bool, whole_numbers: range | None) -> PackedSplits:
+    """Pack the splits in preorder, without the leaves. A walk counts the leaves that it passes."""
+    model = with_thresholds_between_spans(model, single and not whole_numbers)
+    keys: PackedKeys
+    if whole_numbers:
+        keys = IntegerKeys(whole_numbers)
+    else:
+        keys = FloatKeys() if single else RankKeys.for_model(model)
     forest, splits, sets = model.forest, model.forest.splits, CategorySets(model.forest)
     is_set = forest.category_set[splits] != NONE
     slots = _category_slots(sets)
@@ -57,21 +69,22 @@ def pack_splits(model: Model, single: bool = False) -> PackedSplits:
     if is_set.any():
         fields["split_is_set"] = is_set.astype(np.int64)
     firsts = np.concatenate([[0], np.cumsum(~forest.is_leaf)])[forest.starts]
-    trees = {"tree_first_split": firsts}
-    if model.n_scores > forest.width:
-        trees["tree_first_score"] = np.append(forest.offsets, 0)
+    offsets = BitTable("offsets", {"tree_first_score": forest.offsets})
     return PackedSplits(
-        BitTable("trees", trees),
+        model,
+        keys,
+        BitTable("trees", {"tree_first_split": firsts}),
+        [offsets] if model.n_scores > forest.width else [],
         _smallest_nodes(fields),
         bound,
         _pack_intervals(model, slots, keys),
         BitTable("sets", {"set_byte": members}) if is_set.any() else None,
-        list(keys.tables),
+        dict(zip(zip(sets.features, sets.codes, strict=True), set_starts.tolist(), strict=True)),
     )
 
 
 def _smallest_nodes(fields: dict[str, Ints]) -> list[BitTable]:
-    """One table, or two if enough splits have the same test."""
+    """Return one table, or two if enough splits have the same test."""
     shared = [name for name in _TEST_FIELDS if name in fields]
     tests, which = distinct_rows(np.column_stack([fields[name] for name in shared]))
     own = {name: column for name, column in fields.items() if name not in shared}
@@ -84,7 +97,7 @@ def _smallest_nodes(fields: dict[str, Ints]) -> list[BitTable]:
 
 
 def _category_slots(sets: CategorySets) -> dict[int, dict[int, int]]:
-    """By feature and code, a slot for each category that some set holds."""
+    """Give a slot to each category that some set holds, by feature and then by code."""
     listed: dict[int, set[int]] = {}
     for feature, codes in zip(sets.features, sets.codes, strict=True):
         listed.setdefault(feature, set()).update(codes)
@@ -95,7 +108,7 @@ def _category_slots(sets: CategorySets) -> dict[int, dict[int, int]]:
 
 
 def _pack_sets(sets: CategorySets, slots: dict[int, dict[int, int]]) -> tuple[Ints, Ints]:
-    """Where each set starts, and bytes with a bit for each slot. Sets overlap where both are 0."""
+    """Return where each set starts, and bytes with a bit for each slot. Sets share their zeros."""
     starts: list[int] = []
     ones: list[int] = []
     end = start = 0
@@ -133,10 +146,11 @@ def _pack_intervals(
 
 
 def _intervals(feature: Feature, slots: dict[int, int], keys: PackedKeys) -> Ints:
-    """A row for each change of slot: a key, its slot, and the slot of the keys above it."""
+    """Return a row for each change of slot: a key, its slot, and the slot of the keys above it."""
     spans = [feature.category_spans[code] for code in slots] + list(feature.missing_spans)
     lows, highs = keys.of(np.reshape(np.array(spans, dtype=np.float64), (-1, 2))).T
-    starts = np.unique(np.concatenate([lows, highs + 1]).clip(keys.lowest, keys.highest))
+    # A span can begin between two integers, and then the key of its low end lies outside it.
+    starts = np.unique(np.concatenate([lows, lows + 1, highs + 1]).clip(keys.lowest, keys.highest))
     values = feature.read(keys.values(starts))
     codes = feature.codes(values).tolist()
     found = [_OTHER if code == UNSEEN else slots.get(code, _OTHER) for code in codes]
