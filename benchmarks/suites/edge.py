@@ -1,37 +1,42 @@
-"""Flash, and work a prediction, on emulated chips, beside emlearn and m2cgen."""
+"""Flash, and work for one prediction, on emulated chips, beside emlearn and m2cgen."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from importlib.util import find_spec
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import treecompile as tc
 from benchmarks import datasets
-from benchmarks.harness import Table
+from benchmarks.harness import DOCS, Table
 from treecompile.analysis.probes import probe_rows
 from treecompile.analysis.regions import Regions
-from treecompile.support.doubles import to_float32
-from treecompile.targets.c.device.devices import DEVICES, Device
+from treecompile.targets.c.device.devices import DEVICES
 from treecompile.targets.c.device.firmware import Calls, Firmware
 
 TRAINING_ROWS = 20_000
-ROWS = 200  # of each kind
-FORESTS = [
-    {"n_estimators": 3, "max_depth": 4},
-    {"n_estimators": 10, "max_depth": 6},
-    {"n_estimators": 20, "max_leaf_nodes": 250},
-]
-M2CGEN_NODES_ON_AVR = 5000  # past this, avr-gcc takes minutes
-OURS, SOFT, HARD = "treecompile", "emlearn, soft votes", "emlearn, hard votes"
+ORDINARY_ROWS, HARD_ROWS = 2000, 200
+SLOW_ROWS = 200  # code that takes many times as long is given fewer ordinary rows
+FORESTS = {
+    "10 trees of depth 6": {"n_estimators": 10, "max_depth": 6},
+    "20 trees of 250 leaves": {"n_estimators": 20, "max_leaf_nodes": 250},
+}
+HEADER = ["Model", "Chip", "Code", "Flash", "Mean", "Worst", "Speed", "Size", "Labels changed"]
+NOTE = (
+    "Speed and size are relative to the first row of each chip. Labels changed are in ordinary "
+    "rows / with missing values / on thresholds."
+)
 
-# Gives a peer's code the one entry point that is measured.
+# This gives a peer's code the one entry point that is measured.
 ADAPTER = """
+#include <stdint.h>
 typedef float model_value;
 #define MODEL_N_FEATURES {n_features}
 #define MODEL_N_OUTPUTS 2
-int model_classify(const float *x) {{ {body} }}
+int model_classify(const {input_type} *x) {{ {body} }}
 """
 M2CGEN_BODY = """
     double in[MODEL_N_FEATURES], out[2];
@@ -42,114 +47,153 @@ M2CGEN_BODY = """
 """
 
 
-def emlearn_code(forest, leaf_bits: int) -> str:
-    import emlearn
-
-    converted = emlearn.convert(forest, method="inline", dtype="float", leaf_bits=leaf_bits)
-    body = "return peer_predict(x, MODEL_N_FEATURES);"
-    return converted.save(name="peer") + ADAPTER.format(n_features=forest.n_features_in_, body=body)
+class Code(NamedTuple):
+    name: str
+    source: str
+    ordinary_rows: int = ORDINARY_ROWS
 
 
-def m2cgen_code(fitted) -> str:
-    import m2cgen
-
-    adapter = ADAPTER.format(n_features=fitted.n_features_in_, body=M2CGEN_BODY)
-    return m2cgen.export_to_c(fitted) + adapter
-
-
-def installed(peers: dict[str, Callable[[], str]]) -> dict[str, str]:
-    return {name: make() for name, make in peers.items() if find_spec(name.split(",")[0])}
-
-
-def rows_to_try(model: tc.Model, unseen: np.ndarray) -> list[np.ndarray]:
-    """Ordinary rows, the same with NaN, and rows on thresholds or one float beside them."""
-    rng = np.random.default_rng(0)
-    ordinary = unseen[:ROWS]
-    with_missing = np.where(rng.random(ordinary.shape) < 0.2, np.nan, ordinary)
-    probes = to_float32(probe_rows(Regions(model.forest, model.features, single=True), 20 * ROWS))
-    complete = probes[(np.abs(probes) < 1e30).all(axis=1)]
-    return [ordinary, with_missing, rng.permutation(complete)[:ROWS]]
+class Result(NamedTuple):
+    model: str
+    chip: str
+    code: str
+    flash: int
+    mean: float
+    worst: int
+    changed: list[float]
 
 
-def measure(device: Device, code: str, fitted, kinds: list[np.ndarray]):
-    """Flash, RAM, stack, mean work on ordinary rows, and the labels changed in each kind of row."""
-    rows = np.vstack(kinds)
-    with tempfile.TemporaryDirectory() as folder:
-        try:
-            firmware = Firmware(device, code, Calls("model", True, rows.shape[1], 2), Path(folder))
-            flash, ram = firmware.footprint("classify")
-            changed = firmware.classify(rows) != fitted.predict(rows)
-        except tc.UnsupportedError:
-            return None
-    ends = np.cumsum([len(kind) for kind in kinds[:-1]])
-    counts = [int(kind.sum()) for kind in np.split(changed, ends)]
-    return flash, ram, firmware.stack, np.mean(firmware.work[:ROWS]), counts
+@cache
+def flights() -> tuple[np.ndarray, np.ndarray]:
+    """Every cell of this table is a whole number that fits int16."""
+    features, delay = datasets.table("flights")
+    return features.to_numpy(), (delay > 0).to_numpy(dtype=int)
 
 
-def compare(title: str, fitted, model: tc.Model, codes: dict[str, str], unseen) -> Iterator[list]:
-    kinds = rows_to_try(model, unseen)
-    for device in DEVICES.values():
-        is_slow = device.name == "avr" and model.forest.n_nodes > M2CGEN_NODES_ON_AVR
-        results = {
-            name: measure(device, code, fitted, kinds)
-            for name, code in codes.items()
-            if not (is_slow and name == "m2cgen")
-        }
-        ours, *_, changed = results[OURS]
-        if model.tests_float32 and any(changed):
-            raise SystemExit(f"treecompile changes labels of {title} on {device.name}: {changed}")
-        for name, result in results.items():
-            if result is None:
-                yield [title, device.name, name, "does not fit", "", "", "", ""]
-                continue
-            flash, ram, stack, work, changed = result
-            share = "" if name == OURS else f"{ours / flash:.2f}"
-            figures = [f"{flash:,}", share, f"{ram:,} + {stack:,}", f"{work:,.0f}"]
-            yield [title, device.name, name, *figures, " / ".join(map(str, changed))]
+def fit(estimator):
+    X, y = flights()
+    return estimator.fit(X[:TRAINING_ROWS], y[:TRAINING_ROWS])
 
 
-def forests(X, y, unseen) -> Iterator[list]:
+@cache
+def forest(name: str):
     from sklearn.ensemble import RandomForestClassifier
 
-    for settings in FORESTS:
-        forest = RandomForestClassifier(random_state=0, **settings).fit(X, y)
-        model = tc.convert(forest)
-        peers = {
-            SOFT: lambda forest=forest: emlearn_code(forest, 8),
-            HARD: lambda forest=forest: emlearn_code(forest, 0),
-            "m2cgen": lambda forest=forest: m2cgen_code(forest),
-        }
-        codes = {OURS: tc.build(model, "c", optimize="size")} | installed(peers)
-        yield from compare(f"{model.forest.n_nodes:,} nodes", forest, model, codes, unseen)
+    return fit(RandomForestClassifier(random_state=0, **FORESTS[name]))
 
 
-def boosted(X, y, unseen) -> Iterator[list]:
-    from lightgbm import LGBMClassifier
-    from xgboost import XGBClassifier
+def emlearn_code(fitted, input_type: str, leaf_bits: int) -> str:
+    import emlearn
 
-    for library, fitted in {
-        "XGBoost": XGBClassifier(n_estimators=30, max_depth=4, base_score=0.5, n_jobs=1),
-        "LightGBM": LGBMClassifier(n_estimators=50, num_leaves=31, n_jobs=1, verbose=-1),
-    }.items():
-        model = tc.convert(fitted.fit(X, y))
-        codes = {
-            OURS: tc.build(model, "c", optimize="size"),
-            f"{OURS}, 8-bit leaves": tc.build(model, "c", optimize="size", leaf_bits=8),
-        } | installed({"m2cgen": lambda fitted=fitted: m2cgen_code(fitted)})
-        title = f"{library}, {model.forest.n_nodes:,} nodes"
-        yield from compare(title, fitted, model, codes, unseen)
+    converted = emlearn.convert(fitted, dtype=input_type, leaf_bits=leaf_bits)
+    body = "return peer_predict(x, MODEL_N_FEATURES);"
+    shape = {"n_features": fitted.n_features_in_, "input_type": input_type}
+    return converted.save(name="peer") + ADAPTER.format(body=body, **shape)
+
+
+def m2cgen_code(fitted, input_type: str) -> str:
+    import m2cgen
+
+    shape = {"n_features": fitted.n_features_in_, "input_type": input_type}
+    return m2cgen.export_to_c(fitted) + ADAPTER.format(body=M2CGEN_BODY, **shape)
+
+
+def ours(model: tc.Model, layout: str, inputs: str | None, max_flash: str | None = None) -> Code:
+    source = tc.build(model, "c", optimize=layout, inputs=inputs, max_flash=max_flash)
+    name = f"{layout} in {max_flash}" if max_flash else layout
+    return Code(name, source, SLOW_ROWS if layout == "size" else ORDINARY_ROWS)
+
+
+def rows_to_try(model: tc.Model, input_type: str) -> list[np.ndarray]:
+    """Return ordinary rows, some with missing values, and rows on thresholds or beside them."""
+    rng = np.random.default_rng(0)
+    ordinary = flights()[0][TRAINING_ROWS:][:ORDINARY_ROWS]
+    some = ordinary[:HARD_ROWS]
+    whole_numbers = range(-32767, 32768) if input_type == "int16_t" else None
+    probes = probe_rows(Regions(model.forest, model.features, True, whole_numbers), 4000)
+    complete = probes[(np.abs(probes) < 1e30).all(axis=1)]
+    with_missing = np.where(rng.random(some.shape) < 0.2, np.nan, some)
+    return [ordinary, with_missing, rng.permutation(complete)[:HARD_ROWS]]
+
+
+def compare(
+    title: str, fitted, input_type: str, chips: Sequence[str], codes: Sequence[Code]
+) -> Iterator[Result]:
+    ordinary, *hard = rows_to_try(tc.convert(fitted), input_type)
+    calls = Calls("model", input_type, "float", ordinary.shape[1], 2)
+    for chip in chips:
+        for name, source, count in codes:
+            kinds = [ordinary[:count], *hard]
+            rows = np.vstack(kinds)
+            inputs = np.nan_to_num(rows, nan=-32768) if input_type == "int16_t" else rows
+            with tempfile.TemporaryDirectory() as folder:
+                firmware = Firmware(DEVICES[chip], source, calls, Path(folder))
+                flash = firmware.footprint("classify").flash
+                is_changed = firmware.classify(inputs) != fitted.predict(rows)
+            if is_changed.any() and name.startswith(("size", "latency")):
+                raise SystemExit(f"{name} changes labels of {title} on {chip}")
+            changed = [x.mean() for x in np.split(is_changed, [count, count + len(hard[0])])]
+            mean = float(np.mean(firmware.work[:count]))
+            yield Result(title, chip, name, flash, mean, max(firmware.work), changed)
+
+
+def table_rows(results: Sequence[Result]) -> list[list[str]]:
+    rows, firsts = [], {}
+    for each in results:
+        first = firsts.setdefault((each.model, each.chip), each)
+        figures = [f"{number:,.0f}" for number in (each.flash, each.mean, each.worst)]
+        ratios = [f"{first.mean / each.mean:.2f}x", f"{each.flash / first.flash:.2f}x"]
+        changed = " / ".join(f"{share:.1%}" if share else "0" for share in each.changed)
+        rows.append([each.model, each.chip, each.code, *figures, *ratios, changed])
+    return rows
+
+
+@dataclass(frozen=True)
+class PicturedTable(Table):
+    """This table also draws flash against work, in docs/benchmarks/edge.svg."""
+
+    results: Sequence[Result] = ()
+
+    def write(self) -> None:
+        super().write()
+        import matplotlib
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(9, 6), layout="constrained")
+        for grid_row, model in zip(figure.subplots(2, 2), FORESTS, strict=True):
+            for axes, chip in zip(grid_row, ["avr", "cortex-m0"], strict=True):
+                draw(axes, [x for x in self.results if (x.model, x.chip) == (model, chip)])
+        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": self.name}):
+            figure.savefig(DOCS / "benchmarks" / "edge.svg", metadata={"Date": None})
+
+
+def draw(axes, results: Sequence[Result]) -> None:
+    peer, *others = results
+    others.sort(key=lambda each: each.flash)
+    axes.plot([x.flash / 1024 for x in others], [x.mean for x in others], "o-", color="#0072b2")
+    axes.plot(peer.flash / 1024, peer.mean, "s", color="#707070")
+    for each in results:
+        label = f"emlearn: {each.changed[0]:.1%} of\nlabels changed" if each is peer else each.code
+        place = (
+            {"xytext": (-6, -8), "ha": "right", "va": "top"} if each is peer else {"xytext": (6, 5)}
+        )
+        axes.annotate(
+            label, (each.flash / 1024, each.mean), textcoords="offset points", fontsize=8, **place
+        )
+    axes.set(xlabel="Flash, KB", ylabel=f"Mean {DEVICES[peer.chip].work}", yscale="log")
+    axes.set_title(f"{peer.model}, {peer.chip}", fontsize=10)
+    axes.set_xlim(0, 1.2 * max(each.flash for each in results) / 1024)
+    axes.margins(y=0.15)
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def run() -> Iterator[Table]:
-    features, delay = datasets.table("flights")
-    X, y = features.to_numpy(), (delay > 0).to_numpy(dtype=int)
-    data = X[:TRAINING_ROWS], y[:TRAINING_ROWS], X[TRAINING_ROWS:]
-    header = [
-        *("Model", "Chip", "Code", "Flash", "Ours / theirs", "RAM + stack"),
-        *("Instructions or cycles", "Labels changed"),
-    ]
-    absent = [peer for peer in ("emlearn", "m2cgen") if not find_spec(peer)]
-    note = f"Labels changed are of {ROWS} ordinary rows / with NaN / on thresholds."
-    note += f" Not installed: {', '.join(absent)}." if absent else ""
-    yield Table("edge-forests", header, list(forests(*data)), note)
-    yield Table("edge-boosted", header, list(boosted(*data)), note)
+    results = []
+    for name, budgets in zip(FORESTS, [("7K", "10K"), ("64K", "100K")], strict=True):
+        model = tc.convert(forest(name))
+        codes = [Code("emlearn, default", emlearn_code(forest(name), "int16_t", 0))]
+        codes += [ours(model, "latency", "int16", each) for each in (None, *budgets[::-1])]
+        codes.append(ours(model, "size", "int16"))
+        results += compare(name, forest(name), "int16_t", ["avr", "cortex-m0"], codes)
+        results += compare(name, forest(name), "int16_t", ["riscv32"], [*codes[:2], codes[-1]])
+    yield PicturedTable("edge-int16", HEADER, table_rows(results), NOTE, results)

@@ -23,10 +23,10 @@ from .pruning import Branches, lowest_price
 _CLASSIFY = {"labels": 500, "fixed_point": 850, "recount": 1950}
 _CATEGORIES, _SELF_TEST = 450, 500
 _PREDICT = {"floats": 1550, "fixed_point": 1850, "recount": 2300, "doubles": 4200}
-_DIVISION, _LINK = 1000, 3350  # in single precision
+_DIVISION, _LINK, _LOGARITHM = 1000, 3350, 950  # in single precision
 _DOUBLE_FACTOR = 3
 _OPERATION = 24  # for each term of a head that has members or adjustments
-_BRANCH = {16: 12, 32: 24}  # by the bits of an input
+_BRANCH = {16: 12, 32: 28}  # by the bits of an input
 _SET_BRANCH, _EXIT, _TREE, _FEATURE = 24, 6, 24, 16
 
 
@@ -83,6 +83,7 @@ def _tables_and_code(plan: PackedModel) -> tuple[int, int]:
     model = plan.model
     arithmetic = model.computation.operations - {"variable", "item", "vector", "subtract"}
     finish = _LINK if arithmetic else _DIVISION if model.divisor > 1 else 0
+    finish += _LOGARITHM if arithmetic & {"log", "log1p"} else 0
     code += _PREDICT[scorer.kind] + finish * (_DOUBLE_FACTOR if scorer.kind == "doubles" else 1)
     if not model.head.is_plain:
         steps, curves = model.computation.steps.values(), model.computation.curves
@@ -97,7 +98,7 @@ def _branch_bytes(branches: Branches, plan: PackedModel) -> int:
     answers = branches.answers[branches.forest.leaves_before[branches.exits]]
     in_memory = plan.ballot is not None and not plan.ballot.is_duel
     additions = np.count_nonzero(answers, axis=1).clip(min=1).sum() * (1.5 if in_memory else 1)
-    size = _BRANCH[bits] * top.splits.size + _EXIT * (int(additions) + len(branches.cuts))
+    size = _BRANCH[bits] * top.splits.size + _EXIT * (int(additions) + 2 * len(branches.cuts))
     size += _SET_BRANCH * int((top.category_set != NONE).sum())
     return size + _TREE * top.n_trees + _FEATURE * len(top.used_features)
 
