@@ -31,7 +31,7 @@ def command(
     given: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
-    """Train a tree or a forest on a table. With no size option, cross-validation picks the size.
+    """Train a tree, a forest or boosted trees. By default, cross-validation picks the size.
 
     \b
     Example:
