@@ -1,4 +1,4 @@
-"""Compile decision trees to exact, dependency-free Python, SQL, C and JavaScript."""
+"""Compile decision trees to exact, dependency-free Python, SQL, C and five more languages."""
 
 from typing import TYPE_CHECKING
 

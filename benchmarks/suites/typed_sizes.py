@@ -25,7 +25,7 @@ def _estimators() -> Iterator[tuple[str, Any]]:
 
     forest = RandomForestRegressor(50, max_leaf_nodes=3001, max_features=5, random_state=0)
     yield "Forest, 50 x 3,001 leaves", forest
-    yield "LightGBM, 2,000 x 31 leaves", LGBMRegressor(n_estimators=2000, verbose=-1)
+    yield "LightGBM, 2,000 x 31 leaves", LGBMRegressor(n_estimators=2000, n_jobs=1, verbose=-1)
     yield "One tree without a limit", DecisionTreeRegressor(random_state=0)
 
 

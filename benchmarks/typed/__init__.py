@@ -92,6 +92,8 @@ def _measure(target: str, name: str, table: str, estimator: Any) -> list[str]:
     if is_forest := name.startswith("Forest"):  # m2cgen's code for more nodes takes too long.
         name = "Forest, 20 x 1,000 leaves"
         estimator.set_params(n_estimators=20, max_leaf_nodes=1000)
+    if "n_jobs" in estimator.get_params():
+        estimator.set_params(n_jobs=1)
     rows = fitted_with_rows(estimator, table, _ROWS)
     theirs = _peer(target, estimator, is_forest)
     with TemporaryDirectory() as temporary:

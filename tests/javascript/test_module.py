@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import treecompile as tc
 from tests.conformance.cells import CASES
+from tests.explanation.conftest import browser  # noqa: F401
 from tests.support.golden import assert_current
 from tests.support.models import AWKWARD, PLAIN, SHAPES, make_feature, random_model, shape, stump
 from tests.support.strategies import models
@@ -69,6 +70,20 @@ def test_it_answers_as_lightgbm_does(optimize):
     labels, probabilities = evaluate(model, calls, optimize=optimize)
     assert labels == fitted.predict(X).tolist()
     np.testing.assert_allclose(probabilities, fitted.predict_proba(X), rtol=1e-12)
+
+
+@pytest.mark.slow
+def test_it_runs_inside_a_page_in_a_browser(browser):  # noqa: F811
+    """A column's name holds a script tag, which must not end the element."""
+    model = random_model(9, 12, scores=3, classes=3, link=Link.SOFTMAX, n_features=40, numeric=True)
+    rows = np.random.default_rng(0).normal(0, 3, (50, 40))
+    code = tc.build(model, "javascript") + "window.model = { predict, predictProba };"
+    with browser.new_context(offline=True) as context:
+        (page := context.new_page()).set_content(f'<script type="module">{code}</script>')
+        call = "rows => [rows.map(x => model.predict(x)), rows.map(x => model.predictProba(x))]"
+        labels, probabilities = page.evaluate(call, rows.tolist())
+    assert labels == model.predict(rows).tolist()
+    np.testing.assert_allclose(probabilities, model.predict_proba(rows), rtol=1e-12)
 
 
 def test_masks_in_several_blocks(monkeypatch):

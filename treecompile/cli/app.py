@@ -81,7 +81,7 @@ def _overview(
         False, "--version", callback=_show_version, is_eager=True, help="Print the version."
     ),
 ) -> None:
-    """Compile decision trees to exact, dependency-free Python, SQL, C and JavaScript.
+    """Compile decision trees to exact, dependency-free Python, SQL, C and five more languages.
 
     \b
     Example:
