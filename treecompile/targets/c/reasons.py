@@ -106,6 +106,7 @@ class ReasonTables:
         grown = np.flatnonzero(~forest.is_leaf[forest.roots])
         roots = nodes.number[forest.roots[grown]]
         leaves_before = np.append(0, np.cumsum(is_leaf.sum(axis=1)))
+        by_pass = np.reshape(quadrature(passes * points), (2, passes, points))
         frames = (3 + 3 * points) * (len(forest.levels) + 1)
         numbers = frames + len(self._views[0]) + len(self.plan.players)
         fitting = (
@@ -115,9 +116,9 @@ class ReasonTables:
             "passes": passes,
             "points": points,
             "lanes": next(fitting, 1),
-            "quadrature": Array.of_floats(np.column_stack(quadrature(passes * points)), DOUBLE),
+            "quadrature": Array.of_floats(by_pass.transpose(1, 0, 2), DOUBLE),
             "trees": Array.of_records(roots, leaves_before[roots], forest.offsets[grown]),
-            "shapes": Array.of_records(splits.earlier_level, *is_leaf.T),
+            "shapes": Array.of_records(splits.earlier_level, is_leaf.sum(axis=1), is_leaf[:, 1]),
             "covers": Array.of_floats(np.c_[splits.share, splits.kept], DOUBLE),
             "leaves": Array.of_floats(self.plan.node_scores[children[is_leaf]], DOUBLE),
         }
