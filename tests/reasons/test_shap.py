@@ -156,6 +156,25 @@ def test_values_equal_catboosts(classes):
     assert_same(fitted, frame, fitted.get_feature_importance(pool, type="ShapValues"), 1e-9)
 
 
+def test_values_equal_xgboosts_where_a_sparse_matrix_leaves_out_zeros():
+    """Zero then goes its own way at a split, so the import copies the subtree that it takes."""
+    xgboost, sparse = pytest.importorskip("xgboost"), pytest.importorskip("scipy.sparse")
+    from sklearn.compose import ColumnTransformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    frame, y = table(0)
+    frame = frame[["a", "b", "c"]].round().assign(same=list("xy") * 150)
+    parts = [("filled", SimpleImputer(strategy="constant", fill_value=2), list("abc"))]
+    steps = ColumnTransformer([*parts, ("one", OneHotEncoder(drop="first"), ["same"])], sparse_threshold=1)
+    trees = xgboost.XGBRegressor(n_estimators=4, max_depth=5, n_jobs=1)
+    fitted = make_pipeline(steps, trees).fit(frame, y)
+    assert sparse.issparse(matrix := steps.transform(frame))
+    theirs = trees.get_booster().predict(xgboost.DMatrix(matrix), pred_contribs=True)
+    assert_same(fitted, frame, theirs, 1e-5)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "classes"),

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .compiled import CompiledContributions
 
 # These are in the scorer's NumPy steps.
-_SHAP_STEPS_A_NODE = 6
+_SHAP_STEPS_A_NODE = 4  # for each player on a path
 _PATH_STEPS_A_LEVEL = 8
 
 _SWITCHES: dict[Method, WeakKeyDictionary[Model, "Switch[CompiledContributions]"]] = {
@@ -42,7 +42,8 @@ def fast_contributions(
 
     forest = model.forest
     if (switch := _SWITCHES[method].get(model)) is None:
-        steps = _SHAP_STEPS_A_NODE * forest.n_nodes
+        most_players = min(len(forest.levels), len(forest.used_features))
+        steps = _SHAP_STEPS_A_NODE * forest.n_nodes * most_players
         if method is Method.PATH:
             steps = _PATH_STEPS_A_LEVEL * forest.n_trees * len(forest.levels)
         switch = _SWITCHES[method][model] = Switch(forest.n_nodes, steps * forest.width)

@@ -15,6 +15,8 @@ from ...model import NONE, Draft, Feature
 from ...support.errors import UnsupportedError
 
 _MAX_ADDED_NODES = 2_000_000
+# A copy needs its origin's shares of the cover, for contributions. Its own share must be negligible.
+_COVER_OF_A_COPY = 2.0**-60
 
 
 class SplitGuard(NamedTuple):
@@ -32,6 +34,8 @@ class _KnownOnPath(NamedTuple):
     ruled_out: frozenset[tuple[int, int]]
     """Pairs of a feature and a category that the row does not have."""
     is_copy: bool
+    scale: float = 1.0
+    """The cover of a node here is its origin's cover times this."""
 
 
 def add_guards(
@@ -39,6 +43,8 @@ def add_guards(
 ) -> Draft:
     """Add the guards to the trees as new nodes. No path makes the same test twice."""
     left, right, tested = draft.left.tolist(), draft.right.tolist(), draft.feature.tolist()
+
+    cover = np.ones(len(left)) if draft.stats.cover is None else draft.stats.cover
 
     def child_for(node: int, code: int) -> int:
         if node in draft.categories:
@@ -49,7 +55,7 @@ def add_guards(
         return int(left[node] if goes_left else right[node])
 
     # The new nodes are numbered in preorder. Each is made from one old node, its origin.
-    origins, copies, roots = list[int](), list[bool](), list[int]()
+    origins, paths, roots = list[int](), list[_KnownOnPath](), list[int]()
     guard_sets: dict[int, tuple[int, ...]] = {}
     new_right: dict[int, int] = {}
     nothing = _KnownOnPath({}, frozenset(), is_copy=False)
@@ -57,10 +63,11 @@ def add_guards(
     while pending:
         node, known, parent = pending.pop()
         while left[node] >= 0 and tested[node] in known.codes:
-            node = child_for(node, known.codes[tested[node]])
+            skipped, node = node, child_for(node, known.codes[tested[node]])
+            known = known._replace(scale=known.scale * cover[skipped] / (cover[node] or 1))
         new, feature = len(origins), tested[node]
         origins.append(node)
-        copies.append(known.is_copy)
+        paths.append(known)
         if new - len(left) > _MAX_ADDED_NODES:
             raise UnsupportedError(
                 "the pipeline treats zero, or a number that stands for missing, unlike both nearby "
@@ -76,12 +83,12 @@ def add_guards(
         if codes := _untested_codes(guards.get(node), feature, known):
             guard_sets[new] = codes
             found = {**known.codes, feature: codes[0]} if len(codes) == 1 else known.codes
-            if_member = known._replace(codes=found, is_copy=True)
+            if_member = known._replace(codes=found, is_copy=True, scale=known.scale * _COVER_OF_A_COPY)
             if_not = known._replace(ruled_out=known.ruled_out | {(feature, code) for code in codes})
             pending += (node, if_not, new), (child_for(node, codes[0]), if_member, new)
         else:
             pending += (right[node], known, new), (left[node], known, new)
-    return replace(_copy_nodes(draft, origins, copies, guard_sets, new_right), roots=roots)
+    return replace(_copy_nodes(draft, origins, paths, guard_sets, new_right), roots=roots)
 
 
 def _untested_codes(guard: SplitGuard | None, feature: int, known: _KnownOnPath) -> tuple[int, ...]:
@@ -95,17 +102,20 @@ def _untested_codes(guard: SplitGuard | None, feature: int, known: _KnownOnPath)
 def _copy_nodes(
     draft: Draft,
     origins: list[int],
-    copies: list[bool],
+    paths: list[_KnownOnPath],
     guard_sets: Mapping[int, tuple[int, ...]],
     new_right: Mapping[int, int],
 ) -> Draft:
-    source, is_copy, guards = np.array(origins), np.array(copies), list(guard_sets)
+    source, guards = np.array(origins), list(guard_sets)
+    is_copy = np.array([known.is_copy for known in paths])
     right = np.full(len(source), NONE)
     right[list(new_right)] = list(new_right.values())
     missing_left = draft.missing_left[source]
     missing_left[guards] = False
     # The training rows stay with the original nodes, so importances and baselines do not change.
     stats = draft.stats.map(lambda values: values[source] * ~is_copy)
+    if stats.cover is not None and draft.stats.cover is not None:
+        stats.cover[:] = draft.stats.cover[source] * [known.scale for known in paths]
     if stats.gain is not None:
         stats.gain[guards] = 0
     old_sets = draft.categories

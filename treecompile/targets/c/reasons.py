@@ -19,9 +19,8 @@ from .literals import DOUBLE, Array, string
 from .readable import RulePrinter
 
 _MOST_POINTS = 8  # in one pass over a tree
-_LANES = (64, 32, 16, 8, 4, 2, 1)
-_CACHED_NUMBERS = 4096  # this many doubles stay in the CPU's first cache
-_STACK_NUMBERS = 12_288  # 96 KB
+_LANES = (64, 32, 16, 8)
+_STACK_NUMBERS = 16_384  # 128 KB
 
 
 def contributions_source(model: Model, method: Method) -> str:
@@ -106,16 +105,18 @@ class ReasonTables:
         grown = np.flatnonzero(~forest.is_leaf[forest.roots])
         roots = nodes.number[forest.roots[grown]]
         leaves_before = np.append(0, np.cumsum(is_leaf.sum(axis=1)))
-        by_pass = np.reshape(quadrature(passes * points), (2, passes, points))
-        frames = (3 + 3 * points) * (len(forest.levels) + 1)
-        numbers = frames + len(self._views[0]) + len(self.plan.players)
-        fitting = (
-            x for x in _LANES if x * numbers <= (_CACHED_NUMBERS if x > 32 else _STACK_NUMBERS)
-        )
+        row_lanes = 1 << (points - 1).bit_length()
+        by_pass = np.zeros((2, passes, row_lanes))
+        by_pass[0] = 0.5  # a spare point has no weight
+        by_pass[:, :, :points] = np.reshape(quadrature(passes * points), (2, passes, points))
+        in_a_lane = (3 + 3 * points) * (len(forest.levels) + 1)
+        in_a_lane += len(self._views[0]) + len(self.plan.players)
+        fitting = (x for x in _LANES if x > row_lanes and x * in_a_lane <= _STACK_NUMBERS)
         return {
             "passes": passes,
             "points": points,
-            "lanes": next(fitting, 1),
+            "row_lanes": row_lanes,
+            "lanes": next(fitting, None),
             "quadrature": Array.of_floats(by_pass.transpose(1, 0, 2), DOUBLE),
             "trees": Array.of_records(roots, leaves_before[roots], forest.offsets[grown]),
             "shapes": Array.of_records(splits.earlier_level, is_leaf.sum(axis=1), is_leaf[:, 1]),
