@@ -19,6 +19,7 @@ from tests.conformance.cells import CASES  # noqa: E402
 
 model = tc.load(ROOT / "examples/penguins/model.json")
 fast, dates = tc.compile(model), tc.compile(CASES["date"].model)
+ranked = fast.explain(tc.read_table(ROOT / "examples/penguins/penguins.csv"), method="path", top=2)
 
 # The workers keep their files under SPARK_HOME, so this one is made of links.
 home = Path("spark").absolute()
@@ -40,6 +41,7 @@ try:
     fast.register(spark)
     fast.register(spark, "share", "probability_Gentoo")
     dates.register(spark, "by_date")
+    fast.register(spark, "why", "reasons", top=2)
     with pytest.raises(tc.OptionError, match="has another function named"):
         fast.register(spark, "Sqrt")
     shutil.rmtree(os.environ["XDG_CACHE_HOME"])
@@ -51,6 +53,11 @@ try:
     frame = tc.read_table(path)
     assert [row[0] for row in found] == model.predict(frame).tolist()
     assert [row[1] for row in found] == model.predict_proba(frame)[:, 2].tolist()
+
+    reasons = rows.selectExpr(f"why{call} AS why").select("why.*").toPandas()
+    assert (
+        reasons.fillna(0).to_numpy().tolist() == ranked.astype(object).fillna(0).to_numpy().tolist()
+    )
 
     day, morning = datetime.date(2024, 3, 1), datetime.datetime(2024, 3, 1, 9, 30)
     cells = f"DATE '{day}'", f"TIMESTAMP '{morning}'", f"TIMESTAMP_NTZ '{morning}'", "NULL"

@@ -43,10 +43,10 @@ _MODELS = {
 }
 
 
-def assert_explains(folder, model, command, count=83):
+def assert_explains(folder, model, command, count=83, optimize="readable"):
     cells = [-999, -3, -0.7, 0, 0.5, 1, 2, 2.5, 3, 4, 5, 7, 1.7e15, np.nan, np.inf, -np.inf]
     rows = np.random.default_rng(0).choice(cells, (count, len(model.columns)))
-    code = generated(model, optimize="readable", reasons=True)
+    code = generated(model, optimize=optimize, reasons=True)
     linked = link(folder, code, *command.split(), main=_MAIN)
     assert linked.returncode == 0, linked.stderr
     ran = subprocess.run([folder / "main", str(count)], input=rows.tobytes(), capture_output=True)
@@ -58,8 +58,9 @@ def assert_explains(folder, model, command, count=83):
 
 
 @pytest.mark.parametrize("name", ["stumps", "forest", "derived"])
-def test_plain_c(tmp_path, name):
-    assert_explains(tmp_path, _MODELS[name](), "tcc")
+@pytest.mark.parametrize("optimize", ["readable", "speed"])
+def test_plain_c(tmp_path, name, optimize):
+    assert_explains(tmp_path, _MODELS[name](), "tcc", optimize=optimize)
 
 
 @pytest.mark.slow

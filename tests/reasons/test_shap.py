@@ -167,10 +167,13 @@ def test_values_equal_xgboosts_where_a_sparse_matrix_leaves_out_zeros():
     frame, y = table(0)
     frame = frame[["a", "b", "c"]].round().assign(same=list("xy") * 150)
     parts = [("filled", SimpleImputer(strategy="constant", fill_value=2), list("abc"))]
-    steps = ColumnTransformer([*parts, ("one", OneHotEncoder(drop="first"), ["same"])], sparse_threshold=1)
+    steps = ColumnTransformer(
+        [*parts, ("one", OneHotEncoder(drop="first"), ["same"])], sparse_threshold=1
+    )
     trees = xgboost.XGBRegressor(n_estimators=4, max_depth=5, n_jobs=1)
     fitted = make_pipeline(steps, trees).fit(frame, y)
-    assert sparse.issparse(matrix := steps.transform(frame))
+    matrix = steps.transform(frame)
+    assert sparse.issparse(matrix)
     theirs = trees.get_booster().predict(xgboost.DMatrix(matrix), pred_contribs=True)
     assert_same(fitted, frame, theirs, 1e-5)
 

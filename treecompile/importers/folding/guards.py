@@ -15,7 +15,7 @@ from ...model import NONE, Draft, Feature
 from ...support.errors import UnsupportedError
 
 _MAX_ADDED_NODES = 2_000_000
-# A copy needs its origin's shares of the cover, for contributions. Its own share must be negligible.
+# Contributions need a copy to have its origin's shares of the cover, and next to no cover itself.
 _COVER_OF_A_COPY = 2.0**-60
 
 
@@ -83,7 +83,9 @@ def add_guards(
         if codes := _untested_codes(guards.get(node), feature, known):
             guard_sets[new] = codes
             found = {**known.codes, feature: codes[0]} if len(codes) == 1 else known.codes
-            if_member = known._replace(codes=found, is_copy=True, scale=known.scale * _COVER_OF_A_COPY)
+            if_member = known._replace(
+                codes=found, is_copy=True, scale=known.scale * _COVER_OF_A_COPY
+            )
             if_not = known._replace(ruled_out=known.ruled_out | {(feature, code) for code in codes})
             pending += (node, if_not, new), (child_for(node, codes[0]), if_member, new)
         else:
