@@ -37,7 +37,8 @@ def features_tested(model):
 def test_only_the_part_that_helps_is_used(effect):
     model = tc.train(orders(effect), "y", max_depth=5)
     assert (model.column_names, features_tested(model)) == (["placed", "size"], {effect})
-    assert model.source.notes == ("left out column 'born': a date that did not help",)
+    assert model.source.notes[0] == "left out column 'born': a date that did not help"
+    assert ["a later period" in x for x in model.source.notes[1:]] == [True] * (effect == "placed")
     assert tc.evaluate(model, orders(effect, 900)).rmse < 1.2
 
 
@@ -56,6 +57,44 @@ def test_the_order_of_dates_is_cut_at_midnight(cli):
     assert rule.startswith("placed < 2005-03-") and ":" not in rule
 
 
+def test_the_order_of_dates_must_help_on_later_rows():
+    rng = np.random.default_rng(0)
+    days = rng.integers(1460, size=1500)
+    in_storm = days % 365 > 330  # the last days before a cut say nothing about the next ones
+    placed = pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")
+    frame = pd.DataFrame({"placed": placed, "size": rng.random(1500)})
+    y = 5 * in_storm + rng.normal(size=1500)
+    assert "placed" not in features_tested(tc.train(frame, y, max_depth=4))
+    assert "placed" in features_tested(tc.train(frame, y, max_depth=4, features=["placed"]))
+
+
+@pytest.mark.parametrize(
+    ("form", "monday", "sunday"),
+    [("%d/%m/%Y", "06/01/2025", "01/06/2025"), ("%m/%d/%Y", "01/06/2025", "06/01/2025")],
+)
+def test_one_days_file_is_read_in_the_order_of_training(cli, tmp_path, form, monday, sunday):
+    orders()[["placed", "y"]].to_csv(tmp_path / "t.csv", index=False, date_format=form)
+    cli("train", "t.csv", "--label", "y", "--max-depth", 1)
+
+    def is_weekend(*dates):
+        (tmp_path / "new.csv").write_text("\n".join(["placed", *dates]))
+        found = cli("predict", "model.json", "new.csv")
+        return [float(each) > 3 for each in found.out.split()[1:]], "as in training" in found.err
+
+    assert is_weekend(monday, sunday) == ([False, True], True)
+    # A file that shows its own order is read in that order.
+    assert is_weekend("01/06/2025", "13/06/2025") == ([True, False], False)
+    assert is_weekend("01/06/2025", "06/13/2025") == ([False, False], False)
+
+
+def test_show_and_explain_say_what_a_part_of_a_date_is(cli, tmp_path):
+    orders().to_csv(tmp_path / "t.csv", index=False)
+    cli("train", "t.csv", "--label", "y", "--max-depth", 1)
+    assert "derived, 0 is Monday" in cli("show", "model.json").out
+    line = f"\n  weekday(placed) = {orders().placed[0].day_of_week}\n"
+    assert line in cli("explain", "model.json", "t.csv", "--row", 1).out
+
+
 @pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%b %d, %Y"])
 def test_a_file_may_write_its_dates_in_the_usual_ways(cli, tmp_path, form):
     frame = orders().drop(columns="born")
@@ -67,6 +106,7 @@ def test_a_file_may_write_its_dates_in_the_usual_ways(cli, tmp_path, form):
     assert scores["rmse"] == tc.evaluate(tc.load("model.json"), frame).rmse < 1.3
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "change",
     [
@@ -79,6 +119,8 @@ def test_dates_that_generated_code_would_refuse_are_left_out(change):
     frame = orders(count=100).drop(columns="born")
     model = tc.train(frame.assign(placed=change(pd.DatetimeIndex(frame.placed))), "y", max_depth=1)
     assert model.source.notes == ("left out column 'placed': date",)
+    with pytest.raises(tc.DataError, match="is numeric"):
+        model.predict(frame.assign(size=change(pd.DatetimeIndex(frame.placed))))
 
 
 def test_a_date_that_is_asked_for_stays_a_column():

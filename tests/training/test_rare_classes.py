@@ -1,6 +1,7 @@
 """The positive class, the threshold, weighted shares, and what training remarks on."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 import treecompile as tc
 from treecompile.training import Options, run_training
 from treecompile.training.selection.folds import make_folds
+from treecompile.training.selection.scoring import choose_threshold, predictions_of
 
 ALGORITHMS = [
     {},
@@ -83,6 +85,49 @@ def test_a_chosen_threshold_is_the_best_on_held_out_rows(options, rule):
     tried = np.unique(risks)[:: len(np.unique(risks)) // 10 + 1]
     best = max(score(is_bad, risks >= each) for each in tried)
     assert score(is_bad, risks >= found.model.head.threshold) >= best
+
+
+def test_a_row_has_no_say_in_the_threshold_that_it_is_scored_at():
+    dataset = run_training(loans(300), "y", Options(max_depth=0)).dataset
+    rows, risks = np.arange(300), np.where(dataset.labels == 0, 0.9, 0.1)
+    risks[lone := dataset.labels.argmin()] = 0.2  # only its own label shows that 0.2 is bad
+    outputs = np.column_stack([risks, 1 - risks])
+    assert choose_threshold(dataset, rows, outputs, "f1") < 0.2
+    predicted = predictions_of(dataset, rows, outputs, "f1").predicted
+    assert np.flatnonzero(predicted != dataset.labels).tolist() == [lone]
+
+
+def test_sql_states_the_threshold():
+    sql = tc.build(tc.train(loans(300), "y", max_depth=2, threshold=0.1), "sql")
+    assert "-- The prediction is bad where its probability is at least 0.1.\n" in sql
+
+
+def test_evaluate_says_when_a_threshold_would_be_for_the_other_class(cli, table):
+    replace(tc.train(table, "y", max_depth=1), positive_class=None).save("model.json")
+    said = cli("evaluate", "model.json", table).err
+    assert "--threshold would be for 'good': pass --positive bad with it" in said
+    for flags in ["--positive", "bad"], ["--threshold", 0.9]:
+        assert "would be for" not in cli("evaluate", "model.json", table, *flags).err
+
+
+def test_percentages_are_said_to_be_fractions(cli, tmp_path):
+    frame = loans(300)
+    frame.assign(rate=frame.rate.map("{:.0%}".format)).to_csv(tmp_path / "t.csv", index=False)
+    cli("train", "t.csv", "--label", "y", "--max-depth", 2, "--threshold", 0.1)
+    assert "number, 7% is 0.07" in cli("show", "model.json").out
+    for target in "sql", "python", "javascript", "java", "go", "rust", "csharp":
+        code = str(tc.build(tc.load("model.json"), target))
+        assert "Give 7 percent as 0.07 in: rate.\n" in code
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", "balanced_subsample"])
+def test_an_imported_forest_says_whether_it_was_weighted(cli, class_weight):
+    forest = pytest.importorskip("sklearn.ensemble").RandomForestClassifier
+    frame = loans(300)
+    fitted = forest(2, max_depth=1, class_weight=class_weight).fit(frame[["rate"]], frame.y)
+    tc.convert(fitted).save("model.json")
+    shown = cli("show", "model.json", "--tree", 1).out
+    assert ("% weighted)" in shown) == ("on weighted rows" in shown) == bool(class_weight)
 
 
 @pytest.mark.parametrize("options", ALGORITHMS)
@@ -211,7 +256,7 @@ def test_boosting_on_one_class_is_sure_of_it(cli, tmp_path):
     (tmp_path / "t.csv").write_text("x,y,w\n1,a,1\n2,a,2\n3,a,1\n")
     assert cli("train", "t.csv", "--label", "y", "--weight", "w", "--total-leaves", 4).status == 0
     assert tc.load("model.json").predict_proba({"x": [1]}).tolist() == [[1]]
-    assert "boosted trees on weighted rows" in cli("show", "model.json").out
+    assert "boosted trees, on weighted rows" in cli("show", "model.json").out
 
 
 def test_progress_names_the_folds_that_grow_together():

@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from ..model import Label, Model
 from ..runtime import evaluate, label_of
 from ..runtime.labelled import LabelOptions
+from ..support.options import named
 from ..support.wording import counted
 from ..tables import ReadOptions
 from .console import say, write_result
@@ -39,4 +41,18 @@ def command(
         say(f"note: the model never predicts {', '.join(map(repr, others))}")
     for remark in getattr(scores, "remarks", []):
         say(f"note: {remark}")
+    if note := _threshold_note(opened.model, getattr(scores, "positive", None)):
+        say(f"note: {note}")
     write_result((json.dumps(scores.as_dict()) if as_json else str(scores)) + "\n")
+
+
+def _threshold_note(model: Model, positive: Label | None) -> str | None:
+    """Warn if the rarer class, which the scores are for, is not the one that a threshold is for."""
+    if positive is None or model.positive_class is not None:
+        return None
+    if positive == (other := model.classes[model.head.threshold_class]):
+        return None
+    return (
+        f"these scores are for the rarer class, {positive!r}, but {named('threshold')} would be "
+        f"for {other!r}: pass {named('positive', positive)} with it"
+    )

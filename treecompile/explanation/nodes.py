@@ -137,11 +137,11 @@ def summarize_nodes(model: Model, tree: int, nodes: Ints) -> list[NodeSummary]:
 
 
 def _is_weighted(model: Model) -> bool:
-    """Tell whether the user weighted the rows. In an imported forest, bootstrapping hides that."""
+    """Tell whether the user weighted the rows. A single tree shows that in its statistics too."""
     stats, is_one_tree = model.forest.stats, model.forest.n_trees == 1 and model.forest.width > 1
     if is_one_tree and stats.rows is not None and stats.weight is not None:
-        return stats.observed is not None or bool((stats.rows != stats.weight).any())
-    return stats.observed is not None
+        return model.source.weighted or bool((stats.rows != stats.weight).any())
+    return model.source.weighted
 
 
 def _outputs(model: Model, tree: int, nodes: Ints) -> tuple[Floats, Sequence[int | None]]:

@@ -122,7 +122,7 @@ class Explanation:
         derived = {name: text for name, text in formulas(self.model).items() if name in self.values}
         shown = derived if len(derived) <= _FEW_DERIVED else {step.feature for step in self.path}
         lines = [
-            f"  {format_name(name)} = {formula} = {self.values[name]}"
+            "  " + " = ".join([*dict.fromkeys([format_name(name), formula]), self.values[name]])
             for name, formula in derived.items()
             if name in shown
         ]

@@ -37,7 +37,7 @@ def size_text(model: Model) -> str:
 
 def overview(model: Model) -> dict[str, str]:
     forest, head = model.forest, model.head
-    facts = {"Source": printable(model.source.name)}
+    facts = {"Source": printable(model.source.name) + ", on weighted rows" * model.source.weighted}
     if model.classes:
         facts["Classes"] = listing(list(map(class_name, model.classes)), 20)
     inputs = f"{len(model.used_columns):,} of {counted(len(model.columns), 'input')}"
@@ -107,6 +107,10 @@ def _summarize(feature: Feature, route: str, importance: float) -> FeatureSummar
     if feature.categories and feature.type is not ColumnType.BOOLEAN:
         nouns = ("bin", "bins") if has_bins(feature) else ("category", "categories")
         kind += f", {counted(len(feature.categories), *nouns)}"
+    if isinstance(feature.source, Formula) and feature.source.expression.operation == "weekday":
+        kind += ", 0 is Monday"
+    if feature.column.is_percentage:
+        kind += ", 7% is 0.07"
     missing = [format_category(token) for token in feature.column.missing_tokens]
     for span in feature.missing_spans:
         low, high = (number(end, 6) for end in span)

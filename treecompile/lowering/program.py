@@ -72,6 +72,14 @@ class Program:
             f"from {model.source.name}."
         )
 
+    @property
+    def unit_note(self) -> str:
+        """A sentence that names the columns of percentages, or "". It holds the user's text."""
+        columns = [self.model.columns[at] for at in self.model.used_columns]
+        names = [column.name for column in columns if column.is_percentage]
+        # A percent sign would be a placeholder to some database drivers.
+        return f"Give 7 percent as 0.07 in: {listing(names, 5)}." if names else ""
+
     @cached_property
     def derivation(self) -> Derivation:
         return Derivation(self.model)

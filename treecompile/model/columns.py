@@ -57,6 +57,8 @@ class Column:
     seen: Seen | None = None
     hashed: bool = False
     """Whether a category such as "#1a2b3c4d" stands for any text with that hash: see hashing.py."""
+    date_order: str = ""
+    """This is "DMY" or "MDY" if the training file wrote dates such as 31/01/2024 or 01/31/2024."""
 
     def __post_init__(self) -> None:
         check_limit(len(self.categories), MAX_CATEGORIES, f"categories in {self.name!r}")
@@ -72,6 +74,8 @@ class Column:
             return "is numeric or a date, but has text categories"
         if self.hashed and self.type is not ColumnType.TEXT:
             return "is hashed, but is not text"
+        if self.date_order not in ("", "DMY", "MDY"):
+            return "has a date order other than DMY or MDY"
         if self.type is ColumnType.BOOLEAN and len(self.categories) != 2:
             return "is boolean, but does not have two categories"
         if self.seen and not all(map(math.isfinite, (self.seen.lowest, self.seen.highest))):
@@ -84,6 +88,11 @@ class Column:
     def is_ordered(self) -> bool:
         """Whether the column holds numbers or dates, which thresholds and formulas can use."""
         return self.type in (ColumnType.NUMBER, ColumnType.DATE)
+
+    @property
+    def is_percentage(self) -> bool:
+        """Whether the training file wrote 7%, which the model knows as 0.07."""
+        return self.seen is not None and self.seen.unit == "%"
 
     @property
     def is_trimmed(self) -> bool:

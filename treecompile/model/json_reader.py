@@ -64,6 +64,7 @@ def from_json(document: Document) -> Model:
                 float32_sums=entry(source, "float32_sums", bool),
                 notes=items(source, "notes", str),
                 threshold_changed=entry(source, "threshold_changed", bool, default=False),
+                weighted=entry(source, "weighted", bool, default=False),
             ),
         )
     except OverflowError as error:
@@ -83,6 +84,7 @@ def _column(document: Document) -> Column:
         float32=entry(document, "float32", bool, default=False),
         seen=_seen(seen) if seen else None,
         hashed=entry(document, "hashed", bool, default=False),
+        date_order=entry(document, "date_order", str, default=""),
     )
 
 

@@ -31,8 +31,9 @@ _compact = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
 def to_json(model: "Model") -> str:
     source = asdict(model.source)
-    if not model.source.threshold_changed:
-        del source["threshold_changed"]
+    for key in "threshold_changed", "weighted":
+        if not source[key]:
+            del source[key]
     about = {"format": FORMAT, "version": VERSION, "source": source}
     about |= {} if model.positive_class is None else {"positive_class": model.positive_class}
     entries = [*_entries(about), *_outline(model), _list("trees", _trees(model.forest))]

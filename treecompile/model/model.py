@@ -46,6 +46,8 @@ class Source:
     """Choices that the producer made and the user should hear of."""
     threshold_changed: bool = False
     """The user has set the threshold, so the source's own labels may differ."""
+    weighted: bool = False
+    """The training rows or classes had weights, so the outputs are not the table's own rates."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -70,7 +70,8 @@ def evaluate_scores(
             raise DataError(f"row {row} has a label or prediction too large to score")
     if not has_label.any():
         raise DataError(f"no row has a value for the label {name!r}")
-    labels, outputs = labels[has_label], outputs.compress(has_label, axis=0)
+    if not has_label.all():
+        labels, outputs = labels[has_label], outputs.compress(has_label, axis=0)
     found = Predictions(labels, outputs, predicted, np.ones(len(labels)), _positive(model, labels))
     return replace(compute_metrics(classes, found), unlabelled=len(has_label) - len(labels))
 

@@ -81,7 +81,7 @@ class RangeCheck:
         evidence = "the model's thresholds" if found.n_thresholds else "what training saw"
         ends = " to ".join(dict.fromkeys(f"{x:g}" for x in (found.lowest, found.highest)))
         hint = "check its unit and its missing tokens"
-        if column.seen and column.seen.unit == "%":
+        if column.is_percentage:
             hint = "training read percentages as fractions, so write 7% or 0.07, and not 7"
         return (
             f"column {column.name!r} is far outside {evidence} ({ends}) in {found.far:,} of "

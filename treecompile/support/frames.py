@@ -39,7 +39,8 @@ def as_frame(data: Any) -> Any:
 def as_array(cells: Any) -> Any:
     """Convert one column's cells to a plain NumPy array or a pandas array."""
     if hasattr(type(cells), "iloc"):
-        return cells.array if cells.dtype.kind in "mM" else cells.values
+        is_plain = isinstance(cells.dtype, np.dtype) and cells.dtype.kind not in "mM"
+        return cells.values if is_plain else cells.array
     if isinstance(cells, np.ma.MaskedArray):
         held = cells.data if cells.dtype.kind == "f" else as_array(cells.data).astype(object)
         return np.where(cells.mask, np.nan, held)

@@ -29,6 +29,7 @@ _DAYS = (
     r"(?:[a-z]+,? )?(?P<month>[a-z]+)[-. /]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-, /]+(?P<year>\d{4})",
 )
 _FORMATS = [re.compile(day + _TIME, re.ASCII) for day in _DAYS]
+_ORDERS = {"former": "DMY", "latter": "MDY"}  # by the field that holds the day
 _REMEDY = "save the dates as 2024-03-01 or 2024-03-01 09:30"
 
 Fields = dict[str, str]
@@ -37,9 +38,12 @@ Fields = dict[str, str]
 class DateReader:
     """Reads one column, batch by batch. It remembers whether the day or the month comes first."""
 
-    def __init__(self, tokens: Collection[str], notify: Callable[[str], None]) -> None:
-        self._tokens, self._notify = tokens, notify
-        self._day_field = ""
+    def __init__(
+        self, tokens: Collection[str], notify: Callable[[str], None], trained_order: str = ""
+    ) -> None:
+        self._tokens, self._notify, self._trained_order = tokens, notify, trained_order
+        self.order = ""
+        """This becomes "DMY" or "MDY" once a date needs it."""
 
     def read(self, texts: Texts) -> Texts:
         """Rewrite the cells in the grammar of dates, with empty text for each missing one."""
@@ -54,7 +58,7 @@ class DateReader:
                     raise _error(texts, at, "is not a date with a year of four digits")
                 others[at] = found.groupdict("")
         for at, fields in others.items():
-            if "former" in fields and not self._day_field:
+            if "former" in fields and not self.order:
                 self._settle_order(texts, at, others)
             distinct[at] = self._in_grammar(fields)
             if parse_date(distinct[at]) is None:
@@ -67,17 +71,22 @@ class DateReader:
 
     @property
     def _first(self) -> str:
-        return "month" if self._day_field == "latter" else "day"
+        return "month" if self.order == "MDY" else "day"
 
     def _settle_order(self, texts: Texts, at: int, others: dict[int, Fields]) -> None:
-        """Decide whether the day or the month comes first. A number over 12 can only be a day."""
+        """Decide whether the day or the month comes first. A number over 12 can only be a day.
+
+        One day's rows often have no such number. They are then read as the training file was.
+        """
         if int(others[at]["former"]) == int(others[at]["latter"]):
             return
-        pairs = ((field, each) for each in others.values() for field in ("former", "latter"))
-        self._day_field = next((x for x, each in pairs if int(each.get(x, 0)) > 12), "")
-        if not self._day_field:
+        pairs = ((field, each) for each in others.values() for field in _ORDERS)
+        day = next((field for field, each in pairs if int(each.get(field, 0)) > 12), None)
+        self.order = _ORDERS[day] if day else self._trained_order
+        if not self.order:
             raise _error(texts, at, "could have the day or the month first")
-        self._notify(f"read the dates in {texts.name!r} with the {self._first} first")
+        why = "" if day else ", as in training"
+        self._notify(f"read the dates in {texts.name!r} with the {self._first} first{why}")
 
     def _in_grammar(self, fields: Fields) -> str:
         if "former" in fields:

@@ -46,7 +46,9 @@ class ColumnReader:
         self._has_zeros: set[str] = set()
         self._date_readers = {
             each.name: DateReader(
-                {*each.missing_tokens, *table.options.missing}, table.options.notify
+                {*each.missing_tokens, *table.options.missing},
+                table.options.notify,
+                each.date_order,
             )
             for at, each in enumerate(columns)
             if each.type is ColumnType.DATE and at in self._needed

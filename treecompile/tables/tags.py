@@ -19,6 +19,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..support.frames import as_array
+
 
 class Token(NamedTuple):
     text: str
@@ -64,7 +66,7 @@ def tagged_nan(token: Token) -> float:
 
 
 def read_tags(cells: pd.Series) -> Tags:
-    values = cells.values
+    values = as_array(cells)
     if isinstance(values, pd.Categorical):
         values = values.categories.values
     if isinstance(values, pd.arrays.StringArray):  # unlike Arrow's text, this keeps the objects

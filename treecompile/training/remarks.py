@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..model import Model
+from ..model import ColumnType, Model
 from ..support.arrays import Floats, Ints
 from ..support.options import named
 from ..support.wording import counted, listing, plain_number
@@ -14,12 +14,13 @@ from .selection.folds import sample_rows
 _ROWS = 1000
 _LEAST_EVIDENCE = 10  # in rows that a useless column would get wrong
 _NEARLY_NONE = {"classes": 0.04, "values": 0.005}  # of the error that a useless column would make
-_NINES = {10**digits - 1 for digits in range(2, 10)}
+_NINES = {float("9" * digits + end) for digits in range(2, 10) for end in ("", ".9", ".99")}
 
 
 def find_remarks(model: Model, dataset: Dataset) -> list[str]:
     rows = sample_rows(dataset, _ROWS, seed=0)
-    return [*_one_answer(model, dataset, rows), *_leaks(dataset, rows), *_sentinels(dataset)]
+    about_columns = [*_leaks(dataset, rows), *_sentinels(dataset), *_trends(model)]
+    return [*_one_answer(model, dataset, rows), *about_columns]
 
 
 def _one_answer(model: Model, dataset: Dataset, sample: Ints) -> Iterator[str]:
@@ -73,6 +74,15 @@ def _leaks(dataset: Dataset, rows: Ints) -> Iterator[str]:
         )
 
 
+def _trends(model: Model) -> Iterator[str]:
+    for feature in (model.features[at] for at in model.forest.used_features):
+        if feature.type is ColumnType.DATE:
+            yield (
+                f"the model splits on the order of {feature.name!r}, so it takes every later date "
+                "for the latest one: the scores are from random rows, so evaluate a later period"
+            )
+
+
 def _sentinels(dataset: Dataset) -> Iterator[str]:
     """Find numbers such as -200 or 999 that repeat, and lie far outside the rest of a column."""
     columns: dict[str, Ints | Floats] = {} if dataset.classes else {dataset.target: dataset.labels}
@@ -93,7 +103,7 @@ def _sentinels(dataset: Dataset) -> Iterator[str]:
 
 
 def _is_low_code(number: float) -> bool:
-    return number <= -9 and number.is_integer()
+    return (number <= -9 and number.is_integer()) or -number in _NINES
 
 
 def _codes_in(values: Floats) -> Iterator[float]:

@@ -7,7 +7,7 @@ import numpy as np
 from ..model import ColumnType, Feature, Formula
 from ..runtime.metrics import ClassificationMetrics, Evaluation
 from ..support.options import named
-from ..support.wording import counted, listing, printable
+from ..support.wording import counted, listing, plain_number, printable
 from .data import Dataset
 from .options import Metric, Options
 from .selection.flash import flash_of
@@ -77,7 +77,7 @@ def _choices(training: Training, options: Options) -> Iterator[tuple[str, str]]:
         rule = f"{dataset.classes[head.threshold_class]} where its probability is at least"
         goal = {"f1": "F1", "balanced": "balanced accuracy"}.get(str(options.threshold))
         why = f", for the best {goal} in cross-validation" if goal else ""
-        yield "threshold", f"{rule} {head.threshold:g}{why}"
+        yield "threshold", f"{rule} {plain_number(head.threshold)}{why}"
 
 
 def _scores(training: Training) -> Iterator[tuple[str, str]]:

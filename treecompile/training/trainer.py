@@ -133,8 +133,8 @@ def _train(dataset: Dataset, options: Options, progress: Progress, wants_score: 
         outputs = out_of_fold(validation, chosen) if folds else None
     found, threshold = None, options.threshold
     if outputs is not None:
-        threshold = choose_threshold(dataset, rows, outputs, threshold)
         predictions = predictions_of(dataset, rows, outputs, threshold)
+        threshold = choose_threshold(dataset, rows, outputs, threshold)
         found = CrossValidatedScore(metric_of(dataset, options), n_folds, predictions)
     if isinstance(threshold, str):
         raise OptionError(f"{named('threshold', threshold)} needs at least 2 rows", "threshold")

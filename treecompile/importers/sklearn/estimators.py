@@ -35,7 +35,10 @@ def convert_estimator(estimator: Any) -> Model | None:
     convert, trees_attribute = _KINDS[kind]
     require_fitted(estimator, trees_attribute)
     model: Model = convert(estimator, _features(estimator), classes_of(estimator))
-    return replace(model, source=Source(f"scikit-learn {sklearn.__version__} {name_of(estimator)}"))
+    name = f"scikit-learn {sklearn.__version__} {name_of(estimator)}"
+    # Only forests remember their `sample_weight`, and only in recent releases.
+    weights = (getattr(estimator, key, None) for key in ("class_weight", "_sample_weight"))
+    return replace(model, source=Source(name, weighted=any(each is not None for each in weights)))
 
 
 def native_encoder(estimator: Any) -> Any:

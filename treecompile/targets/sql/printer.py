@@ -6,6 +6,7 @@ from ...lowering.program import Program
 from ...support.errors import OptionError
 from ...support.names import table_parts
 from ...support.options import named
+from ...support.wording import plain_number
 from ..record import Record, command_arguments
 from ..rendering import render
 from ..target import Generated
@@ -33,6 +34,7 @@ def print_program(program: Program, options: SqlOptions, _path: Path | None) -> 
         f"sql/{form if form.is_scalar else Form.QUERY}.sql.j2",
         name=comment(options.name),
         summary=comment(program.summary),
+        notes_on_model=[comment(each) for each in (program.unit_note, _decision(program)) if each],
         dialect=dialect,
         has_declared_types=bool(options.types),
         **context,
@@ -58,6 +60,15 @@ def _dialect(options: SqlOptions) -> SqlDialect:
     if options.exact_case and dialect.names.letter_case is LetterCase.UPPER:
         return dialect._replace(names=dialect.names._replace(letter_case=LetterCase.EXACT))
     return dialect
+
+
+def _decision(program: Program) -> str:
+    """State the threshold, which the SQL itself hides in its labels or in a cutoff."""
+    head = program.model.head
+    if head.threshold is None:
+        return ""
+    label, least = program.model.classes[head.threshold_class], plain_number(head.threshold)
+    return f"The prediction is {label} where its probability is at least {least}."
 
 
 def _view_name(options: SqlOptions, dialect: SqlDialect) -> str:

@@ -37,12 +37,9 @@ def fit(data: RankedDataset, rows: TreeRows, options: Options, progress: Progres
 def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:
     forest = assemble(drafts)
     base, link, divisor = (0.0,) * forest.width, Link.IDENTITY, forest.n_trees
-    title = _TITLES[options.algorithm]
     if options.algorithm is Algorithm.BOOSTED:
         loss = Loss.of(dataset, options)
         base, link, divisor = tuple(loss.base().tolist()), loss.link, 1
-        # Its leaves are not shares, so they cannot be marked as weighted.
-        title += "" if dataset.weights is None else " on weighted rows"
     return Model(
         dataset.features,
         forest,
@@ -52,5 +49,7 @@ def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:
         divisor=divisor,
         targets=(dataset.target,),
         positive_class=dataset.positive,
-        source=Source(f"treecompile {title}"),
+        source=Source(
+            f"treecompile {_TITLES[options.algorithm]}", weighted=dataset.weights is not None
+        ),
     )

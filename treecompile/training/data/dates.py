@@ -1,6 +1,7 @@
 """Date columns: reading them for training, and deriving their month, weekday and hour."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,8 @@ def read_dates(
     dates = Column(found.name, ColumnType.DATE, missing_tokens=tuple(sorted(found.tokens)))
     try:
         if is_file and found.texts:
-            texts = DateReader(found.tokens, reading.notify).read(found.texts)
+            texts = (reader := DateReader(found.tokens, reading.notify)).read(found.texts)
+            dates = replace(dates, date_order=reader.order)
             return dates, encode_column(dates, texts.objects())[texts.positions]
         return dates, encode_column(dates, pd.Series(found.cells))
     except DataError:

@@ -11,11 +11,12 @@ from ..algorithms.fitting import fit, to_model
 from ..data import Dataset
 from ..data.dates import date_parts
 from ..options import Algorithm, Options
-from .folds import make_folds, sample_rows
+from .folds import Fold, make_folds, sample_rows
 
 _ROWS = 10_000
 _TREES = 16
 _STANDARD_ERRORS = 3
+_PERIODS = 4
 
 
 def with_useful_dates(
@@ -64,16 +65,18 @@ def _with_parts(dataset: Dataset, names: set[str] | None = None) -> Dataset:
 
 
 def _are_useful(dataset: Dataset, tried: list[int], options: Options) -> Bools:
-    """Test each feature by its permutation importance in a small forest, in two folds.
+    """Test each feature on random halves of the rows, and a date's order also on later rows.
 
-    A feature helps if the squared error on held-out rows clearly rises when it is shuffled.
+    On random rows, the order seems to help wherever one week differs from the next. A model is
+    used on later rows, and there only a lasting change helps. A date that the user asked for, such
+    as a date of birth, is spared that second test.
     """
     plain = [
         each if isinstance(each.source, Column) else Feature(each.column)
         for each in dataset.features
     ]
     sample = replace(dataset, features=tuple(plain)).take(sample_rows(dataset, _ROWS, options.seed))
-    if len(sample) < 2:
+    if len(sample) < _PERIODS:
         return np.zeros(len(tried), dtype=bool)
     probe = Options(
         algorithm=Algorithm.FOREST,
@@ -85,18 +88,41 @@ def _are_useful(dataset: Dataset, tried: list[int], options: Options) -> Bools:
         threads=1,
         seed=options.seed,
     )
-    data, rng = RankedDataset.of(sample, probe), np.random.default_rng(options.seed)
-    rises = np.empty((len(tried), len(sample)))
-    for train, test in make_folds(sample, probe):
+    data = RankedDataset.of(sample, probe)
+    are_useful = _help(data, make_folds(sample, probe), tried, probe)
+    for index, at in enumerate(tried):
+        if are_useful[index] and plain[at].type is ColumnType.DATE and not options.features:
+            folds = _later_periods(sample.columns[at], options.seed)
+            are_useful[index] = _help(data, folds, [at], probe)[0]
+    return are_useful
+
+
+def _later_periods(dates: Floats, seed: int) -> list[Fold]:
+    """Return a fold for each of the last two periods, which trains on the periods before it."""
+    # A row without a date goes to a random period.
+    others = np.random.default_rng(seed).choice(dates[~np.isnan(dates)], len(dates))
+    periods = np.array_split(np.where(np.isnan(dates), others, dates).argsort(), _PERIODS)
+    return [Fold(np.sort(np.concatenate(periods[:at])), periods[at]) for at in (-2, -1)]
+
+
+def _help(data: RankedDataset, folds: list[Fold], tried: list[int], probe: Options) -> Bools:
+    """Return whether each feature has a clear permutation importance in a small forest.
+
+    That is the rise in the test rows' squared error when they take the feature from training rows.
+    """
+    sample, rng, by_fold = data.dataset, np.random.default_rng(probe.seed), []
+    for train, test in folds:
         model = to_model(sample, fit(data, data.select(train), probe, lambda _: None), probe)
-        encoded = sample.encoded(test)
-        before = _squared_errors(sample.take(test), model.scores(encoded))
-        for rise, at in zip(rises, tried, strict=True):
-            encoded[:, at] = rng.permutation(encoded[:, at])
-            rise[test] = _squared_errors(sample.take(test), model.scores(encoded)) - before
-            encoded[:, at] = sample.columns[at][test]
+        tested, encoded = sample.take(test), sample.encoded(test)
+        before = _squared_errors(tested, model.scores(encoded))
+        by_fold.append(np.empty((len(tried), len(test))))
+        for rise, at in zip(by_fold[-1], tried, strict=True):
+            encoded[:, at] = rng.choice(sample.columns[at][train], len(test))
+            rise[:] = _squared_errors(tested, model.scores(encoded)) - before
+            encoded[:, at] = tested.columns[at]
+    rises = np.hstack(by_fold)
     rises /= np.abs(rises).max() or 1  # the variance of huge errors would overflow
-    standard_errors = rises.std(axis=1) / np.sqrt(len(sample))
+    standard_errors = rises.std(axis=1) / np.sqrt(rises.shape[1])
     return np.asarray(rises.mean(axis=1) > _STANDARD_ERRORS * standard_errors)
 
 

@@ -11,17 +11,37 @@ from ...support.errors import OptionError
 from ...support.options import named
 from ..data import Dataset
 
+_PARTS = 5
+
 
 def predictions_of(
     dataset: Dataset, rows: Ints, outputs: Floats, threshold: float | str | None = None
 ) -> Predictions:
     """Pair the outputs for these rows with their labels, their weights and their answers."""
     predicted, positive = outputs.argmax(axis=1) if dataset.classes else None, dataset.positive
-    if (least := choose_threshold(dataset, rows, outputs, threshold)) is not None:
+    if threshold is not None:
         assert positive is not None
+        least = _unbiased_thresholds(dataset, rows, outputs, threshold)
         predicted = np.where(outputs[:, positive] >= least, positive, 1 - positive)
     weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
     return Predictions(dataset.labels[rows], outputs, predicted, weights, positive)
+
+
+def _unbiased_thresholds(
+    dataset: Dataset, rows: Ints, outputs: Floats, rule: float | str
+) -> Floats:
+    """Return a threshold for each row that was chosen without its label, if there are enough rows.
+
+    The threshold that is best for all the rows would flatter their F1.
+    """
+    labels = dataset.labels[rows]
+    if not isinstance(rule, str) or np.bincount(labels, minlength=2).min() < 2:
+        return np.full(len(rows), choose_threshold(dataset, rows, outputs, rule))
+    order, found = labels.argsort(kind="stable"), np.empty(len(rows))
+    for part in range(_PARTS):
+        others = np.delete(order, np.s_[part::_PARTS])
+        found[order[part::_PARTS]] = choose_threshold(dataset, rows[others], outputs[others], rule)
+    return found
 
 
 def choose_threshold(

@@ -68,9 +68,10 @@ def _cross_validate(validation: CrossValidation, candidates: list[Settings]) -> 
     dataset, options = validation.data.dataset, validation.options
     metric = metric_of(dataset, options)
     power = 2 if metric is Metric.RMSE else 1  # the mean is taken under the root
+    threshold = options.threshold if metric in (Metric.ACCURACY, Metric.F1) else None
     totals, weights, leaves = np.zeros((3, len(candidates)))
     for index, rows, outputs, n_leaves in _run(validation, candidates):
-        found = predictions_of(dataset, rows, outputs, options.threshold)
+        found = predictions_of(dataset, rows, outputs, threshold)
         if (score := getattr(found, metric)) is not None:
             totals[index] += score**power * found.weights.sum()
             weights[index] += found.weights.sum()
