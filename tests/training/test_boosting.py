@@ -218,3 +218,11 @@ def test_tuning_stops_early_in_each_trial():
 def test_refusals(options, message):
     with pytest.raises(tc.OptionError, match=message):
         tc.train(*table(0), **options)
+
+
+def test_bins_follow_the_long_tail_of_a_column_that_is_mostly_zero():
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random(4000) < 0.9, 0, rng.exponential(size=4000))
+    model = boost({"x": x}, x, trees=60, max_bins=32, learning_rate=0.5)
+    assert len(np.unique(model.predict({"x": x}))) > 25
+    assert np.mean((model.predict({"x": x}) - x) ** 2) < 0.02 * x.var()

@@ -36,10 +36,10 @@ class RankedDataset:
     @classmethod
     def of(cls, dataset: Dataset, options: Options) -> "RankedDataset":
         raise_trim_threshold(3 * 8 * len(dataset) * len(dataset.columns))
-        max_bins = options.max_bins
-        if options.algorithm is Algorithm.BOOSTED and max_bins is None:
+        max_bins, is_boosted = options.max_bins, options.algorithm is Algorithm.BOOSTED
+        if is_boosted and max_bins is None:
             max_bins = min(max(len(dataset) // 32, 48), 255)  # more would only cost time
-        ranked = RankedFeatures.of(dataset.features, dataset.columns, max_bins)
+        ranked = RankedFeatures.of(dataset.features, dataset.columns, max_bins, is_boosted)
         return cls(dataset, ranked, options.categorical_splits == "one-hot")
 
     @cached_property

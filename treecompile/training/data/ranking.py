@@ -34,7 +34,11 @@ class RankedFeatures:
 
     @classmethod
     def of(
-        cls, features: Sequence[Feature], columns: Sequence[Floats], max_bins: int | None = None
+        cls,
+        features: Sequence[Feature],
+        columns: Sequence[Floats],
+        max_bins: int | None = None,
+        has_fine_tails: bool = False,
     ) -> "RankedFeatures":
         all_ranks = np.empty((len(columns), len(columns[0])), dtype=np.int32)
         lows, highs = [], []
@@ -46,7 +50,7 @@ class RankedFeatures:
                 ranks[:], low = _rank(np.ascontiguousarray(values))
                 high = low
                 if max_bins is not None and len(low) > max_bins:
-                    ranks[:], low, high = _bin(ranks, low, max_bins)
+                    ranks[:], low, high = _bin(ranks, low, max_bins, has_fine_tails)
             lows.append(low)
             highs.append(high)
         sizes = np.array([len(low) + 1 for low in lows])
@@ -148,10 +152,20 @@ def _sort(values: Floats) -> tuple[Ints, Floats]:
     return order, ascending
 
 
-def _bin(ranks: Ints, values: Floats, max_bins: int) -> tuple[Ints, Floats, Floats]:
+def _bin(
+    ranks: Ints, values: Floats, max_bins: int, has_fine_tails: bool
+) -> tuple[Ints, Floats, Floats]:
     """Merge ranks into quantile bins, and return the new ranks with their lows and highs."""
-    cumulative = np.bincount(ranks)[1:].cumsum()
-    quantiles = cumulative[-1] * np.arange(1, max_bins) / max_bins
+    counts, steps = np.bincount(ranks)[1:], np.arange(1.0, max_bins)
+    if has_fine_tails:
+        # A common value needs only one bin, so its count is capped at the size of the other bins.
+        largest = -np.sort(-counts)[:max_bins]
+        rest = counts.sum() - largest.cumsum() + largest
+        counts = np.minimum(counts, (rest / np.arange(max_bins, 0, -1)).min())
+        # Extreme values often matter most, so the bins narrow towards both ends, as in a t-digest.
+        steps = 0.4 * steps + 0.6 * max_bins * np.sin(steps / max_bins * np.pi / 2) ** 2
+    cumulative = counts.cumsum()
+    quantiles = cumulative[-1] * steps / max_bins
     # A cut after the last value separates nothing, so it moves to before that value.
     cuts = np.unique(cumulative.searchsorted(quantiles).clip(max=len(values) - 2))
     merged = np.append(MISSING, cuts.searchsorted(np.arange(len(values))) + 1)
