@@ -65,7 +65,8 @@ def test_plain_c(tmp_path, name, optimize):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "sign"), [("several_passes", "pass < 2"), ("too_wide_for_blocks", "model_explain_row")]
+    ("name", "sign"),
+    [("several_passes", "SHAP_PASSES 2"), ("too_wide_for_blocks", "model_explain_row")],
 )
 def test_memory_is_used_within_its_bounds(tmp_path, name, sign):
     sanitized = "gcc -fsanitize=address,undefined -fno-sanitize-recover=all"

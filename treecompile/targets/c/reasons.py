@@ -13,6 +13,7 @@ from ...lowering.layout import Layout
 from ...lowering.program import Program
 from ...model import NONE, Model
 from ...model.evaluate import sets_as_bits
+from ...support.arrays import Ints
 from . import COptions
 from .interface import Interface
 from .literals import DOUBLE, Array, string
@@ -46,7 +47,7 @@ class ReasonTables:
         return self._api.program.attribution
 
     @cached_property
-    def _views(self) -> tuple[np.ndarray, np.ndarray]:
+    def _views(self) -> tuple[Ints, Ints]:
         """Return the distinct views, and each split's. A view is a feature, and two flags."""
         nodes = self.plan.nodes
         views = 4 * nodes.feature + 2 * (nodes.set != NONE) + nodes.missing_left
