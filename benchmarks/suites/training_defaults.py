@@ -10,7 +10,7 @@ from ..harness import Table
 
 _ROWS = 12_000
 _SEEDS = range(3)
-_NOTE = f"Each figure is the mean of {len(_SEEDS)} random splits that hold out 30% of the rows."
+_NOTE = f"Each figure is the mean of {len(_SEEDS)} seeds, with 30% of the rows held out."
 
 # Each entry has a table, an expression for its label, and the columns to leave out.
 _RARE = [
@@ -48,10 +48,10 @@ def load(name, label):
     return frame, frame.eval(label).to_numpy()
 
 
-def held_out_auc(X, y, **options):
+def held_out_auc(X, y, is_later=None, **options):
     found = []
     for seed in _SEEDS:
-        is_test = np.random.default_rng(seed).random(len(y)) < 0.3
+        is_test = np.random.default_rng(seed).random(len(y)) < 0.3 if is_later is None else is_later
         model = tc.train(X[~is_test], y[~is_test], seed=seed, **options)
         found.append(tc.evaluate(model, X[is_test], y[is_test]).auc)
     return np.mean(found)
@@ -79,7 +79,9 @@ def compare_dates():
         date, *others = used.split()
         # The constant keeps a table of nothing but a date valid without that date.
         X = pd.DataFrame({"constant": 0, **frame[[date, *others]]})
-        yield [name, f"`{label}`", held_out_auc(X, y, drop=date), held_out_auc(X, y)]
+        is_later = (pd.to_datetime(X[date]).rank(pct=True) > 0.7).to_numpy()
+        scores = held_out_auc(X, y, is_later, drop=date), held_out_auc(X, y, is_later)
+        yield [name, f"`{label}`", *scores]
 
 
 def run():

@@ -57,6 +57,16 @@ def test_the_order_of_dates_is_cut_at_midnight(cli):
     assert rule.startswith("placed < 2005-03-") and ":" not in rule
 
 
+def test_the_parts_of_dates_do_not_learn_single_days():
+    rng = np.random.default_rng(0)
+    days = rng.integers(250, size=2000)
+    frame = pd.DataFrame({"placed": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D")})
+    rain = rng.normal(size=250)[days]
+    assert (
+        features_tested(tc.train(frame.assign(size=rng.random(2000)), rain, max_depth=6)) == set()
+    )
+
+
 def test_the_order_of_dates_must_help_on_later_rows():
     rng = np.random.default_rng(0)
     days = rng.integers(1460, size=1500)

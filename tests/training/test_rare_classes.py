@@ -220,7 +220,7 @@ def test_a_column_that_gives_an_amount_away_is_named_and_a_strong_one_is_not():
 @pytest.mark.parametrize(
     ("lowest", "highest", "extra", "is_token"),
     [(2, 1500, -200, True), (-2, 45, -200, True), (0, 90, 999, True), (-30, 40, -31, False),
-     (0, 98, 99, False), (500, 900, 0, False)],
+     (0, 98, 99, False), (500, 900, 0, False), (-20, 40, -99.9, True), (0, 90, 999.9, True)],
 )  # fmt: skip
 def test_a_number_that_looks_like_a_missing_token_is_pointed_out(lowest, highest, extra, is_token):
     frame = loans(400)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from ...model import Column, ColumnType, Feature, Formula
@@ -41,11 +40,13 @@ def read_dates(
 def date_parts(
     features: Sequence[Feature], columns: Sequence[Floats]
 ) -> Iterator[tuple[Feature, Floats]]:
-    """Yield a derived feature and its values for each part that varies in a date column."""
+    """Yield a derived feature and its values for each part that varies enough in a date."""
     taken = {feature.name for feature in features}
     for at, feature in enumerate(features):
         for part in _PARTS if feature.type is ColumnType.DATE else ():
             formula = Formula(f"{part}({feature.name})", call(part, column(at)))
             values = compute(formula.expression, {at: columns[at]})
-            if formula.name not in taken and np.fmin.reduce(values) < np.fmax.reduce(values):
+            # Within less than a year, the month is only the order, and later rows have new months.
+            needed = 12 if part == "month" else 2
+            if formula.name not in taken and pd.Series(values).nunique() >= needed:
                 yield Feature(formula), values

@@ -1,11 +1,11 @@
-"""Choosing which dates and parts of dates to learn from, by their effect on held-out rows."""
+"""Choosing which dates and parts of dates to learn from, by their effect on later rows."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ...model import Column, ColumnType, Feature, Formula
-from ...support.arrays import Bools, Floats, Ints
+from ...model import ColumnType, Feature
+from ...support.arrays import Floats, Ints
 from ..algorithms.base import Progress, RankedDataset
 from ..algorithms.fitting import fit, to_model
 from ..data import Dataset
@@ -17,6 +17,7 @@ _ROWS = 10_000
 _TREES = 16
 _STANDARD_ERRORS = 3
 _PERIODS = 4
+_BATCHES = 30
 
 
 def with_useful_dates(
@@ -31,70 +32,64 @@ def with_useful_dates(
     if not dates:
         return dataset
     progress("testing whether the dates help")
-    full = _with_parts(dataset)
-    tried = [*dates, *range(len(dataset.features), len(full.features))]
-    are_useful, why = np.zeros(len(tried), dtype=bool), "a date, which the C for chips cannot hold"
+    useful: dict[int, list[str]] = {at: [] for at in dates}
+    why = "a date, which the C for chips cannot hold"
     if not options.max_flash:
-        are_useful = _are_useful(full if rows is None else full.take(rows), tried, options)
-        why = "a date that did not help"
-    useful = [full.features[at] for at in np.compress(are_useful, tried)]
-    needed = {
-        at for each in useful if isinstance(each.source, Formula) for at in each.source.columns
-    }
-    unordered = [at for at in dates if dataset.features[at] not in useful]
-    dropped = [at for at in unordered if at not in needed]
+        sample = dataset if rows is None else dataset.take(rows)
+        sample = sample.take(sample_rows(sample, _ROWS, options.seed))
+        useful, why = (
+            {at: _helpful(sample, at, options) for at in dates},
+            "a date that did not help",
+        )
+    unordered = [at for at in dates if dataset.features[at].name not in useful[at]]
+    dropped = [at for at in dates if not useful[at]]
     if dataset.needs_every_column or len(dropped) == len(dataset.features):
         dropped = []
     kept = [at for at in range(len(dataset.features)) if at not in dropped]
     reasons = {dataset.features[at].name: why for at in dropped}
+    features, columns = [dataset.features[at] for at in kept], [dataset.columns[at] for at in kept]
+    names = {name for each in useful.values() for name in each}
+    parts = {each: cells for each, cells in date_parts(features, columns) if each.name in names}
     chosen = replace(
         dataset,
-        features=tuple(dataset.features[at] for at in kept),
-        columns=[dataset.columns[at] for at in kept],
+        features=(*features, *parts),
+        columns=[*columns, *parts.values()],
         left_out={**dataset.left_out, **reasons},
     )
-    chosen = _with_parts(chosen, {each.name for each in useful})
     return chosen.hiding([new for new, old in enumerate(kept) if old in unordered])
 
 
-def _with_parts(dataset: Dataset, names: set[str] | None = None) -> Dataset:
-    found = date_parts(dataset.features, dataset.columns)
-    parts = {feature: values for feature, values in found if names is None or feature.name in names}
-    features, columns = (*dataset.features, *parts), [*dataset.columns, *parts.values()]
-    return replace(dataset, features=features, columns=columns)
+def _helpful(dataset: Dataset, date: int, options: Options) -> list[str]:
+    """Name what helps, of a date and its parts, on rows later than those that it was learned from.
 
-
-def _are_useful(dataset: Dataset, tried: list[int], options: Options) -> Bools:
-    """Test each feature on random halves of the rows, and a date's order also on later rows.
-
-    On random rows, the order seems to help wherever one week differs from the next. A model is
-    used on later rows, and there only a lasting change helps. A date that the user asked for, such
-    as a date of birth, is spared that second test.
+    On random rows, a date seems to help wherever one day differs from the next, as in a storm.
+    Only a date that the user asked for, such as a date of birth, is tested on random rows.
     """
-    plain = [
-        each if isinstance(each.source, Column) else Feature(each.column)
-        for each in dataset.features
-    ]
-    sample = replace(dataset, features=tuple(plain)).take(sample_rows(dataset, _ROWS, options.seed))
-    if len(sample) < _PERIODS:
-        return np.zeros(len(tried), dtype=bool)
+    dates = dataset.columns[date]
+    if len(dataset) < _PERIODS or np.isnan(dates).all():
+        return []
+    # The forest sees no other date, and takes the parts as plain columns.
+    pairs = zip(dataset.features, dataset.columns, strict=True)
+    others = {each: cells for each, cells in pairs if each.type is not ColumnType.DATE}
+    taken = {each.name for each in dataset.features}
+    tried = {dataset.features[date]: dates}
+    parts = date_parts(list(tried), [dates])
+    tried |= {Feature(each.column): x for each, x in parts if each.name not in taken}
+    both = tried | others
+    dataset = replace(dataset, features=tuple(both), columns=list(both.values()))
     probe = Options(
         algorithm=Algorithm.FOREST,
         trees=_TREES,
-        max_features=(len(plain) + 1) // 2,
+        max_features=(len(both) + 1) // 2,
         min_samples_leaf=5,
         max_bins=255,
         folds=2,
         threads=1,
         seed=options.seed,
     )
-    data = RankedDataset.of(sample, probe)
-    are_useful = _help(data, make_folds(sample, probe), tried, probe)
-    for index, at in enumerate(tried):
-        if are_useful[index] and plain[at].type is ColumnType.DATE and not options.features:
-            folds = _later_periods(sample.columns[at], options.seed)
-            are_useful[index] = _help(data, folds, [at], probe)[0]
-    return are_useful
+    folds = make_folds(dataset, probe) if options.features else _later_periods(dates, options.seed)
+    rises = _rises_in_error(dataset, folds, len(tried), probe)
+    return [each.name for each, rise in zip(tried, rises, strict=True) if _is_clear(rise)]
 
 
 def _later_periods(dates: Floats, seed: int) -> list[Fold]:
@@ -105,25 +100,29 @@ def _later_periods(dates: Floats, seed: int) -> list[Fold]:
     return [Fold(np.sort(np.concatenate(periods[:at])), periods[at]) for at in (-2, -1)]
 
 
-def _help(data: RankedDataset, folds: list[Fold], tried: list[int], probe: Options) -> Bools:
-    """Return whether each feature has a clear permutation importance in a small forest.
+def _rises_in_error(dataset: Dataset, folds: list[Fold], count: int, probe: Options) -> Floats:
+    """Return the permutation importance of the first `count` features, for each test row.
 
-    That is the rise in the test rows' squared error when they take the feature from training rows.
+    That is the rise in the row's squared error when it takes the feature from a training row.
     """
-    sample, rng, by_fold = data.dataset, np.random.default_rng(probe.seed), []
+    data, rng, by_fold = RankedDataset.of(dataset, probe), np.random.default_rng(probe.seed), []
     for train, test in folds:
-        model = to_model(sample, fit(data, data.select(train), probe, lambda _: None), probe)
-        tested, encoded = sample.take(test), sample.encoded(test)
+        model = to_model(dataset, fit(data, data.select(train), probe, lambda _: None), probe)
+        tested, encoded = dataset.take(test), dataset.encoded(test)
         before = _squared_errors(tested, model.scores(encoded))
-        by_fold.append(np.empty((len(tried), len(test))))
-        for rise, at in zip(by_fold[-1], tried, strict=True):
-            encoded[:, at] = rng.choice(sample.columns[at][train], len(test))
+        by_fold.append(np.empty((count, len(test))))
+        for at, rise in enumerate(by_fold[-1]):
+            encoded[:, at] = rng.choice(dataset.columns[at][train], len(test))
             rise[:] = _squared_errors(tested, model.scores(encoded)) - before
             encoded[:, at] = tested.columns[at]
-    rises = np.hstack(by_fold)
-    rises /= np.abs(rises).max() or 1  # the variance of huge errors would overflow
-    standard_errors = rises.std(axis=1) / np.sqrt(rises.shape[1])
-    return np.asarray(rises.mean(axis=1) > _STANDARD_ERRORS * standard_errors)
+    return np.hstack(by_fold)
+
+
+def _is_clear(rises: Floats) -> bool:
+    """Test the mean rise by the method of batch means, because neighbouring rows are alike."""
+    rises = rises / (np.abs(rises).max() or 1)  # the variance of huge errors would overflow
+    means = [batch.mean() for batch in np.array_split(rises, min(_BATCHES, len(rises)))]
+    return bool(np.mean(means) > _STANDARD_ERRORS * np.std(means) / np.sqrt(len(means)))
 
 
 def _squared_errors(dataset: Dataset, outputs: Floats) -> Floats:
