@@ -17,7 +17,7 @@ class Assignment(NamedTuple):
     texts: list[str]
     """The number, each item of a "vector", item k of a "map", or else the vector to be read."""
     length: int | None = None
-    """Of the vector that it makes or reads. None stands for the number of scores."""
+    """The length of the vector that it makes or reads. None stands for the number of scores."""
 
 
 def syntax(type: FloatType, math_prefix: str = "", **patterns: str) -> Syntax:

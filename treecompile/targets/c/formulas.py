@@ -16,7 +16,7 @@ _TERM_BYTES = 16  # of code, as an allowance
 
 
 class Formulas:
-    """Templates know it as `api.formulas`."""
+    """This prints the derived features. Templates know it as `api.formulas`."""
 
     hash_factor = f"0x{HASH_FACTOR:X}u"
 
@@ -38,7 +38,7 @@ class Formulas:
         return self._syntax.expression(term, self._names)
 
     def in_function(self, function: Function, term: Term) -> str:
-        """Exact arithmetic needs no protection from being fused."""
+        """Print a term of a function. Exact arithmetic needs no protection from being fused."""
         return (self._syntax if function.rounds else self._plain_syntax).expression(term)
 
     def protects(self, operation: str) -> bool:
@@ -54,7 +54,7 @@ class Formulas:
 
 
 def flash_bytes(derivation: Derivation) -> tuple[int, int]:
-    """The bytes of the dictionaries, and an allowance for the code."""
+    """Return the bytes of the dictionaries, and an allowance for the code."""
     tables = sum(Slots(each, "").n_bytes for each in derivation.dictionaries.values())
     steps = [derivation.steps, *(each.steps for each in derivation.functions.values())]
     return tables, _TERM_BYTES * sum(1 for each in steps for x in each.values() for _ in parts(x))

@@ -92,7 +92,7 @@ class Interface:
         return list(map(EnumConstant, names, map(quoted, labels)))
 
     def columns_where(self, field: str, value: object) -> list[str]:
-        """The constants of the columns that have this value in one of their fields."""
+        """Return the constants of the columns that have this value in one of their fields."""
         pairs = zip(self.features, self.model.columns, strict=False)
         return [constant.name for constant, column in pairs if getattr(column, field) == value]
 
@@ -101,7 +101,7 @@ class Interface:
         return WordLists(self.model.columns)
 
     def spans(self, feature: Feature) -> Array:
-        """The low end, the high end and the category of each span."""
+        """Return the low end, the high end and the category of each span."""
         return Array.of_floats(np.c_[feature.spans, feature.category_values], self.value)
 
     @cached_property

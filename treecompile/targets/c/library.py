@@ -26,7 +26,7 @@ class Library:
             raise ExecutionError(f"the compiled C code does not load: {error}") from error
 
     def function(self, name: str, result: Any = None, *parameters: Any) -> Callable[..., Any]:
-        """A function of the library, given its ctypes signature. Calling it releases the GIL.
+        """Return a library function, given its ctypes signature. Calling it releases the GIL.
 
         With no `parameters`, it takes bytes and ctypes objects as they are, which is quickest.
         """
@@ -38,7 +38,7 @@ class Library:
         return function
 
     def over_rows(self, name: str) -> Callable[..., None]:
-        """A function of (rows, n, results...), to be called with arrays and no n."""
+        """Wrap a function of (rows, n, results...), so that it is called with arrays and no n."""
         function = self.function(name)
 
         def call(rows: NDArray[Any], *results: NDArray[Any]) -> None:
@@ -49,5 +49,5 @@ class Library:
 
 
 def _in_row_order(rows: NDArray[Any]) -> ctypes.c_void_p:
-    """A pointer that keeps its array alive."""
+    """Return a pointer that keeps its array alive."""
     return np.require(rows, requirements=["C", "ALIGNED"]).ctypes.data_as(ctypes.c_void_p)

@@ -32,7 +32,7 @@ class FloatType:
         return repr(float(value)) if is_plain else self.literals([value])[0]
 
     def literals(self, values: ArrayLike) -> list[str]:
-        """The shortest text that reads back as the nearest number of this type."""
+        """Return the shortest text that reads back as the nearest number of this type."""
         with np.errstate(over="ignore", under="ignore"):
             numbers = np.asarray(values, dtype=np.float32 if self.suffix else np.float64).ravel()
         if self.suffix:
@@ -69,24 +69,24 @@ class Array:
 
     @classmethod
     def of_unsigned(cls, values: ArrayLike, element_type: str | None = None) -> "Array":
-        """In the narrowest type that holds the values, unless one is given."""
+        """Use the narrowest type that holds the values, unless one is given."""
         numbers = np.ravel(values)
         chosen = element_type or unsigned_type(int(numbers.max(initial=0)))
         return cls.of(chosen, list(map(str, numbers.tolist())))
 
     @classmethod
     def of_bits(cls, words: NDArray[np.integer[Any]]) -> "Array":
-        """In hexadecimal, and as wide as the array's own type."""
+        """Print the words in hexadecimal, in a type as wide as the array's own type."""
         return cls.of(f"uint{8 * words.itemsize}_t", list(map(hex, words.ravel().tolist())))
 
     @classmethod
     def of_halves(cls, keys: NDArray[np.unsignedinteger[Any]]) -> "Array":
-        """As 32-bit words, because gcc takes quadratic time on 64-bit constants that end alike."""
+        """Print 32-bit words, because gcc takes quadratic time on 64-bit ones that end alike."""
         return cls.of_bits(keys.astype(f"<u{keys.itemsize}").view("<u4"))
 
     @classmethod
     def of_records(cls, *fields: ArrayLike) -> "Array":
-        """For the `records` macro, from a column of unsigned numbers for each field."""
+        """Make an array for the `records` macro, from the unsigned numbers of each field."""
         rows = np.column_stack(fields)
         items = ["{" + ", ".join(map(str, row)) + "}" for row in rows.tolist()]
         return cls.of(unsigned_type(int(rows.max(initial=0))), items)
@@ -97,7 +97,7 @@ class Array:
 
 
 def unsigned_bits(largest: int) -> int:
-    """The width of the narrowest integer type that holds 0 to `largest`."""
+    """Return the width of the narrowest integer type that holds 0 to `largest`."""
     return next(bits for bits in (8, 16, 32, 64) if largest < 1 << bits)
 
 
@@ -110,22 +110,22 @@ def numpy_type(c_type: str) -> np.dtype[Any]:
 
 
 def string(text: str) -> str:
-    """A string literal for the text's UTF-8 bytes. The literal itself is ASCII."""
+    """Return a string literal for the text's UTF-8 bytes. The literal itself is ASCII."""
     return '"' + "".join(map(_BYTES.__getitem__, text.encode())) + '"'
 
 
 def comment(text: str) -> str:
-    """Text that can stand within one line of a block comment, and cannot end or nest it."""
+    """Escape text so that it stays on one line of a block comment, and cannot end or nest it."""
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", r"\\", printable(text))
 
 
 def quoted(text: str) -> str:
-    """A user's name for something, as a comment shows it."""
+    """Return a user's name for something, as a comment shows it."""
     return f'"{comment(text)}"'
 
 
 def identifiers(names: Iterable[str]) -> list[str]:
-    """A distinct upper-case ending of an identifier for each name. Each needs a prefix."""
+    """Return a distinct upper-case ending of an identifier for each name. Each needs a prefix."""
     taken: dict[str, None] = {}
     for position, name in enumerate(names):
         stem = "_".join(re.findall("[A-Za-z0-9]+", name))[:_NAME_LENGTH].strip("_").upper()

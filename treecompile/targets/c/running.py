@@ -12,7 +12,7 @@ from ..job import Declared, Job
 from .literals import identifiers, numpy_type
 
 EncodeCells = Callable[[int, list[str | None]], tuple[NDArray[Any], NDArray[Any]]]
-"""From a column's position and cells, it gives their values and whether each was refused."""
+"""It takes a column's position and cells, and gives their values and whether each was refused."""
 
 
 def include_flags(job: Job[Any]) -> list[str]:

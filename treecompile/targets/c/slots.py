@@ -28,7 +28,7 @@ class Slots:
         self.count = len(column.categories) if column else dictionary.n_combinations
         """How many keys a slot can be found for, or the buckets of a hash table."""
         self.arrays: dict[str, Array] = {}
-        """By the ending of its name, each array that the search reads."""
+        """The arrays that the search reads, by the endings of their names."""
         is_dense = 0 < self.count <= _SPARE_SLOTS + _SLOTS_A_KEY * len(keys)
         if column or is_dense:
             places, size = keys.astype(np.int64), self.count + bool(column)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, permutations
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ class FieldScale(NamedTuple):
         return (values - self.base) >> self.shift
 
     def restore(self, stored: str) -> str:
-        """A C expression for the value, given one for what is stored."""
+        """Return a C expression for the value, given one for what is stored."""
         if not (self.base or self.shift):
             return stored
         largest = self.base + ((1 << self.bits) - 1 << self.shift)
@@ -60,7 +60,7 @@ class BitTable:
 
     name: str
     fields: Mapping[str, Ints]
-    """By name, a column of values below 2**32."""
+    """The columns by name. Their values are below 2**32."""
     via: str | None = None
     """If records are shared, the field of another table that leads from i to the record."""
 
@@ -77,12 +77,12 @@ class BitTable:
 
     @property
     def size(self) -> int:
-        """In bytes."""
+        """The bytes of all the arrays."""
         return self.length * sum(self._widths) // 8
 
     @property
     def largest_array(self) -> int:
-        """In bytes."""
+        """The bytes of the largest array."""
         return self.length * max(self._widths, default=0) // 8
 
     def arrays(self, prefix: str) -> Iterator[tuple[str, Array]]:
@@ -96,7 +96,7 @@ class BitTable:
             yield self._identifier(prefix, array), Array.of(f"uint{width}_t", items)
 
     def accessors(self, prefix: str) -> Iterator[tuple[str, str]]:
-        """Each field's macro, and its expression in `i`."""
+        """Yield each field's macro, and its expression in `i`."""
         for field, scale in self._scales.items():
             terms = [self._read(prefix, part, scale.bits) for part in self._parts[field]]
             if not terms:
@@ -140,15 +140,9 @@ class BitTable:
 
     @cached_property
     def _parts(self) -> dict[str, list[_FieldPart]]:
-        """The order of fields with the fewest cut fields and then the least shifting."""
+        """The widest field comes first, so that it needs no shift. An AVR shifts bit by bit."""
         fields = [(name, scale.bits) for name, scale in self._scales.items()]
-        layouts = (_lay_out(order, self._widths) for order in permutations(fields))
-        return min(layouts, key=self._effort)
-
-    def _effort(self, layout: dict[str, list[_FieldPart]]) -> tuple[int, int]:
-        parts = [part for each in layout.values() for part in each]
-        shifts = [part.at if part.bits > 9 else part.at % 8 for part in parts]
-        return len(parts), sum(n * (part.bits + 7) for n, part in zip(shifts, parts, strict=True))
+        return _lay_out(sorted(fields, key=lambda field: -field[1]), self._widths)
 
     @cached_property
     def _ends(self) -> list[int]:
@@ -180,7 +174,7 @@ def _lay_out(fields: Sequence[tuple[str, int]], widths: list[int]) -> dict[str, 
 
 
 def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
-    """The different rows of a matrix, and which of them each row is."""
+    """Return the different rows of a matrix, and which of them each row is."""
     distinct, which = np.unique(rows, axis=0, return_inverse=True)
     return distinct, which.ravel()
 
@@ -190,5 +184,5 @@ def total_size(tables: Sequence[BitTable]) -> int:
 
 
 def unsigned(value: int) -> str:
-    """A literal that is unsigned and wide enough even where int has 16 bits."""
+    """Return a literal that is unsigned and wide enough even where int has 16 bits."""
     return f"{value}u" if value < 10 else f"0x{value:x}u"

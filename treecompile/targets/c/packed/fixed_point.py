@@ -70,7 +70,7 @@ class FixedPointLeaves:
 
 
 def as_fine_as_floats(model: Model) -> FixedPointLeaves | None:
-    """Fixed-point leaves that lose no more than adding floats would, if their sums fit 32 bits."""
+    """Return leaves that lose no more than adding floats would, if their sums fit 32 bits."""
     forest = model.forest
     smallest = np.minimum.reduceat(np.abs(forest.leaf_values), forest.first_leaves)
     least = forest.add_by_tree(np.abs(model.base), smallest)

@@ -27,7 +27,7 @@ _DIVISION, _LINK, _LOGARITHM = 1000, 3350, 950  # in single precision
 _DOUBLE_FACTOR = 3
 _OPERATION = 24  # for each term of a head that has members or adjustments
 _BRANCH = {16: 12, 32: 28}  # by the bits of an input
-_SET_BRANCH, _EXIT, _TREE, _FEATURE = 24, 6, 24, 16
+_SET_BRANCH, _EXIT, _TREE, _FEATURE, _ANY_CUT = 24, 6, 24, 16, 350
 
 
 def flash_needed(plan: PackedModel) -> int:
@@ -100,6 +100,7 @@ def _branch_bytes(branches: Branches, plan: PackedModel) -> int:
     additions = np.count_nonzero(answers, axis=1).clip(min=1).sum() * (1.5 if in_memory else 1)
     size = _BRANCH[bits] * top.splits.size + _EXIT * (int(additions) + 2 * len(branches.cuts))
     size += _SET_BRANCH * int((top.category_set != NONE).sum())
+    size += _ANY_CUT if branches.cuts.size else 0
     return size + _TREE * top.n_trees + _FEATURE * len(top.used_features)
 
 

@@ -43,13 +43,13 @@ def proven_votes(model: Model) -> FixedPointLeaves | None:
 
 
 def _as_one_score(model: Model) -> Model:
-    """A model whose one score is the second class's lead over the first."""
+    """Return a model whose one score is the second class's lead over the first."""
     forest = replace(model.forest, leaf_values=np.diff(model.forest.leaf_values))
     return replace(model, forest=forest, base=(0.0,), head=Head(model.head.link))
 
 
 def _reachable_cases(forest: Forest) -> Ints | None:
-    """Each combination of leaves that a row may reach, or None if there are too many."""
+    """List each combination of leaves that a row may reach, or None if there are too many."""
     if forest.n_leaves > _MOST_LEAVES:
         return None
     compatible = _compatible_leaves(forest)
@@ -67,7 +67,7 @@ def _reachable_cases(forest: Forest) -> Ints | None:
 
 
 def _compatible_leaves(forest: Forest) -> Bools:
-    """False for two leaves that no row reaches together. A set test rules out no number."""
+    """Mark the pairs of leaves that a row may reach together. A set test rules out no number."""
     compatible = np.ones((forest.n_leaves, forest.n_leaves), dtype=bool)
     for feature in forest.used_features:
         lowest, highest = np.full(forest.n_nodes, -np.inf), np.full(forest.n_nodes, np.inf)

@@ -25,7 +25,7 @@ class LeafVectors:
     is_shared: bool = False
     """Whether equal vectors are stored once."""
     digit_bits: int = 0
-    """0 if all numbers have one width. Otherwise numbers have variable length, as varints do."""
+    """This is 0 if all numbers have one width. Otherwise they vary in length, as varints do."""
     digits_a_read: float = 0
     group: int = 1
 
@@ -40,7 +40,7 @@ class LeafVectors:
 
     @property
     def cost(self) -> float:
-        """Roughly its bytes with its code, plus a penalty if it is slow to read."""
+        """An estimate of its bytes with its code, plus a penalty if it is slow to read."""
         size = total_size(self.tables)
         if not self.digit_bits:
             return size
@@ -48,7 +48,7 @@ class LeafVectors:
 
 
 def pack_vectors(name: str, numbers: Ints) -> LeafVectors:
-    """`numbers` has a row for each leaf."""
+    """Choose the cheapest form for `numbers`, which has a row for each leaf."""
     return min(_forms(name, numbers), key=lambda vectors: vectors.cost)
 
 
@@ -74,7 +74,7 @@ def _forms(name: str, numbers: Ints) -> Iterator[LeafVectors]:
 
 
 def _stream(numbers: Ints, bits: int) -> tuple[Ints, Ints]:
-    """The numbers as bytes of digits, and the digit at which each row starts.
+    """Return the numbers as bytes of digits, and the digit at which each row starts.
 
     A digit's top bit says that another digit follows, and also adds one to the number so far.
     So no number has two encodings, and none of the encodings is wasted.
