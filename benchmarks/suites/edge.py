@@ -174,9 +174,8 @@ def draw(axes, results: Sequence[Result]) -> None:
     axes.plot(peer.flash / 1024, peer.mean, "s", color="#707070")
     for each in results:
         label = f"emlearn: {each.changed[0]:.1%} of\nlabels changed" if each is peer else each.code
-        place = (
-            {"xytext": (-6, -8), "ha": "right", "va": "top"} if each is peer else {"xytext": (6, 5)}
-        )
+        is_below = each is peer or each is others[-1]
+        place = {"xytext": (4, -7), "ha": "right", "va": "top"} if is_below else {"xytext": (6, 5)}
         axes.annotate(
             label, (each.flash / 1024, each.mean), textcoords="offset points", fontsize=8, **place
         )

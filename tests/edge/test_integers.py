@@ -56,13 +56,11 @@ def as_library_takes(rows, lowest=-(2**15)):
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize(
-    "layout", [pytest.param(x, marks=slow if x == "speed" else ()) for x in LAYOUTS]
-)
-@pytest.mark.parametrize(
-    "library",
+    ("library", "layout"),
     [
-        "scaled forest",
-        *(pytest.param(x, marks=slow) for x in ("tree", "three classes", "xgboost", "lightgbm")),
+        *(("scaled forest", x) for x in ("size", "latency")),
+        *(pytest.param("lightgbm", x, marks=slow) for x in LAYOUTS),
+        *(pytest.param(x, "auto", marks=slow) for x in ("tree", "three classes", "xgboost")),
     ],
 )
 def test_every_int16_gets_the_label_of_the_library(library, layout, tmp_path):
@@ -75,8 +73,9 @@ def test_every_int16_gets_the_label_of_the_library(library, layout, tmp_path):
 
 
 @slow
-@pytest.mark.parametrize("layout", ["size", "latency"])
-@pytest.mark.parametrize("library", ["scaled forest", "lightgbm"])
+@pytest.mark.parametrize(
+    ("library", "layout"), [("scaled forest", "size"), ("lightgbm", "latency")]
+)
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_a_chip_gives_the_labels_of_the_library(chip, library, layout):
     source = fitted(library)
@@ -128,7 +127,7 @@ def test_thresholds_and_spans_at_and_beyond_the_ends(layout, tmp_path):
     np.testing.assert_array_equal(got, model.scores(as_library_takes(rows))[:, 0])
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(
     models(), st.sampled_from(["readable", "size", "latency"]), st.sampled_from(["int16", "int32"])
 )

@@ -20,7 +20,10 @@ from treecompile.targets import generate, parse_options
 from treecompile.targets.c.packed.flash import packed_flash
 
 slow = pytest.mark.slow
-QUICK = ["classification_tree", "forest", "binary_boosting"]
+QUICK = ["classification_tree", "binary_boosting"]
+# Every link is tested with the size layout, so these shapes add nothing here.
+OTHER_LINKS = ["softplus", "signed_square", "quantiles", "expectiles", "mean_variance", "hinge"]
+NAMES = [x for x in SHAPES if x not in (*OTHER_LINKS, "2000_trees", "deep_forest")]
 
 
 def assert_verifies(model, **options):
@@ -37,9 +40,7 @@ def branches_and_flash(generated):
     return [int(number.replace(",", "")) for number in note.groups()]
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(x, marks=() if x in QUICK else slow) for x in SHAPES if x != "2000_trees"]
-)
+@pytest.mark.parametrize("name", [pytest.param(x, marks=() if x in QUICK else slow) for x in NAMES])
 def test_every_shape_verifies(name, monkeypatch):
     traps = "-fsanitize=undefined -fsanitize-undefined-trap-on-error -O0"
     monkeypatch.setenv("CC", f"{program('cc')} {traps}")

@@ -122,15 +122,15 @@ static const uint8_t model_trees[5] MODEL_FLASH = {
     0x00, 0x05, 0x0a, 0x0f, 0x14
 };
 static const uint16_t model_splits[20] MODEL_FLASH = {
-    0x1358, 0x010d, 0x0a0b, 0x0800, 0x011d, 0x052c, 0x0802, 0x013c, 0x014a, 0x1165, 0x0804, 0x1570,
-    0x117e, 0x0101, 0x0101, 0x158d, 0x139b, 0x11a9, 0x13b5, 0x0808
+    0x14ac, 0x1806, 0x0a85, 0x0200, 0x180e, 0x1116, 0x0201, 0x101e, 0x1025, 0x1c32, 0x0202, 0x1538,
+    0x143f, 0x1800, 0x1800, 0x1d46, 0x1ccd, 0x1c54, 0x1cda, 0x0204
 };
 #define MODEL_TREE_FIRST_SPLIT(i) MODEL_READ8(model_trees, i)
-#define MODEL_SPLIT_ON_LEFT(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 1 & 3u)
-#define MODEL_SPLIT_FEATURE(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 3)
-#define MODEL_SPLIT_OPERAND(i) ((uint8_t)MODEL_READ16(model_splits, i) >> 1 & 0x7fu)
-#define MODEL_SPLIT_MISSING_LEFT(i) ((uint8_t)MODEL_READ16(model_splits, i) & 1u)
-#define MODEL_SPLIT_IS_SET(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) & 1u)
+#define MODEL_SPLIT_ON_LEFT(i) (MODEL_READ16(model_splits, i) >> 7 & 3u)
+#define MODEL_SPLIT_FEATURE(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 1 & 3u)
+#define MODEL_SPLIT_OPERAND(i) ((uint8_t)MODEL_READ16(model_splits, i) & 0x7fu)
+#define MODEL_SPLIT_MISSING_LEFT(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 3 & 1u)
+#define MODEL_SPLIT_IS_SET(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 4)
 
 /* Returns an unsigned integer that sorts as the input does. A missing value has 0. */
 MODEL_HELPER uint_fast16_t model_key(model_input value)
@@ -143,12 +143,12 @@ static const uint8_t model_features[4] MODEL_FLASH = {
     0x00, 0x01, 0x01, 0x02
 };
 static const uint8_t model_intervals[8] MODEL_FLASH = {
-    0x14, 0x39, 0x5e, 0x73, 0x14, 0x39, 0x5e, 0x03
+    0x21, 0x4b, 0x75, 0x1f, 0x21, 0x4b, 0x75, 0x18
 };
 #define MODEL_FEATURE_FIRST_INTERVAL(i) ((unsigned)MODEL_READ8(model_features, i) << 2)
-#define MODEL_INTERVAL_KEY(i) (((unsigned)(MODEL_READ8(model_intervals, i) & 3u) << 1) + 0x8000u)
-#define MODEL_INTERVAL_SLOT_AT(i) ((unsigned)(MODEL_READ8(model_intervals, i) >> 4) + 1u)
-#define MODEL_INTERVAL_SLOT_ABOVE(i) (((unsigned)(MODEL_READ8(model_intervals, i) >> 2 & 3u) << 1) + 1u)
+#define MODEL_INTERVAL_KEY(i) (((unsigned)(MODEL_READ8(model_intervals, i) >> 3 & 3u) << 1) + 0x8000u)
+#define MODEL_INTERVAL_SLOT_AT(i) ((unsigned)(MODEL_READ8(model_intervals, i) & 7u) + 1u)
+#define MODEL_INTERVAL_SLOT_ABOVE(i) (((unsigned)(MODEL_READ8(model_intervals, i) >> 5) << 1) + 1u)
 
 /* Returns 0 for a missing value, 2 or more for a category in some set, and otherwise 1. */
 MODEL_HELPER model_index model_slot(model_index feature, uint_fast16_t key)
@@ -517,9 +517,9 @@ int model_classify(const model_input *x)
 #define MODEL_WORD_MINUS_INFINITY 9
 
 static const uint16_t model_words[25] MODEL_FLASH = {
-    0x0400, 0x0009, 0x1013, 0x181d, 0x0827, 0x1431, 0x0c3b, 0x1c44, 0x0548, 0x1551, 0x0d5b, 0x1165,
-    0x016f, 0x0979, 0x2282, 0x2287, 0x1e91, 0x2696, 0x269b, 0x1ea5, 0x02aa, 0x22b0, 0x22b4, 0x1ebd,
-    0x06c1
+    0x0100, 0x0009, 0x0413, 0x061d, 0x0227, 0x0531, 0x033b, 0x0744, 0x1148, 0x1551, 0x135b, 0x1465,
+    0x106f, 0x1279, 0x2882, 0x2887, 0x2791, 0x2996, 0x299b, 0x27a5, 0x20aa, 0x28b0, 0x28b4, 0x27bd,
+    0x21c1
 };
 static const uint8_t model_letters[198] MODEL_FLASH = {
     0x63, 0x6f, 0x6c, 0x75, 0x6d, 0x6e, 0x5f, 0x31, 0x00, 0x63, 0x6f, 0x6c, 0x75, 0x6d, 0x6e, 0x5f,
@@ -536,8 +536,8 @@ static const uint8_t model_letters[198] MODEL_FLASH = {
     0x69, 0x6e, 0x66, 0x00, 0x69, 0x6e, 0x66, 0x69, 0x6e, 0x69, 0x74, 0x79, 0x00, 0x6e, 0x61, 0x6e,
     0x00, 0x74, 0x72, 0x75, 0x65, 0x00
 };
-#define MODEL_WORD_LIST(i) ((unsigned)((uint8_t)(MODEL_READ16(model_words, i) >> 8) & 3u) << 1)
-#define MODEL_WORD_CODE(i) ((uint8_t)(MODEL_READ16(model_words, i) >> 8) >> 2)
+#define MODEL_WORD_LIST(i) ((unsigned)((uint8_t)(MODEL_READ16(model_words, i) >> 8) >> 4) << 1)
+#define MODEL_WORD_CODE(i) ((uint8_t)(MODEL_READ16(model_words, i) >> 8) & 0xfu)
 #define MODEL_WORD_START(i) ((uint8_t)MODEL_READ16(model_words, i) & 0xffu)
 #define MODEL_LETTER(i) MODEL_READ8(model_letters, i)
 #define MODEL_WORD_LETTER(i, at) MODEL_LETTER(MODEL_WORD_START(i) + (at))

@@ -76,7 +76,7 @@ def pack_leaves(model: Model, step: float | None = None, is_exact: bool = True) 
         return PackedLeaves(narrow, decider, rounds_scores=not compares_scores)
     steps = as_fine_as_floats(model) if model.forest.n_trees > 1 else None
     if not model.classes:
-        return PackedLeaves(steps if steps and steps.is_exact else _floats(model))
+        return PackedLeaves(steps if steps and steps.is_exact else pack_floats(model))
     recount = RecountLeaves(model)
     if model.forest.n_trees > 1 and not compares_scores:
         # Calibration makes ties common, and only the source's own arithmetic breaks them its way.
@@ -86,7 +86,7 @@ def pack_leaves(model: Model, step: float | None = None, is_exact: bool = True) 
     if steps and not (is_exact or is_soft_vote(model)) and model.head.is_plain:
         return PackedLeaves(steps, steps, rounds_scores=True)
 
-    scorer = recount if recount.counts is not None and not any(model.base) else _floats(model)
+    scorer = recount if recount.counts is not None and not any(model.base) else pack_floats(model)
     if model.forest.n_trees == 1:
         labels = BitTable("labels", {"label": model.class_indices(model.leaf_scores())})
         return PackedLeaves(scorer, LabelLeaves([labels]))
@@ -108,6 +108,6 @@ def float_bits(values: Floats) -> Ints:
         return values.astype(np.float32).view(np.uint32).astype(np.int64)
 
 
-def _floats(model: Model) -> FloatLeaves:
+def pack_floats(model: Model) -> FloatLeaves:
     bases = BitTable("bases", {"base": float_bits(np.array(model.base, dtype=np.float64))})
     return FloatLeaves(pack_vectors("leaves", float_bits(model.forest.leaf_values)), bases)

@@ -12,7 +12,7 @@ from .. import COptions
 from ..words import WordLists
 from .ballot import Ballot
 from .bit_tables import BitTable
-from .leaves import LabelLeaves, PackedLeaves, pack_doubles, pack_leaves
+from .leaves import LabelLeaves, PackedLeaves, pack_doubles, pack_floats, pack_leaves
 from .pruning import Branches
 from .self_test import SelfTest, pack_self_test
 from .splits import PackedSplits, pack_splits
@@ -105,6 +105,9 @@ def pack(program: Program, options: COptions) -> PackedModel:
         program = in_single_precision(program, bits, whole_numbers)
         is_exact = program.layout is not Layout.SIZE and not model.source.float32_sums
         leaves = pack_leaves(program.model, leaf_step(model, bits) if bits else None, is_exact)
+        is_hurried = program.layout is Layout.LATENCY and not options.max_flash
+        if is_hurried and leaves.scorer.kind == "recount":  # counts are slow to read and divide
+            leaves = leaves._replace(scorer=pack_floats(model))
     else:
         has_decider = (whole_numbers or program.layout is Layout.LATENCY) and model.classes[1:]
         decider = pack_leaves(model).decider if has_decider else None
