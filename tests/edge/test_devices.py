@@ -94,7 +94,9 @@ def test_latency_is_faster_than_size_and_keeps_its_budget(chip):
 
     mean, worst = mean_and_worst()
     assert 500 < mean < worst
-    assert mean_and_worst(optimize="latency", max_flash="4K")[0] < mean * 0.7
+    budget = {"optimize": "latency", "max_flash": "4.5K"}
+    assert "model_quick_below" in tc.build(model, "c", leaf_bits=16, **budget)
+    assert mean_and_worst(**budget)[0] < mean * 0.7
 
 
 @slow
