@@ -50,7 +50,7 @@ class NodeSummary(NamedTuple):
     def size(self) -> str:
         if self.cover is None:
             return ""
-        amount = number(self.cover, 3)
+        amount = number(round(self.cover, 9), 3)  # the copy of a subtree has next to no cover
         if self.cover_unit == "cover":
             return f"cover {amount}"
         return f"{amount} row" if amount == "1" else f"{amount} rows"
