@@ -136,7 +136,7 @@ class Trial:
         if refused := int(is_refused[: self.sample.data_rows].sum()):
             yield (
                 f"the code refuses {counted(refused, 'row')} of the data as the table holds them: "
-                "give it plain numbers and empty cells, as tc.read_table does"
+                "give it plain numbers and empty cells, as tc.read_table does, and ISO 8601 dates"
             )
         has_formulas = max(self.model.forest.used_features, default=0) >= len(self.model.columns)
         if has_formulas and report.coverage < 1:

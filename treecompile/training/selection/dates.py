@@ -37,10 +37,8 @@ def with_useful_dates(
     if not options.max_flash:
         sample = dataset if rows is None else dataset.take(rows)
         sample = sample.take(sample_rows(sample, _ROWS, options.seed))
-        useful, why = (
-            {at: _helpful(sample, at, options) for at in dates},
-            "a date that did not help",
-        )
+        useful = {at: _helpful(sample, at, options) for at in dates}
+        why = "a date that did not help"
     unordered = [at for at in dates if dataset.features[at].name not in useful[at]]
     dropped = [at for at in dates if not useful[at]]
     if dataset.needs_every_column or len(dropped) == len(dataset.features):
