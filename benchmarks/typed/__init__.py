@@ -29,7 +29,7 @@ VERSIONS = {
 _ROWS = 10_000
 _PATIENCE = 600
 # A JIT compiler needs some seconds to reach the best code for all of m2cgen's methods.
-_SECONDS = {"java": 5, "go": 1, "rust": 1, "csharp": 5}
+_SECONDS = {"java": 8, "go": 1, "rust": 1, "csharp": 5}
 _LEFT_OUT = ("LightGBM, 100 x 255 leaves", "LightGBM, 10 x 15 leaves")
 
 
@@ -81,10 +81,8 @@ def _peer(target: str, estimator: Any, is_forest: bool) -> str:
         return getattr(m2cgen, f"export_to_{target.replace('csharp', 'c_sharp')}")(estimator)
     interpreter = JavaInterpreter(class_name="Peer")
     if is_forest:  # With the default sizes, a method is too large for javac.
-        interpreter.ast_size_check_frequency, interpreter.ast_size_per_subroutine_threshold = (
-            1,
-            1000,
-        )
+        interpreter.ast_size_check_frequency = 4
+        interpreter.ast_size_per_subroutine_threshold = 1000
     return interpreter.interpret(get_assembler_cls(estimator)(estimator).assemble())
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..analysis.reason_options import Method, ReasonOptions
-from ..model import Model
+from ..model import Column, ColumnType, Model
 from ..model.inputs import decode_column
 from ..support.arrays import Bools, Floats, Ints
 from .target import BuildOptions
@@ -51,6 +51,13 @@ class Job(Generic[Options]):
     def spread(self, answers: ArrayLike) -> Floats:
         """Put the answers for the `explained` rows in their places. Other rows get NaN."""
         return spread(answers, self.explained)
+
+    def cells_to_encode(self, column: Column) -> dict[int, str | None]:
+        """Return the cells that code which takes numbers must first read as text, by row."""
+        cells: dict[int, Any] = {}
+        if column.type is not ColumnType.NUMBER or column.name in self.texts:
+            cells = dict(enumerate(self.cells[column.name].tolist()))
+        return cells | (self.number_texts(column.name) if column.is_ordered else {})
 
     @cached_property
     def cells(self) -> dict[str, NDArray[Any]]:

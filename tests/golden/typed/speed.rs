@@ -6,8 +6,8 @@
 //! A row has a number for each of `FEATURES`, and NaN is missing. Use `encode` for a cell of text.
 //! A function panics if it gets a row of another length.
 
-// A caller needs only some of the functions, and a threshold may happen to be near pi.
-#![allow(dead_code, clippy::approx_constant)]
+// A caller needs only some of the functions, and every number must keep all its digits.
+#![allow(dead_code, clippy::approx_constant, clippy::excessive_precision)]
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

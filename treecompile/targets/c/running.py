@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...model import ColumnType
 from ...support.errors import ExecutionError
 from ..job import Declared, Job
 from .literals import identifiers, numpy_type
@@ -29,11 +28,7 @@ def encode_rows(job: Job[Any], encode: EncodeCells) -> tuple[NDArray[Any], dict[
         rows = rows.astype(numpy_type(job.options.input_type))
     function, errors = f"{job.options.name}_encode", {}
     for index, column in enumerate(job.model.columns):
-        cells: dict[int, Any] = {}
-        if column.type is not ColumnType.NUMBER or column.name in job.texts:
-            cells = dict(enumerate(job.cells[column.name].tolist()))
-        cells |= job.number_texts(column.name) if column.is_ordered else {}
-        if not cells:
+        if not (cells := job.cells_to_encode(column)):
             continue
         positions = {cell: at for at, cell in enumerate(dict.fromkeys(cells.values()))}
         at, which = np.array(list(cells)), [positions[cell] for cell in cells.values()]

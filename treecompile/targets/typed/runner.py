@@ -60,7 +60,7 @@ def run_compiled(jobs: Sequence[Job[Any]], compile_jobs: Compiler) -> list[Outco
 def _request(job: Job[Any]) -> list[Any]:
     cells = np.ascontiguousarray(job.rows, np.float64).view(np.int64).astype(object)
     for index in job.model.used_columns:
-        texts = _cells_to_encode(job, job.model.columns[index])
+        texts = job.cells_to_encode(job.model.columns[index])
         cells[list(texts), index] = ["n" if text is None else f"t{text}" for text in texts.values()]
     return [len(cells), *cells.ravel().tolist()]
 
@@ -96,10 +96,3 @@ def _outcome(job: Job[Any], words: Iterator[str]) -> Outcome:
         rule_ids=ids.ravel() if reasons else None,
         rule_texts=texts if reasons else None,
     )
-
-
-def _cells_to_encode(job: Job[Any], column: Any) -> dict[int, Any]:
-    cells: dict[int, Any] = {}
-    if column.type != "number" or column.name in job.texts:
-        cells = dict(enumerate(job.cells[column.name].tolist()))
-    return cells | (job.number_texts(column.name) if column.is_ordered else {})
