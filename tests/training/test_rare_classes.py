@@ -118,6 +118,8 @@ def test_percentages_are_said_to_be_fractions(cli, tmp_path):
     for target in "sql", "python", "javascript", "java", "go", "rust", "csharp":
         code = str(tc.build(tc.load("model.json"), target))
         assert "Give 7 percent as 0.07 in: rate.\n" in code
+    assert cli("build", "model.json", "--target", "c", "-o", "model.c").status == 0
+    assert "Give 7 percent as 0.07 in: rate.\n" in (tmp_path / "model.h").read_text()
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced", "balanced_subsample"])

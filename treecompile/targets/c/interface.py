@@ -58,6 +58,10 @@ class Interface:
         return comment(self.program.summary)
 
     @property
+    def unit_note(self) -> str:
+        return comment(self.program.unit_note)
+
+    @property
     def scores_summary(self) -> str:
         return comment(self.program.scores_summary)
 
