@@ -114,14 +114,14 @@ static const uint32_t model_splits_0[15] MODEL_FLASH = {
     0x00000025, 0x00000032, 0xbdb851ec, 0x00000038, 0x0000003f, 0x00000000, 0x00000000
 };
 static const uint8_t model_splits_1[15] MODEL_FLASH = {
-    0x26, 0x03, 0x15, 0x10, 0x03, 0x0a, 0x10, 0x02, 0x02, 0x23, 0x10, 0x2a, 0x22, 0x03, 0x03
+    0x29, 0x30, 0x15, 0x04, 0x30, 0x22, 0x04, 0x20, 0x20, 0x38, 0x04, 0x2a, 0x28, 0x30, 0x30
 };
 #define MODEL_TREE_FIRST_SPLIT(i) MODEL_READ8(model_trees, i)
-#define MODEL_SPLIT_ON_LEFT(i) (MODEL_READ8(model_splits_1, i) >> 2 & 3u)
-#define MODEL_SPLIT_FEATURE(i) (MODEL_READ8(model_splits_1, i) >> 4)
+#define MODEL_SPLIT_ON_LEFT(i) (MODEL_READ8(model_splits_1, i) & 3u)
+#define MODEL_SPLIT_FEATURE(i) (MODEL_READ8(model_splits_1, i) >> 2 & 3u)
 #define MODEL_SPLIT_OPERAND(i) MODEL_READ32(model_splits_0, i)
-#define MODEL_SPLIT_MISSING_LEFT(i) (MODEL_READ8(model_splits_1, i) & 1u)
-#define MODEL_SPLIT_IS_SET(i) (MODEL_READ8(model_splits_1, i) >> 1 & 1u)
+#define MODEL_SPLIT_MISSING_LEFT(i) (MODEL_READ8(model_splits_1, i) >> 4 & 1u)
+#define MODEL_SPLIT_IS_SET(i) (MODEL_READ8(model_splits_1, i) >> 5)
 
 /* Returns an integer that sorts as the float does. Both zeros have one key, and NaN has 0. */
 static uint32_t model_key(float value)
@@ -303,9 +303,9 @@ int model_classify(const model_value *x)
 #define MODEL_WORD_MINUS_INFINITY 9
 
 static const uint16_t model_words[25] MODEL_FLASH = {
-    0x1400, 0x0804, 0x1808, 0x1c0e, 0x0c12, 0x041b, 0x0025, 0x102f, 0x0934, 0x0d38, 0x013c, 0x1540,
-    0x1144, 0x054a, 0x2251, 0x2256, 0x1e60, 0x2665, 0x266a, 0x1e74, 0x0279, 0x227f, 0x2283, 0x1e8c,
-    0x0690
+    0x0500, 0x0204, 0x0608, 0x070e, 0x0312, 0x011b, 0x0025, 0x042f, 0x1234, 0x1338, 0x103c, 0x1540,
+    0x1444, 0x114a, 0x2851, 0x2856, 0x2760, 0x2965, 0x296a, 0x2774, 0x2079, 0x287f, 0x2883, 0x278c,
+    0x2190
 };
 static const uint8_t model_letters[149] MODEL_FLASH = {
     0x22, 0x22, 0x22, 0x00, 0x61, 0x5f, 0x62, 0x00, 0x63, 0x6c, 0x61, 0x73, 0x73, 0x00, 0x6e, 0x2f,
@@ -319,8 +319,8 @@ static const uint8_t model_letters[149] MODEL_FLASH = {
     0x6e, 0x66, 0x00, 0x69, 0x6e, 0x66, 0x69, 0x6e, 0x69, 0x74, 0x79, 0x00, 0x6e, 0x61, 0x6e, 0x00,
     0x74, 0x72, 0x75, 0x65, 0x00
 };
-#define MODEL_WORD_LIST(i) ((unsigned)((uint8_t)(MODEL_READ16(model_words, i) >> 8) & 3u) << 1)
-#define MODEL_WORD_CODE(i) ((uint8_t)(MODEL_READ16(model_words, i) >> 8) >> 2)
+#define MODEL_WORD_LIST(i) ((unsigned)((uint8_t)(MODEL_READ16(model_words, i) >> 8) >> 4) << 1)
+#define MODEL_WORD_CODE(i) ((uint8_t)(MODEL_READ16(model_words, i) >> 8) & 0xfu)
 #define MODEL_WORD_START(i) ((uint8_t)MODEL_READ16(model_words, i) & 0xffu)
 #define MODEL_LETTER(i) MODEL_READ8(model_letters, i)
 #define MODEL_WORD_LETTER(i, at) MODEL_LETTER(MODEL_WORD_START(i) + (at))
