@@ -74,7 +74,8 @@ def test_a_model_with_a_tree_for_each_class():
 
 def test_when_a_scorecard_is_shown():
     small, large = (tc.train(*table(2), algorithm="boosted", trees=n) for n in (2, 30))
-    assert re.search(r"Probability of 1 +2% +5% +12% +27% +50% +73%", tc.show(small))
+    assert re.search(r"Probability of 1 +2% +5% +12% +27% +50%", tc.show(small.with_positive(1)))
+    assert re.search(r"Probability of 0 +98% +95% +88% +73% +50%", tc.show(small.with_positive(0)))
     assert "Tree 1 of 2" in tc.show(small, tree=1) and "Rule 1: IF" in tc.show(small, rules=True)
     assert "Scorecard" not in tc.show(large) and "Scorecard" in tc.show(large, scorecard=True)
     assert "Scorecard" not in tc.show(tc.train(*table(2), algorithm="forest", trees=2, max_depth=1))

@@ -112,6 +112,20 @@ def test_early_stopping_keeps_few_trees_on_noise_and_the_choice_can_be_passed_ag
     assert not np.array_equal(boost(X, y, seed=1, **found.chosen).predict(X), again.predict(X))
 
 
+def test_a_sketch_of_many_classes_is_about_as_accurate_as_all_of_them(monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.integers(16, size=800)
+    X = (y[:, None] >> np.arange(4) & 1) + rng.normal(0, 0.1, (800, 4))
+
+    def probability_of_the_label():
+        model = boost(X[:500], y[:500], task="classification", trees=40, learning_rate=0.15)
+        return model.predict_proba(X[500:])[np.arange(300), y[500:]].mean()
+
+    sketched = probability_of_the_label()
+    monkeypatch.setattr("treecompile.training.algorithms.boosting._MANY_CLASSES", 16)
+    assert 0 < abs(probability_of_the_label() - sketched) < 0.05 and sketched > 0.8
+
+
 def test_a_very_rare_class_does_not_make_the_steps_overshoot():
     x = (np.arange(50_000) < 400).astype(float)
     y = (x > 0) & (np.arange(50_000) % 2 == 0)
@@ -222,7 +236,7 @@ def test_refusals(options, message):
 
 def test_bins_follow_the_long_tail_of_a_column_that_is_mostly_zero():
     rng = np.random.default_rng(0)
-    x = np.where(rng.random(4000) < 0.9, 0, rng.exponential(size=4000))
-    model = boost({"x": x}, x, trees=60, max_bins=32, learning_rate=0.5)
-    assert len(np.unique(model.predict({"x": x}))) > 25
-    assert np.mean((model.predict({"x": x}) - x) ** 2) < 0.02 * x.var()
+    x = np.where(rng.random(20_000) < 0.9, 0, rng.exponential(size=20_000))
+    answers = boost({"x": x}, x, trees=30, learning_rate=0.5).predict({"x": x})
+    assert len(np.unique(answers)) > 60  # plain quantiles would leave these rows 26 bins
+    assert np.mean((answers - x) ** 2) < 0.005 * x.var()

@@ -13,7 +13,7 @@ from ..support.arrays import Floats
 from ..support.errors import OptionError
 from ..support.options import named
 from ..support.wording import aligned
-from .formatting import number, percent
+from .formatting import class_name, number, percent
 from .nodes import each_tree_predicts, score_names
 
 _SMALL_LEAVES, _SMALL_SCORES = 128, 6
@@ -133,9 +133,10 @@ def _meaning(model: Model) -> list[str]:
         is_plain = model.head.is_plain and model.head.threshold is None
         return ["The highest total wins." if is_plain else "The totals are the scores."]
     totals = np.arange(-4.0, 5)
-    shares = model.outputs(totals[:, None])[:, 1]
+    positive = 1 if model.positive_class is None else model.positive_class
+    shares = model.outputs(totals[:, None])[:, positive]
     rows = [
         ["Total", *map(number, totals.tolist())],
-        [f"Probability of {score_names(model)[0]}", *map(percent, shares.tolist())],
+        [f"Probability of {class_name(model.classes[positive])}", *map(percent, shares.tolist())],
     ]
     return aligned(rows, right=range(1, len(totals) + 1))

@@ -38,7 +38,9 @@ class RankedDataset:
         raise_trim_threshold(3 * 8 * len(dataset) * len(dataset.columns))
         max_bins, is_boosted = options.max_bins, options.algorithm is Algorithm.BOOSTED
         if is_boosted and max_bins is None:
-            max_bins = min(max(len(dataset) // 32, 48), 255)  # more would only cost time
+            # More bins would only cost time. On a wide table, they are most of the work.
+            fewest = min(max(10_000 // len(dataset.columns), 24), 48)
+            max_bins = min(max(len(dataset) // 32, fewest), 255)
         ranked = RankedFeatures.of(dataset.features, dataset.columns, max_bins, is_boosted)
         return cls(dataset, ranked, options.categorical_splits == "one-hot")
 

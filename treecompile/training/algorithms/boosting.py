@@ -26,6 +26,8 @@ _MAX_LEAVES = 1024  # in a tree that only its depth limits
 # average that noise out, and overfit less. Large steps are few, so each of them needs all rows.
 _RANDOM_BELOW = 0.2
 _SHARE_OF_ROWS = 0.6
+# At such a rate, and with more than so many classes, splits are chosen on a sketch of a few scores.
+_MANY_CLASSES, _SKETCH_SCORES = 8, 4
 
 
 def default_leaves(n_rows: int) -> int:
@@ -72,16 +74,19 @@ class Booster:
         rng = np.random.default_rng(self.options.seed)
         leaves_left = self.options.total_leaves or MAX_NODES
         for _ in range(self.options.n_trees):
-            drawn = self.training
-            if self.learning_rate < _RANDOM_BELOW:
+            drawn, is_random = self.training, self.learning_rate < _RANDOM_BELOW
+            if is_random:
                 draws = np.frombuffer(rng.bytes(len(drawn)), np.uint8)
                 drawn = drawn.take((draws < 256 * _SHARE_OF_ROWS).nonzero()[0])
             slopes = self.loss.gradients(self.scores.take(drawn, axis=1), self.row_of.take(drawn))
             gradients = Gradients.of(*slopes)
+            is_sketched = is_random and len(self.scores) > _MANY_CLASSES
+            searched = Gradients.of(*_sketch(*slopes, rng)) if is_sketched else gradients
             limits = self.limits._replace(leaves=min(self.limits.leaves, leaves_left))
-            trees = GradientTrees(self.histograms, limits, self.row_of, drawn, gradients)
+            trees = GradientTrees(self.histograms, limits, self.row_of, drawn, searched)
             trees.grow()
-            steps = gradients.newton_step(trees.sums[:, : trees.n_nodes])
+            sums = trees.totals(drawn, gradients.packed) if is_sketched else trees.sums
+            steps = gradients.newton_step(sums[:, : trees.n_nodes])
             values = self.learning_rate * steps.clip(-self.loss.max_step, self.loss.max_step)
             values = self.loss.rounded(values, abs(values).max(), self.learning_rate)
             self.scores += values.take(trees.leaf_of, axis=1)
@@ -93,6 +98,19 @@ class Booster:
         """Return a row of outputs for each of these samples, as the model so far would."""
         outputs = self.loss.outputs(self.scores.take(samples, axis=1))
         return (np.vstack([1 - outputs, outputs]) if self.loss.link is Link.SIGMOID else outputs).T
+
+
+def _sketch(gradients: Floats, hessians: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Add up the classes in a few random groups, with random signs (compare SketchBoost).
+
+    The search for splits then takes the same time for any number of classes.
+    """
+    order, signs = rng.permutation(len(gradients)), rng.choice([-1, 1], (len(gradients), 1))
+    groups = np.array_split(order, _SKETCH_SCORES)
+    return (
+        np.array([(gradients[group] * signs[group]).sum(axis=0) for group in groups]),
+        np.array([hessians[group].sum(axis=0) for group in groups]),
+    )
 
 
 def grow_boosted(
@@ -135,14 +153,8 @@ def _draft(
         codes = histograms.codes[feature[node]]
         categories[node] = codes[goes_left[node, 1 : len(codes) + 1]].tolist()
 
-    def cover(weights: Floats | None) -> Floats:
-        amounts = np.bincount(tree.leaf_of.take(rows.rows), weights, len(nodes)).tolist()
-        for node, child in reversed(list(enumerate(left.tolist()))):
-            if child != node:
-                amounts[node] = amounts[child] + amounts[child + 1]
-        return np.array(amounts, dtype=np.float64)
-
-    weight = None if rows.weights is None else cover(rows.weights)
+    count = tree.totals(rows.rows, np.ones((1, len(rows.rows))))[0]
+    weight = None if rows.weights is None else tree.totals(rows.rows, rows.weights[None])[0]
     return Draft(
         left=np.where(is_split, left, NONE),
         right=left + 1,
@@ -151,5 +163,5 @@ def _draft(
         missing_left=goes_left[:, MISSING].copy(),
         values=values.T,
         categories=categories,
-        stats=Stats(rows=cover(None), weight=weight, gain=tree.gain[nodes]),
+        stats=Stats(rows=count, weight=weight, gain=tree.gain[nodes]),
     )

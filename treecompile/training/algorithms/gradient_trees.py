@@ -7,6 +7,7 @@ import numpy as np
 from ...support.arrays import Bools, Ints
 from ..search.full_histograms import FullHistograms
 from ..search.gradients import Gradients
+from ..search.histograms import Amounts
 
 # Best-first growth takes one pass over the rows for each split. To save passes, every leaf with at
 # least this share of the best gain is split in the same pass.
@@ -50,6 +51,7 @@ class GradientTrees:
         self.leaf_of = np.arange(self.n_runs).repeat(n_rows)
         self.n_leaves = np.ones(self.n_runs, dtype=np.intp)
         self._run = np.arange(capacity)
+        self._parents_by_pass: list[Ints] = []
 
     def grow(self) -> None:
         histograms, limits, nodes = self._histograms, self._limits, np.arange(self.n_runs)
@@ -79,6 +81,16 @@ class GradientTrees:
             nodes = np.append(lighter, 2 * left + 1 - lighter)
             bins = np.hstack([filled, bins[:, is_split] - filled])
 
+    def totals(self, samples: Ints, amounts: Amounts) -> Amounts:
+        """Add up the amounts of these samples in each node, as (amounts, nodes)."""
+        totals = np.zeros((len(amounts), self.n_nodes), dtype=amounts.dtype)
+        leaves = self.leaf_of.take(samples)
+        for total, amount in zip(totals, amounts, strict=True):
+            np.add.at(total, leaves, amount)
+        for parents in reversed(self._parents_by_pass):
+            totals[:, parents] = totals[:, self.left[parents]] + totals[:, self.left[parents] + 1]
+        return totals
+
     def _choose(self, nodes: Ints, is_open: Bools) -> Bools:
         """Return the leaves to split now. A pass uses up to half of the splits that are left."""
         if self._limits.leaves >> self._limits.depth:  # only the depth limits the tree
@@ -96,6 +108,7 @@ class GradientTrees:
         """Give these leaves children, move their samples down, and return the left children."""
         left = self.n_nodes + 2 * np.arange(len(parents))
         self.n_nodes += 2 * len(parents)
+        self._parents_by_pass.append(parents)
         self.n_leaves += np.bincount(self._run[parents], minlength=self.n_runs)
         self.left[parents], self.goes_right[parents] = left, goes_right
         self.sums[:, left], self.sums[:, left + 1] = left_sums, self.sums[:, parents] - left_sums

@@ -162,8 +162,9 @@ def _bin(
         largest = -np.sort(-counts)[:max_bins]
         rest = counts.sum() - largest.cumsum() + largest
         counts = np.minimum(counts, (rest / np.arange(max_bins, 0, -1)).min())
-        # Extreme values often matter most, so the bins narrow towards both ends, as in a t-digest.
-        steps = 0.4 * steps + 0.6 * max_bins * np.sin(steps / max_bins * np.pi / 2) ** 2
+        # Extreme values often matter most. With bins to spare, they narrow towards both ends.
+        narrowing = max_bins * np.sin(steps / max_bins * np.pi / 2) ** 2
+        steps += (narrowing - steps) * min(max_bins / 400, 0.6)
     cumulative = counts.cumsum()
     quantiles = cumulative[-1] * steps / max_bins
     # A cut after the last value separates nothing, so it moves to before that value.

@@ -27,8 +27,10 @@ MAX_TREES = 1000
 
 _FOLDS = 5
 _ENOUGH_TEST_ROWS = 10_000  # further folds are left out
+_MAX_OUTPUTS = 400_000  # folds times rows times classes, unless one fold has more
 _LEAVES = (2, 4, 12, 32, 96)
 _ROWS_A_LEAF = 16  # larger trees are not worth their time
+_MANY_ROWS = 100_000  # from here on, trying other sizes is not worth three times the wait
 _BUDGET_LEAVES = (2, 3, 4, 6, 8, 16, 32, 64)
 _BUDGET_RATES = (0.06, 0.12, 0.25, 0.4, 0.6, 0.8, 1.0)
 _BYTES_A_LEAF = 8  # this guess only tells the search where to start
@@ -67,7 +69,8 @@ class BoostingValidation:
         folds = make_folds(data.dataset, replace(options, folds=min(_FOLDS, len(data.dataset))))
         by_rows = math.ceil(_ENOUGH_TEST_ROWS / len(folds[0].test))
         by_memory = MAX_HISTOGRAM_BINS // histogram_bins(data, _LEAVES[-1])
-        self.folds = folds[: max(min(by_rows, by_memory), 1)]
+        by_time = _MAX_OUTPUTS // (len(data.dataset) * max(len(data.dataset.classes), 1))
+        self.folds = folds[: max(min(by_rows, by_memory, by_time), 1)]
         self.rows = np.concatenate([fold.test for fold in self.folds])
         self._trees_within_flash = cache(self._count_trees_within_flash)
 
@@ -93,14 +96,15 @@ class BoostingValidation:
         n_rows = len(self.data.dataset)
         is_sized = options.max_leaf_nodes or options.max_depth is not None
         usual = [each for each in _LEAVES if each <= max(n_rows // _ROWS_A_LEAF, 4)]
+        usual = usual if n_rows < _MANY_ROWS else [default_leaves(n_rows)]
         sizes: Sequence[int | None] = [options.max_leaf_nodes] if is_sized else usual
-        rate = options.learning_rate or _default_rate(n_rows)
+        rate = options.learning_rate or _default_rate(self.data.dataset)
         return self._climb(options, sizes, [rate], start=(default_leaves(n_rows), rate))
 
     def tuned(self) -> tuple[BoostingTrial, list[TuningTrial]]:
         """Try every candidate of `tune`. Return the best, and all of them with the best first."""
         options, dataset = self.options, self.data.dataset
-        rate = options.learning_rate or _default_rate(len(dataset))
+        rate = options.learning_rate or _default_rate(dataset)
         metric, scored = metric_of(dataset, options), []
         for settings in candidates_of(options):
             trial = self._try(options, {"learning_rate": rate} | settings)
@@ -169,9 +173,10 @@ class BoostingValidation:
         )
 
 
-def _default_rate(n_rows: int) -> float:
-    """Return a higher rate for more rows, which overfit less and would need more trees."""
-    return round(min(max(0.08 * (n_rows / 4000) ** 0.25, 0.06), 0.18), 2)
+def _default_rate(dataset: Dataset) -> float:
+    """Return a higher rate for more rows or many classes, which would need more trees."""
+    rate = max(0.08 * (len(dataset) / 4000) ** 0.25, 0.06)
+    return float(round(min(rate * max(len(dataset.classes) / 8, 1) ** 0.5, 0.18), 2))
 
 
 def _leaves_in_budget(options: Options) -> int | None:
