@@ -15,7 +15,10 @@ from .tables import Problem
 
 
 def cached(package: str):
-    """Keep a score until the peer's version, the function or the training labels change."""
+    """Keep a score until the peer's version, the function or the training labels change.
+
+    After a change to a function that it calls, delete the cached scores.
+    """
 
     def decorate(measure):
         @wraps(measure)
@@ -41,6 +44,13 @@ def lightgbm_default(problem: Problem) -> float:
     return problem.score(kind(n_jobs=1, verbose=-1).fit(problem.X, problem.y))
 
 
+@cached("lightgbm")
+def lightgbm_stopped(problem: Problem) -> float:
+    """Choose the leaves and stop early by 5-fold cross-validation, as our default does."""
+    grid = [(leaves, 0.07, 1000) for leaves in (2, 4, 12, 32)]
+    return _best_lightgbm(problem, grid, early_stopping_round=30)
+
+
 @cached("catboost")
 def catboost_default(problem: Problem) -> float:
     from catboost import CatBoostClassifier, CatBoostRegressor
@@ -58,16 +68,27 @@ def catboost_default(problem: Problem) -> float:
 @cached("lightgbm")
 def lightgbm_within(problem: Problem, total_leaves: int) -> float:
     """Choose the leaves, the learning rate and the rounds by 5-fold cross-validation."""
+    trees_a_round = problem.n_classes if problem.n_classes > 2 else 1
+    grid = [
+        (leaves, rate, total_leaves // (leaves * trees_a_round))
+        for leaves in (2, 3, 4, 8, 16, 32)
+        for rate in (0.1, 0.2, 0.35, 0.5, 0.7, 1.0)
+    ]
+    return _best_lightgbm(problem, grid)
+
+
+def _best_lightgbm(problem: Problem, grid: list[tuple[int, float, int]], **stopping) -> float:
+    """Score the best of the grid, whose entries are the leaves, the rate and the most rounds."""
     import lightgbm
 
     k = problem.n_classes
     task = {"objective": "multiclass", "num_class": k} if k > 2 else {}
     fixed = {"objective": "binary" if k else "l2", "n_jobs": 1, "verbose": -1} | task
     rows, trials = lightgbm.Dataset(problem.X, problem.y, free_raw_data=False), []
-    for leaves, rate in itertools.product((2, 3, 4, 8, 16, 32), (0.1, 0.2, 0.35, 0.5, 0.7, 1.0)):
-        if rounds := total_leaves // (leaves * task.get("num_class", 1)):
+    for leaves, rate, rounds in grid:
+        if rounds:
             tried = fixed | {"num_leaves": leaves, "learning_rate": rate}
-            losses, _ = lightgbm.cv(tried, rows, rounds, stratified=bool(k)).values()
+            losses, _ = lightgbm.cv(tried | stopping, rows, rounds, stratified=bool(k)).values()
             trials.append((min(losses), int(np.argmin(losses)) + 1, tried))
     _, rounds, best = min(trials, key=lambda trial: trial[0])
     kind = lightgbm.LGBMClassifier if k else lightgbm.LGBMRegressor

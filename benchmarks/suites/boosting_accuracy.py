@@ -8,6 +8,7 @@ def run():
     contenders = {
         "boosted": lambda each: each.score(train(each, algorithm="boosted")),
         "LightGBM": peers.lightgbm_default,
+        "LightGBM, tuned": peers.lightgbm_stopped,
         "CatBoost": peers.catboost_default,
         "our CART": lambda each: each.score(train(each)),
     }

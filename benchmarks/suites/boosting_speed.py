@@ -10,7 +10,8 @@ from ..harness import Table, duration, race, ratio
 from ..training_data import as_classes, continuous, error, flights
 
 ROWS = 100_000
-SAME_SETTINGS = {"trees": 100, "max_leaf_nodes": 31, "learning_rate": 0.1}
+RATE = 0.2  # at a lower rate, each of our trees would learn from only some of the rows
+SAME_SETTINGS = {"trees": 100, "max_leaf_nodes": 31, "learning_rate": RATE}
 
 
 def run():
@@ -29,7 +30,7 @@ def run():
 
 
 def _versus(X, y, kind):
-    peer, ours = kind(n_jobs=1, verbose=-1), []
+    peer, ours = kind(learning_rate=RATE, n_jobs=1, verbose=-1), []
     train = partial(tc.train, X[:ROWS], y[:ROWS], algorithm="boosted", **SAME_SETTINGS)
     times = race(
         {"ours": lambda: ours.append(train()), "theirs": lambda: peer.fit(X[:ROWS], y[:ROWS])},
