@@ -90,6 +90,7 @@ def test_as_pandas_leaves_other_data_alone():
         assert as_pandas(data) is data
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("blocked", "data"),
     [("pyarrow", "polars.DataFrame(cells)"), ("narwhals", "pandas.DataFrame(cells)")],
@@ -177,6 +178,7 @@ def _result_for_pandas(name):
     return CALLS[name](TABLE)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", CALLS)
 def test_calls_that_take_a_model_and_data(kind, name):
     assert CALLS[name](kind(TABLE)) == _result_for_pandas(name)

@@ -50,6 +50,7 @@ def test_plain_cc(tmp_path, name):
     assert_same_bits(tmp_path, strain(name), "cc", "-O2", "-std=c99", *STRICT)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", STRAINS)
 def test_tcc(tmp_path, name):
     assert_same_bits(tmp_path, strain(name), "tcc", "-Wall", "-Werror")

@@ -43,6 +43,7 @@ def assert_right(folder, model, code, *command):
         np.testing.assert_allclose(found, model.outputs(model.scores(rows)), 1e-12, 1e-15)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", SHAPES)
 @pytest.mark.parametrize("optimize", ["readable", "speed"])
 def test_every_shape_in_plain_c99(tmp_path, name, optimize):

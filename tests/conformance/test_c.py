@@ -24,6 +24,7 @@ IN_SINGLE_PRECISION = [name for name in CASES if name != "date"]
 PRECISIONS = {"double": np.float64, "single": np.float32}
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", IN_SINGLE_PRECISION)
 @pytest.mark.parametrize(
     "optimize, precision", [("readable", "single"), ("speed", "single"), ("size", "double")]

@@ -39,6 +39,7 @@ HOLDERS = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("compiled", [False, True], ids=["model", "compiled"])
 def test_the_api(name, compiled):

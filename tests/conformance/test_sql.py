@@ -24,6 +24,7 @@ def may_refuse(site, name):
     return ["1e400", "1e-400"] if site.engine == "postgres" else []
 
 
+@pytest.mark.matrix
 @on(*EVERY)
 @pytest.mark.parametrize("name", CASES)
 def test_cells_in_a_column_that_is_declared_as_text(site, name):
@@ -36,6 +37,7 @@ def test_cells_in_a_column_that_is_declared_as_text(site, name):
     assert misread_by(case, "sql", may_refuse(site, name), **options) == {}
 
 
+@pytest.mark.matrix
 @on(*EVERY)
 @pytest.mark.parametrize("name", [name for name in CASES if name != "date"])
 def test_with_no_declaration_text_is_read_right_or_fails(site, name):

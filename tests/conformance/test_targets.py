@@ -7,6 +7,7 @@ from tests.conformance.readers import misread_by
 from treecompile.targets import TARGETS
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
 @pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("target", TARGETS)

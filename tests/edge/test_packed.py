@@ -47,6 +47,7 @@ def build(model, **options):
     return generate(model, parse_options("c", optimize="size", **options))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", EVERY_SHAPE)
 @pytest.mark.parametrize("precision", ["single", "double"])
 def test_every_shape_verifies(name, precision, monkeypatch):

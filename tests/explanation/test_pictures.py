@@ -102,6 +102,7 @@ def test_graphviz_draws_the_dot_and_names_stay_text(markup):
     assert r'"\"];x[label=\"\\N&lt;"' in drawn
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     ("name", "start", "options"),
     [

@@ -60,6 +60,7 @@ def fit(case):
     return wrapper(**SMALL | settings).fit(frame_for(case), target(kind))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("language", TARGETS)
 @pytest.mark.parametrize("case", CASES)
 def test_wrappers_match(case, language):

@@ -74,6 +74,7 @@ def regressor(frame, labels=None, categorical_feature="auto", **settings):
     return fitted.fit(frame, labels, categorical_feature=categorical_feature)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("language", TARGETS)
 @pytest.mark.parametrize("case", CASES)
 def test_wrappers_match(case, language):

@@ -86,6 +86,7 @@ CASES = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("language", TARGETS)
 @pytest.mark.parametrize("case", CASES)
 def test_graphs_match_onnxruntime(case, language, tmp_path):

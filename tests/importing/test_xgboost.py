@@ -74,6 +74,7 @@ def fit(case, categories=False):
     return wrapper(**SMALL | settings).fit(frame, target(kind))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("language", TARGETS)
 @pytest.mark.parametrize(
     ("case", "categories"), [(case, False) for case in CASES] + [(case, True) for case in NAMED]

@@ -40,6 +40,7 @@ def evaluate(model, expressions, **options):
     return json.loads(subprocess.check_output(command, input=script.encode()))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("optimize", LAYOUTS)
 @pytest.mark.parametrize("name", SHAPES)
 def test_every_shape(name, optimize):

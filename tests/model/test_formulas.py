@@ -101,6 +101,7 @@ def test_a_column_that_only_a_formula_reads_is_needed():
         with_formulas().predict({name: cells for name, cells in TABLE.items() if name != "age"})
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("trees", [1, 30])
 @pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
 @pytest.mark.parametrize("target", TARGETS)
@@ -113,6 +114,7 @@ def test_each_target_reads_dates_and_lookups_alike(target, optimize, trees):
         np.testing.assert_array_equal(outcome.outputs, model.scores(rows))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("trees", [1, 6, 40])
 @pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
 @pytest.mark.parametrize("target", TARGETS)

@@ -56,6 +56,7 @@ def test_a_threshold_is_a_probability_in_every_command(model, cli):
     assert cli("verify", "model.json", "--code", "model.py", "--threshold", 0.99).status == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leaves", ["counts", "doubles", "whole votes"])
 def test_packed_c_compares_a_forest_with_its_threshold_exactly(leaves):
     program("cc")
@@ -153,6 +154,7 @@ def test_every_function_of_a_target_is_computed_alike_on_every_target():
         assert report.ok, str(report)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("target", ["python", "javascript", "sql", "c"])
 @pytest.mark.parametrize("name", ["one_boosted_tree", "calibrated_folds"])
 def test_the_raw_score_is_an_output_on_request(name, target, tmp_path):

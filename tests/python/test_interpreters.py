@@ -43,6 +43,7 @@ def make_job(model, optimize, rows=150):
     return Job(model, parse_options("python"), code, probes[~np.isinf(probes).any(axis=1)])
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
 @pytest.mark.parametrize("name", ["1000_deep", "2000_trees", "multiclass_boosting", "expectiles"])
 def test_cpython_3_8(python_3_8, name, optimize):
@@ -97,6 +98,7 @@ def check_on_micropython(job, folder, heap, precompile=False):
         assert list(labels) == model.predict(job.cells).tolist()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("optimize", ["readable", "size"])
 @pytest.mark.parametrize("name", SMALL_SHAPES)
 def test_micropython(name, optimize, tmp_path):

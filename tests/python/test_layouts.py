@@ -25,6 +25,7 @@ def masks_even_for_few_trees(monkeypatch):
     monkeypatch.setattr(rules, "_FEW_TREES", 0)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("optimize", LAYOUTS)
 @pytest.mark.parametrize("name", SHAPES)
 def test_every_shape(name, optimize):
@@ -133,6 +134,7 @@ def test_masks_stay_within_their_memory(monkeypatch):
     assert 0 < mask_bytes() <= limit
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("seed", range(12))
 def test_a_few_small_trees_share_one_function(monkeypatch, seed):
     monkeypatch.undo()

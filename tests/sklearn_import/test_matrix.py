@@ -8,6 +8,7 @@ from tests.sklearn_import.support import assert_exact, converted
 from tests.support.tools import program
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", CASES)
 def test_the_model_answers_as_the_library_does(name):
     assert_exact(*fitted_case(name))

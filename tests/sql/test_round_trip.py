@@ -27,6 +27,7 @@ SMALL = [name for name in SHAPES if name[0] not in "12" and name != "deep_forest
 WITH_FUNCTIONS = ["duckdb", "postgres", "mysql", "clickhouse"]
 
 
+@pytest.mark.matrix
 @on(*RELATIONAL, "clickhouse", quick=["sqlite"])
 @pytest.mark.parametrize("name", SMALL)
 def test_every_shape(site, name):

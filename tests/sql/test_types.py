@@ -119,6 +119,7 @@ def test_a_numeric_type_for_zero_padded_codes_is_refused():
         tc.build(categories("007"), "sql", types={"x": "INTEGER"})
 
 
+@pytest.mark.matrix
 @on(*EVERY)
 @pytest.mark.parametrize("kind", ["TEXT", "BOOLEAN", "INTEGER", "DECIMAL(9, 2)", "DOUBLE"])
 def test_verify_loads_a_column_in_its_declared_type(site, kind):

@@ -50,6 +50,7 @@ def labels(rng, signal, n_classes):
     return noisy.argsort().argsort() * n_classes // len(noisy) if n_classes else noisy
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("is_large", [False, True], ids=["small", "as_if_large"])
 @pytest.mark.parametrize(("criterion", "n_classes"), CASES)
 @pytest.mark.parametrize("seed", range(4))

@@ -392,6 +392,7 @@ def test_a_label_is_made_categorical_in_any_letter_case():
     assert tc.train(rows, label="grade", categorical="grade").classes == (1.5, 2.5, 4.0)
 
 
+@pytest.mark.slow
 def test_many_classes_take_little_memory():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"x": rng.normal(size=5000), "code": rng.integers(99, size=5000)})

@@ -77,6 +77,7 @@ def test_right_code_passes_and_reaches_every_leaf(target, tmp_path):
     assert "100% of reachable splits" in str(report)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_is_found_and_its_row_shown(fault, target, tmp_path):
