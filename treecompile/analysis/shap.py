@@ -66,7 +66,7 @@ class TreeShap:
     def values(self, encoded: Floats) -> Floats:
         """Return the SHAP values of encoded rows, shaped (rows, columns, scores)."""
         model, forest = self.model, self.model.forest
-        splits, tests = forest.splits, _Tests(model)
+        splits, tests = forest.splits, SplitTests(model)
         first = self.player[splits] * model.n_scores + forest.offsets[forest.tree_of[splits]]
         places = (first[:, None] + np.arange(forest.width)).ravel()
         totals = np.zeros((len(encoded), len(self.players) * model.n_scores))
@@ -123,7 +123,7 @@ def quadrature(n_points: int) -> tuple[Floats, Floats]:
     return (points + 1) / 2, weights / 2
 
 
-class _Tests:
+class SplitTests:
     """This decides every split for a row, including the splits that the row does not reach."""
 
     def __init__(self, model: Model) -> None:

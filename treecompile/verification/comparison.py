@@ -181,8 +181,9 @@ def describe_answer(model: Model, outcome: Outcome, row: int) -> str:
         parts.append(f"rule {outcome.rule_ids[row]}")
     if outcome.rule_texts is not None:
         parts.append(repr(outcome.rule_texts[row]))
+    if outcome.ranked is not None:
+        names, pairs = dict(enumerate(model.column_names)), outcome.ranked[row].T.tolist()
+        parts.append(f"reasons {[(names.get(at), x) for at, x in pairs if not np.isnan(at)]}")
     if outcome.contributions is not None:
         parts.append(f"contributions {outcome.contributions[row].tolist()}")
-    if outcome.ranked is not None:
-        parts.append("top columns {} with values {}".format(*outcome.ranked[row].tolist()))
     return f"{outcome.name}: {' '.join(parts)}"

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ....model import Column, ColumnType, Model
+from ....analysis.reason_options import Method
+from ....analysis.shap import SplitTests
+from ....model import Column, ColumnType
 from ....model.dates import as_datetimes
 from ....model.evaluate import find_leaves
 from ....model.grammar import parse_number
@@ -55,14 +57,14 @@ def typed_columns(job: Job[SqlOptions], engine: Engine, is_withheld: Bools) -> l
             values = _category_numbers(column, values, family)
             is_lost = np.isnan(values) & ~np.isnan(rows[:, at])
         elif family is TypeFamily.BOOLEAN:
-            is_lost = _move(model, rows, at, [np.zeros(len(rows)), np.ones(len(rows))])
+            is_lost = _move(job, rows, at, [np.zeros(len(rows)), np.ones(len(rows))])
         elif is_float32:
-            is_lost = _move(model, rows, at, _six_digits(values))
+            is_lost = _move(job, rows, at, _six_digits(values))
         elif family not in exact:
             unit = 1 if family is TypeFamily.INTEGER else 10 ** min(type.scale or _PLACES, 9)
             scaled = values.clip(-_LARGEST / unit, _LARGEST / unit) * unit
             nearby = [(np.round(scaled) + step) / unit for step in (0, -1, 1)]
-            is_lost = _move(model, rows, at, nearby)
+            is_lost = _move(job, rows, at, nearby)
         is_withheld |= is_lost & (at in used)
         cells = _cells(np.where(is_lost, np.nan, values), column, family, engine)
         for row, text in job.number_texts(column.name).items() if family is TypeFamily.TEXT else ():
@@ -85,14 +87,20 @@ def _dates(job: Job[SqlOptions], at: int, type: DeclaredType, engine: Engine) ->
     return LoadedColumn(name, TypeFamily.DATE, cells, own_type)
 
 
-def _move(model: Model, rows: Floats, at: int, choices: list[Floats]) -> Bools:
-    """Give each cell the first choice that reaches the same leaves. Mark rows that have none."""
+def _move(job: Job[SqlOptions], rows: Floats, at: int, choices: list[Floats]) -> Bools:
+    """Give each cell the first choice that keeps its row's answers. Mark rows that have none."""
+    model = job.model
     is_pending: Bools = ~np.isnan(rows[:, at]) & (rows[:, at] != choices).all(axis=0)
     for choice in choices:
         moved = rows[pending := np.flatnonzero(is_pending)]
         moved[:, at] = choice[pending]
         new, old = (find_leaves(model.forest, model.features, x) for x in (moved, rows[pending]))
-        same = pending[(new == old).all(axis=1)]
+        is_same = (new == old).all(axis=1)
+        if job.options.needed_method(model) is Method.SHAP:  # it also reads splits off the paths
+            checked, tests = is_same & job.explained[pending], SplitTests(model)
+            new, old = (tests.decide(x[checked]) for x in (moved, rows[pending]))
+            is_same[checked] = (new == old)[model.forest.splits].all(axis=0)
+        same = pending[is_same]
         rows[same, at], is_pending[same] = choice[same], False
     return is_pending
 
