@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -174,6 +175,67 @@ def test_top_reasons_of_other_kinds_of_model(target, classes, scores, trees, met
     model = replace(random_model(5, trees, 6, scores, vector=True, n_features=3), classes=classes)
     report = tc.verify(model, target, probes=100, reasons=trees == 1, top=4, method=method)
     assert report.ok, str(report)
+
+
+def reasons_everywhere(model, frame):
+    """Yield each row's reasons from NumPy, C, SQL and Python."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        frame.to_sql("data", connection, index=False)
+        in_sql = pd.read_sql(tc.build(model, "sql", top=3), connection)
+    in_c = tc.compile(model, "readable").explain(frame, top=3)
+    for table in pd.concat(tc.predict(model, frame, top=3)), in_c, in_sql:
+        yield [row.dropna().tolist() for _, row in table[TOP[::2]].iterrows()]
+    exec(tc.build(model, "python", top=3), module := {})
+    yield [[name for name, _ in module["top_reasons"](row)] for row in frame.to_dict("records")]
+
+
+def test_the_last_bit_decides_no_tie():
+    ensemble = pytest.importorskip("sklearn.ensemble")
+    frame = pd.DataFrame(product([0.0, 1.0], repeat=3), columns=list("abc"))
+    is_one = frame == 1
+    majority = frame.sum(axis=1) >= 2
+    fitted = ensemble.GradientBoostingClassifier(n_estimators=5, random_state=0)
+    # The columns that vote with the majority matter equally.
+    wanted = [frame.columns[row == majority[at]].tolist() for at, row in is_one.iterrows()]
+    for found in reasons_everywhere(tc.convert(fitted.fit(frame, majority)), frame):
+        assert found == wanted
+
+
+def test_reasons_follow_a_calibration_that_reverses_the_score():
+    calibration = pytest.importorskip("sklearn.calibration")
+    from sklearn.ensemble import GradientBoostingClassifier
+    from sklearn.frozen import FrozenEstimator
+
+    frame = pd.DataFrame([*product([0.0, 1.0], repeat=2)] * 10, columns=["strong", "weak"])
+    rank = 2 * frame.strong + frame.weak
+    labels = rank + np.arange(40) // 4 % 3 > 2
+    inner = GradientBoostingClassifier(n_estimators=4, max_depth=1, learning_rate=1)
+    frozen = FrozenEstimator(inner.fit(frame, labels))
+    fitted = calibration.CalibratedClassifierCV(frozen).fit(frame, ~labels)
+    assert fitted.predict(frame[:4]).tolist() == [True, True, False, False]
+    for found in reasons_everywhere(tc.convert(fitted), frame[:4]):
+        assert found == [["strong", "weak"], ["strong"], ["strong"], ["strong", "weak"]]
+
+
+def test_verify_keeps_the_shap_values_of_a_probe_that_it_fits_to_a_columns_type():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(200, 3)) * 2, columns=list("abc"))
+    model = tc.train(frame, frame.prod(axis=1), algorithm="boosted", trees=3, max_depth=3)
+    types = dict.fromkeys("abc", "INTEGER")
+    report = tc.verify(model, "sql", dialect="sqlite", types=types, reasons=True)
+    assert report.ok and report.probe_rows > 20, str(report)
+
+
+def test_explain_says_why_the_reasons_for_the_first_class_are_negative(loans):
+    row = loans.labels.tolist().index("approved") + 1
+    text = str(tc.explain(loans.model, loans.frame, row, top=1))
+    assert "Scores count toward declined, so reasons for approved are negative." in text
+
+
+def test_lightgbms_last_bit_is_only_in_the_rules(loans):
+    assert "0000000" in tc.show(loans.model, rules=True)
+    for text in tc.show(loans.model, tree=1), tc.show(loans.model):
+        assert "0000000" not in text and "9999999" not in text
 
 
 def test_a_regression_ranks_by_size_and_ties_go_to_the_first_column():

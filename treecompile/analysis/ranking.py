@@ -1,5 +1,7 @@
 """The top reasons: the columns that push a row hardest toward its prediction."""
 
+import math
+
 import numpy as np
 
 from ..model import NONE, Head, Model
@@ -8,12 +10,16 @@ from ..support.arrays import Floats, Ints
 from ..support.errors import UnsupportedError
 from ..support.options import named
 
+_BITS = 40  # pushes are compared to this precision, which is about 12 digits
+
 
 class Ranking:
     """A column's *value* is its contribution to the score of the predicted class.
 
     Its *push* is that value times the class's sign, or the value's size in a regression. The
     reasons are the columns with a push above 0, the largest first. Of equal ones, the first wins.
+    Each target adds in its own order, so pushes are rounded first. Otherwise the last bit would
+    decide a tie, or make a reason of a column that adds nothing.
     """
 
     def __init__(self, model: Model, top: int) -> None:
@@ -30,6 +36,13 @@ class Ranking:
         """Where all the scores belong to the second of two classes, the first class has -1."""
         if len(model.classes) == 2 and (self.weights[0] == -self.weights[1]).all():
             self.weights, self.signs = self.weights[[1, 1]], [-1, 1]
+        self.scale = 2.0 ** (_BITS - max(math.frexp(_score_range(model))[1], -80))
+        """A push is multiplied by this, and rounded to a whole number."""
+
+    @property
+    def has_weights(self) -> bool:
+        """Without weights, a column's value is just its contribution to the only score."""
+        return bool(self.weights.shape[1] > 1 or (self.weights != 1).any())
 
     def values_and_pushes(
         self, contributions: Floats, classes: Ints | None
@@ -44,7 +57,10 @@ class Ranking:
     def rank(self, contributions: Floats, classes: Ints | None) -> tuple[Ints, Floats]:
         """Return each row's reasons and their values. Past its last, they are NONE and NaN."""
         values, pushes = self.values_and_pushes(contributions, classes)
-        columns = np.full((len(values), self.top), NONE)
+        pushes, columns = (
+            np.floor(pushes * self.scale + 0.5),
+            np.full((len(values), self.top), NONE),
+        )
         rows = np.arange(len(values))
         for place in range(min(self.top, values.shape[1])):
             best = pushes.argmax(axis=1)
@@ -53,10 +69,25 @@ class Ranking:
         return columns, np.where(columns == NONE, np.nan, values[rows[:, None], columns])
 
 
+def _score_range(model: Model) -> float:
+    """Return a bound on how far the trees can move a score."""
+    leaves, firsts = model.forest.leaf_values, model.forest.first_leaves
+    ranges = np.maximum.reduceat(leaves, firsts) - np.minimum.reduceat(leaves, firsts)
+    return float(ranges.max(axis=1).sum() / model.divisor)
+
+
 def _toward_classes(head: Head, n_scores: int, n_classes: int) -> Floats:
-    """Return each score's weight in each class's evidence. Members count by their own weights."""
-    if not head.members:
-        return np.array([[-1.0], [1.0]]) if (n_classes, n_scores) == (2, 1) else np.eye(n_scores)
+    """Return each score's weight in each class's evidence. A calibration can reverse its sign."""
+    if head.members:
+        weights = _of_members(head, n_classes)
+    else:
+        weights = np.array([[-1.0], [1.0]]) if (n_classes, n_scores) == (2, 1) else np.eye(n_scores)
+    for calibration in head.adjustments if n_classes else ():
+        weights = weights * np.array(calibration.directions)[:, None] + 0.0  # + 0 drops -0
+    return weights
+
+
+def _of_members(head: Head, n_classes: int) -> Floats:
     inner = head.classes_of_members(n_classes)
     parts = [_toward_classes(x.head, x.n_scores, inner) / x.divisor for x in head.members]
     if head.combination in (Combination.ONE_VS_REST, Combination.SIDE_BY_SIDE):

@@ -70,6 +70,11 @@ class Adjustment:
             yield f"the parameters of {self.function!r} are out of range, or too few or too many"
 
     @property
+    def directions(self) -> list[int]:
+        """For each row of a calibration, this is -1 if it turns a high score into a low one."""
+        return [-1 if "sigmoid" in self.function and row[0] > 0 else 1 for row in self.parameters]
+
+    @property
     def _is_temperature(self) -> bool:
         return self.function.endswith("temperature")
 

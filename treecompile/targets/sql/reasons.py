@@ -61,15 +61,22 @@ def top_reasons(
             return choices[0]
         return case(((Literal(at), x) for at, x in enumerate(choices[:-1])), choices[-1], predicted)
 
+    values = list(parts)
+    if ranking.has_weights:
+        stages.begin("weighted")
+        owns = (parts[place * size : (place + 1) * size] for place in range(len(columns)))
+        values = [
+            stages.define(f"value_{column + 1}", by_class([_weighted(own, x) for x in weights]))
+            for column, own in zip(columns, owns, strict=True)
+        ]
+
+    # Adding a large number rounds a push in the same way on every engine.
     stages.begin("pushes")
-    values, pushes = [], []
-    for place, column in enumerate(columns):
-        own = parts[place * size : (place + 1) * size]
-        value = by_class([_weighted(own, each) for each in weights])
-        signed = [value if x > 0 else infix("-", Literal(0.0), value) for x in ranking.signs]
-        push = by_class(signed) if model.classes else Call("ABS", [value])
+    zero, pushes = Literal(2.0**52 / ranking.scale), []
+    for column, value in zip(columns, values, strict=True):
+        signed: list[Node] = [infix("+" if x > 0 else "-", zero, value) for x in ranking.signs]
+        push = by_class(signed) if model.classes else infix("+", zero, Call("ABS", [value]))
         pushes.append(stages.define(f"push_{column + 1}", push))
-        values.append(pushes[-1] if push == value else value)
 
     stages.begin("ranks")
     ranks = []
@@ -80,7 +87,7 @@ def top_reasons(
             if at != place
         )
         rank = infix("+", Literal(1), *(case([(x, Literal(1))], Literal(0)) for x in beats))
-        rank = case([(infix(">", push, Literal(0.0)), rank)], Literal(0))
+        rank = case([(infix(">", push, zero), rank)], Literal(0))
         ranks.append(stages.define(f"rank_{columns[place] + 1}", rank, "INTEGER"))
 
     names: list[Node] = [Literal(model.columns[at].name) for at in columns]
