@@ -21,7 +21,8 @@ from tests.support.models import (
     with_dates_and_lookups,
     with_leaves,
 )
-from treecompile.model import ColumnType, Draft, Feature, Formula, Model, assemble
+from treecompile.model import ColumnType, Draft, Feature, Formula, Head, Model, assemble
+from treecompile.model.adjustments import Adjustment
 from treecompile.model.expressions import column
 
 
@@ -139,7 +140,18 @@ def test_inputs_categories_classes_and_the_cutoff_are_listed(weather):
     }
     ties = shape("ties_to_first")
     other = replace(ties, head=replace(ties.head, second_wins_tie=True))
-    assert "calibration or tie rule" in str(tc.diff(ties, other))
+    assert "rule for a tie" in str(tc.diff(ties, other))
+
+
+def test_a_new_cutoff_does_not_hide_a_new_calibration():
+    old, new = (
+        replace(shape("ties_to_first"), head=Head(adjustments=(Adjustment("sigmoid", (row,)),)))
+        for row in [(-1.0, 0.0), (-2.0, 0.0)]
+    )
+    assert {part for part, *_ in changes(old, new.with_threshold(0.3))} == {
+        "cut-off",
+        "calibration",
+    }
 
 
 def test_each_model_reads_a_file_by_its_own_rules(tmp_path):

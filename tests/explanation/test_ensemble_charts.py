@@ -64,7 +64,7 @@ def test_the_report_opens_on_shap_and_curves_and_draws_one_tree_once():
         "Precision and recall", "Cut-off", "Calibration", "Lift", "Confusion matrix",
     ]  # fmt: skip
     assert f"cut-off of 0.3 flags {np.mean(model.predict(table) == 'bad'):.1%}" in page
-    assert "1.5000000000000002" in tc.show(model)
+    assert "1.5000000000000002" in tc.show(model, rules=True)
     assert "late &lt;= 1.5 " in page
     assert "1.5000000000000002" not in page.partition('id="verification"')[0]
     # The first tree holds the base score, so all its values have one sign.

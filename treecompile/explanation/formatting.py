@@ -7,6 +7,8 @@ from ..analysis.formula_text import format_formula
 from ..model import Formula, Label, Model
 from ..support.wording import printable
 
+TEXT_DIGITS = 15  # this prints LightGBM's threshold of 1.5000000000000002 as 1.5
+
 _METRIC_NAMES = {
     "accuracy": "Accuracy",
     "precision": "Precision",

@@ -25,7 +25,7 @@ from ..support.files import PathLike
 from ..support.frames import as_pandas
 from ..support.options import named
 from ..support.wording import aligned, counted, plain_number, printable
-from .formatting import class_name, formulas, number, percent
+from .formatting import TEXT_DIGITS, class_name, class_phrase, formulas, number, percent
 from .head import decision_text, output_text
 from .nodes import caption_lines, prediction_of, score_names, summarize_nodes, tree_index
 from .options import ExplainOptions
@@ -116,7 +116,11 @@ class Explanation:
         rows = [("Reasons", "Value", "Contribution")]
         for place, (name, value) in enumerate(self.reasons, 1):
             rows.append((f"  {place}. {printable(name)}", self.values[name], f"{value:+,.4g}"))
-        return aligned(rows, right=[2])
+        lines, classes = aligned(rows, right=[2]), self.model.classes
+        if classes and self.reasons[0].value < 0:
+            first, second = map(class_phrase, classes)
+            lines.append(f"Scores count toward {second}, so reasons for {first} are negative.")
+        return lines
 
     def _derived_lines(self) -> list[str]:
         derived = {name: text for name, text in formulas(self.model).items() if name in self.values}
@@ -126,14 +130,17 @@ class Explanation:
             for name, formula in derived.items()
             if name in shown
         ]
-        return ["Derived features", *lines] if lines else []
+        return (
+            ["Derived features, whose columns share their contributions", *lines] if lines else []
+        )
 
     def _path_lines(self) -> list[str]:
         rows = [("Path", "Value", "Predicts", "From")]
         rows += [(f"  {x.condition}", self.values[x.feature], x.outcome, x.size) for x in self.path]
         table = aligned(rows, right=[3]) if self.path else []
-        rule = f"Rule {self.rule_id}: {self.rule}"
-        return [*caption_lines(self.model, self.tree - 1), *table, rule]
+        if caption := caption_lines(self.model, self.tree - 1):  # a rule decides nothing here
+            return [*caption, *table]
+        return [*table, f"Rule {self.rule_id}: {self.rule}"]
 
     def _scores_by_interest(self) -> tuple[str, Ints]:
         """The highest scores. Those of members do not compare, so the predicted class's."""
@@ -152,10 +159,9 @@ class Explanation:
         names = [f"class {name}" if model.is_binary else name for name in score_names(model)]
         if model.head.link is not Link.IDENTITY or not model.head.is_plain:
             output = "probability" if model.classes else "prediction"
-            owner = (
-                model.classes[model.head.link is not Link.ISOLATION] if model.is_binary else None
-            )
-            output += "" if owner is None else f" of class {class_name(owner)}"
+            if len(model.classes) == 2 and (model.is_binary or model.head.members):
+                owner = model.classes[model.head.link is not Link.ISOLATION]
+                output += f" of class {class_name(owner)}"
             text = output_text(model, "its score" if model.head.members else "the score")
             footnotes.append(f"The {output} is the {text.removeprefix('the ')}.")
         if model.n_scores > _MAX_SCORES:
@@ -267,7 +273,7 @@ def _value_text(model: Model, index: int, encoded: Floats) -> str:
 
 
 def _path(model: Model, tree: int, leaf: int) -> list[PathStep]:
-    forest, formatter = model.forest, ClauseFormatter(model, max_categories=3)
+    forest, formatter = model.forest, ClauseFormatter(model, TEXT_DIGITS, max_categories=3)
     node = forest.starts.item(tree)
     clauses: dict[int, Clause] = {}
     steps: dict[int, tuple[str, str]] = {}

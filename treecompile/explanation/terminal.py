@@ -8,7 +8,7 @@ from ..analysis.clauses import ClauseFormatter, format_name
 from ..model import Model, require_model
 from ..support.options import named
 from ..support.wording import aligned, counted, printable
-from .formatting import formulas, percent
+from .formatting import TEXT_DIGITS, formulas, percent
 from .importances import importance_basis
 from .nodes import caption_lines, tree_index
 from .options import ShowOptions
@@ -44,12 +44,12 @@ def show(model: Model, **options: Any) -> str:
     is_limited = not view.full and depth is None
     caption = caption_lines(model, tree)
     if view.scorecard or (is_small_sum(model) and not view.is_of_one_tree):
-        caption, body, cut = [], scorecard_lines(model), ""
+        caption, body, cut = [], scorecard_lines(model, TEXT_DIGITS), ""
     elif view.rules:
         rules, cut = rule_list(model, tree, depth, _MAX_RULES if is_limited else None)
         body = list(map(_rule_line, rules))
     else:
-        formatter = ClauseFormatter(model, max_categories=None if view.full else 12)
+        formatter = ClauseFormatter(model, TEXT_DIGITS, None if view.full else 12)
         max_leaves = _MAX_LEAVES if is_limited else math.inf
         entries, _, cut = outline(model, tree, formatter, depth, max_leaves)
         body = _tree_lines(entries)

@@ -41,8 +41,12 @@ def list_changes(aligned: Alignment) -> list[Change]:
         *_input_changes(old, new),
         *_feature_changes(aligned),
     ]
-    if old.head != new.head and not {"output", "cut-off"} & {each.part for each in changes}:
-        changes.append(Change("calibration or tie rule", None, "", ""))
+    parts = {each.part for each in changes}
+    if old.head.without_decision() != new.head.without_decision():
+        part = "calibration" if new.classes else "target's transform"
+        changes += [] if "output" in parts else [Change(part, None, "", "")]
+    elif old.head != new.head and "cut-off" not in parts:
+        changes.append(Change("rule for a tie", None, "", ""))
     return changes
 
 
