@@ -98,8 +98,8 @@ def _move(job: Job[SqlOptions], rows: Floats, at: int, choices: list[Floats]) ->
         is_same = (new == old).all(axis=1)
         if job.options.needed_method(model) is Method.SHAP:  # it also reads splits off the paths
             checked, tests = is_same & job.explained[pending], SplitTests(model)
-            new, old = (tests.decide(x[checked]) for x in (moved, rows[pending]))
-            is_same[checked] = (new == old)[model.forest.splits].all(axis=0)
+            agrees = tests.decide(moved[checked]) == tests.decide(rows[pending[checked]])
+            is_same[checked] = agrees[model.forest.splits].all(axis=0)
         same = pending[is_same]
         rows[same, at], is_pending[same] = choice[same], False
     return is_pending
