@@ -138,6 +138,8 @@ def test_inputs_categories_classes_and_the_cutoff_are_listed(weather):
         ("classes", None, "dropped"): (["yes"], None),
         ("classes", None, "added"): (None, ["maybe"]),
     }
+    numbers, booleans = (replace(weather, classes=x) for x in [(0, 1), (False, True)])
+    assert changes(numbers, booleans) == {("type of the classes", None, "changed"): ("int", "bool")}
     ties = shape("ties_to_first")
     other = replace(ties, head=replace(ties.head, second_wins_tie=True))
     assert "rule for a tie" in str(tc.diff(ties, other))

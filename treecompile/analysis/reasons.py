@@ -9,12 +9,15 @@ from .clauses import Clause, ClauseFormatter
 
 
 def rule_texts(model: Model) -> list[str]:
-    """The conditions that lead to each leaf, in leaf order. Rule ids count from 1 in this order."""
+    """Return the conditions that lead to each leaf, in leaf order.
+
+    Rule ids count from 1 in this order.
+    """
     return rules_at(model, np.flatnonzero(model.forest.is_leaf))
 
 
 def rules_at(model: Model, nodes: Ints, formatter: ClauseFormatter | None = None) -> list[str]:
-    """The conditions that lead to each of these nodes, which must be in ascending order."""
+    """Return the conditions that lead to each of these nodes, which must be in ascending order."""
     forest, formatter = model.forest, formatter or ClauseFormatter(model)
     wanted: list[int] = nodes.tolist()
     rules: list[str] = []

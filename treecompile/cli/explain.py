@@ -29,7 +29,7 @@ def command(
     keywords: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
-    """Show the path that one row takes, and what each feature adds to its score.
+    """Show the path that one row takes, and what each column adds to its score.
 
     \b
     Example:

@@ -44,7 +44,7 @@ class PathStep(NamedTuple):
     feature: str
     condition: str
     outcome: str
-    """What the tree predicts at the node that this condition leads to."""
+    """This is what the tree predicts at the node that the condition leads to."""
     size: str
 
 
@@ -64,9 +64,9 @@ class Explanation:
     prediction: Label | list[float]
     outputs: list[float]
     values: dict[str, str]
-    """The row's value for each column that the model reads, and for each derived feature."""
+    """This holds the row's value for each column that is read, and for each derived feature."""
     tree: int
-    """The tree that `path` and `rule` are in, counted from 1."""
+    """This is the tree that `path` and `rule` are in, counted from 1."""
     path: list[PathStep]
     rule_id: int
     rule: str
@@ -80,7 +80,7 @@ class Explanation:
     """With `top`, these are the columns that push hardest toward the prediction."""
 
     def as_document(self) -> dict[str, Any]:
-        """The explanation as data for JSON."""
+        """Return the explanation as data for JSON."""
         document = {key: x for key, x in vars(self).items() if key not in ("model", "prints_json")}
         document["outputs"] = dict(zip(self.model.output_names, self.outputs, strict=True))
         document["reasons"] = self.reasons and [reason._asdict() for reason in self.reasons]
@@ -143,7 +143,7 @@ class Explanation:
         return [*table, f"Rule {self.rule_id}: {self.rule}"]
 
     def _scores_by_interest(self) -> tuple[str, Ints]:
-        """The highest scores. Those of members do not compare, so the predicted class's."""
+        """Return the highest scores or, if there are members, the predicted class's."""
         model = self.model
         if not model.head.members:
             return "the highest", np.argsort(np.negative(self.scores), kind="stable")
@@ -253,7 +253,7 @@ def _encoded_row(model: Model, data: Data, row: int | None) -> Floats:
 
 
 def _strongest_tree(model: Model, leaves: Ints) -> int:
-    """The tree whose leaf is farthest from that tree's mean."""
+    """Return the tree whose leaf is farthest from that tree's mean."""
     if model.forest.n_trees == 1:
         return 0
     means = node_scores(model)

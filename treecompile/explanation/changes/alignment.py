@@ -51,7 +51,7 @@ def used_features(model: Model) -> dict[str, Feature]:
 
 
 class Alignment:
-    """The features that either model uses, each with the categories of both."""
+    """An alignment holds the features that either model uses, with the categories of both."""
 
     def __init__(self, old: Model, new: Model) -> None:
         self.old, self.new = old, new

@@ -77,6 +77,7 @@ def _facts(model: Model) -> dict[str, Any]:
     return {
         "task": model.task.value,
         "label": list(model.targets) or None,
+        "type of the classes": type(model.classes[0]).__name__ if model.classes else None,
         "source": model.source.name,
         "size": size_text(model),
         "output": output_text(model, "the score"),

@@ -27,7 +27,7 @@ _LEAST_SHARE = 0.05  # the share of all the change that a rule must hold
 
 
 class Group(NamedTuple):
-    """The rows that meet one rule."""
+    """A group is the rows that meet one rule."""
 
     rule: str
     rows: int

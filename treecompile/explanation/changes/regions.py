@@ -31,7 +31,7 @@ class Region(NamedTuple):
 
 
 class Overlay:
-    """One tree whose every leaf lies within one old leaf and one new leaf."""
+    """An overlay is one tree whose every leaf lies within one old leaf and one new leaf."""
 
     def __init__(self, aligned: Alignment, old: Forest, new: Forest) -> None:
         grafted = Model(tuple(aligned.features), _graft(old, new), base=(0.0, 0.0))

@@ -29,12 +29,12 @@ FORMATS = ("txt", "json", "csv", "html")
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Diff:
-    """The differences between two models. Printing it gives the command's text."""
+    """A diff holds the differences between two models. Printing it gives the command's text."""
 
     old: Model
     new: Model
     same: bool
-    """Whether the models give the same answer to every possible row."""
+    """This is true if the models give the same answer to every possible row."""
     changes: list[Change]
     shared_trees: int | None
     """The number of trees that are in both models. It is None if they cannot be compared."""
@@ -43,24 +43,24 @@ class Diff:
     """The regions where two single trees disagree. It is None for other models."""
     comparison: "RowComparison | None"
     groups: "list[Group]"
-    """The rules that describe the changed rows."""
+    """These rules describe the changed rows."""
     notes: list[str]
     """Each note says what was left out, and why."""
     data_name: str
 
     @property
     def rows(self) -> int | None:
-        """The number of rows in the data, or None without data."""
+        """Return the number of rows in the data, or None without data."""
         return len(self.comparison.is_changed) if self.comparison else None
 
     @property
     def changed(self) -> int | None:
-        """The number of rows whose prediction changes, or None without data."""
+        """Return the number of rows whose prediction changes, or None without data."""
         return int(self.comparison.is_changed.sum()) if self.comparison else None
 
     @property
     def changed_rows(self) -> "pd.DataFrame":
-        """A frame of the changed rows, with the columns of the CSV."""
+        """Return a frame of the changed rows, with the columns of the CSV."""
         if self.comparison is None:
             raise OptionError(f"listing the changed rows needs {named('data')}", "data")
         return self.comparison.changed_rows()

@@ -27,7 +27,7 @@ _DIRECTIONS_WITH_RULES = 4
 
 
 class Flip(NamedTuple):
-    """The rows that go from one class to another."""
+    """A flip counts the rows that go from one class to another."""
 
     old: Label
     new: Label

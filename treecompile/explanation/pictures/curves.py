@@ -23,7 +23,7 @@ _MAX_POINTS = 1000
 
 
 class Series(NamedTuple):
-    """One class against the rest."""
+    """A series measures one class against the rest."""
 
     name: str
     colour: str
@@ -34,7 +34,7 @@ class Series(NamedTuple):
 
 
 class Curves:
-    """The curves of the positive class, or else those of the most common classes."""
+    """This draws the curves of the positive class, or else those of the most common classes."""
 
     def __init__(self, model: Model, scored: ClassificationMetrics) -> None:
         self._model, self._scored, found = model, scored, scored.predictions

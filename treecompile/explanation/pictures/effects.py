@@ -27,7 +27,7 @@ _WATERFALL_WIDTH = 620
 
 
 class Effects:
-    """The SHAP values of a random sample of encoded rows."""
+    """This holds the SHAP values of a random sample of encoded rows."""
 
     def __init__(self, model: Model, encoded: Floats, positive: Label | None = None) -> None:
         if not len(encoded):
