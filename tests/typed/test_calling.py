@@ -45,34 +45,57 @@ def lightgbm_case():
     return fitted.fit(X, y), X, X.to_csv(index=False, header=False, na_rep="-")
 
 
-def start_caller(target, code, folder):
-    """Compile the caller in tests/typed/callers beside the code, and return its command."""
-    (caller,) = CALLERS.glob(f"*{TARGETS[target].suffixes[0]}")
-    sources = {caller.name: caller.read_text()}
+REQUESTS = """{"debt": 0, "paid?": true, "opened on": "2024-02-29 09:30"}
+{"debt": null, "paid?": false, "opened on": "1969-12-31"}
+{}
+{"opened on": "2023-02-29"}
+"""  # Go and C# read these. Java and Rust have no JSON reader, so their callers repeat the values.
+
+
+def terms():
+    """Return a second model for the same program, with a boolean and a date."""
+    paid = make_feature("paid?", ColumnType.BOOLEAN, ("no", "yes"))
+    model = reading_all([make_feature("debt"), paid, make_feature("opened on")])
+    return replace(
+        model, features=(*model.features[:2], make_feature("opened on", ColumnType.DATE))
+    )
+
+
+def start_caller(target, models, folder):
+    """Compile the caller in tests/typed/callers beside the models, and return its command."""
+    (suffix,) = TARGETS[target].suffixes
+    (caller,) = CALLERS.glob(f"*{suffix}")
+    path = {"java": str.title, "go": "{0}/{0}".format}.get(target, str)
+    sources = {path(x) + suffix: tc.build(model, target, name=x) for x, model in models.items()}
+    sources[caller.name] = caller.read_text()
     if target == "csharp":
-        return compile_program(sources | {"model.cs": code}, folder, 120)
+        return compile_program(sources, folder, 120)
+    names = write_sources(sources, folder)
     if target == "java":
-        execute(["javac", *write_sources(sources | {"Model.java": code}, folder)], 120, folder)
+        execute(["javac", *names], 120, folder)
         return ["java", "-Duser.language=tr", "-Duser.country=TR", "Caller"]
     if target == "go":
-        write_sources(sources | {"model/model.go": code, "go.mod": "module app\ngo 1.18"}, folder)
+        (folder / "go.mod").write_text("module app\ngo 1.18")
         execute(["go", "build", "-o", "caller"], 120, folder)
     else:
-        write_sources(sources | {"model.rs": code}, folder)
         execute(["rustc", "--edition=2021", "-Dwarnings", "caller.rs"], 120, folder)
     return [folder / "caller"]
 
 
 @pytest.mark.parametrize("target", COMPILERS)
-def test_threads_fill_the_record_and_get_lightgbm_s_answers(target, lightgbm_case, tmp_path):
-    """Java and C# use a locale with a decimal comma. The last row has a wrong length."""
+def test_a_program_fills_the_records_of_two_models(target, lightgbm_case, tmp_path):
+    """Threads get LightGBM's answers. Java and C# use a locale with a decimal comma."""
     fitted, X, rows = lightgbm_case
-    command = start_caller(target, tc.build(tc.convert(fitted), target), tmp_path)
-    *lines, last = execute(command, 120, tmp_path, rows.encode(), ENVIRONMENT).decode().splitlines()
-    answers = np.array([line.split() for line in lines], dtype=float)
+    command = start_caller(target, {"model": tc.convert(fitted), "terms": terms()}, tmp_path)
+    (tmp_path / "requests").write_text(REQUESTS)
+    lines = execute(command, 120, tmp_path, rows.encode(), ENVIRONMENT).decode().splitlines()
+    encoded, answers = (np.loadtxt(part) for part in (lines[:3], lines[4:-1]))
+    expected = [[0, 1, 1709199000e6], [np.nan, 0, -86400e6], [np.nan] * 3]
+    np.testing.assert_array_equal(encoded, expected)
+    assert lines[3].startswith('"2023-02-29" in column "opened on" is not a date')
     assert answers[:, 0].tolist() == fitted.predict(X).tolist()
     np.testing.assert_allclose(answers[:, 1], fitted.predict_proba(X)[:, 1], rtol=1e-12)
-    assert last == "refused"
+    assert lines[-1] == "refused"  # The callers end with a row of a wrong length.
 
 
 def random_dates(rng):

@@ -78,6 +78,12 @@ def test_the_formatter_and_the_linter_find_nothing(target, tmp_path):
         strict = ["-t:library", "-warn:9999", "-warnaserror", "-doc:documentation.xml"]
         compile_program(files, tmp_path, 120, *strict)
         quiet = {"DOTNET_CLI_HOME": str(tmp_path), "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
-        arguments = ["format", "whitespace", "--folder", "--verify-no-changes"]
+        arguments = [
+            "format",
+            "whitespace",
+            "--folder",
+            "--include-generated",
+            "--verify-no-changes",
+        ]
         environment = ENVIRONMENT | quiet | {"DOTNET_NOLOGO": "1", "HOME": str(tmp_path)}
         assert complaints(tmp_path, "dotnet", *arguments, env=environment) == ""

@@ -34,6 +34,10 @@ class WordTables(NamedTuple):
         return max((len(trees) for trees, _ in self.blocks), default=min(len(self.exits), 128))
 
     @property
+    def most_lookups(self) -> int:
+        return max(len(lookups) for _, lookups in self.blocks)
+
+    @property
     def needs_walk(self) -> bool:
         """Return whether any split is left to walk. If none is, a tree's exits are its leaves."""
         n_masked = sum(len(splits) for _, lookups in self.blocks for splits in lookups)

@@ -99,7 +99,7 @@ func Encode(feature int, text string) (float64, error) {
 		return code, nil
 	}
 	if kind == "number" {
-		return parseNumber(text)
+		return parseNumber(columns[feature][0], text)
 	}
 	return -1, nil
 }
@@ -127,7 +127,7 @@ func lowerASCII(text string) string {
 	}, text)
 }
 
-func parseNumber(cell string) (float64, error) {
+func parseNumber(column, cell string) (float64, error) {
 	switch lowerASCII(cell) {
 	case "false":
 		return 0.0, nil
@@ -143,12 +143,12 @@ func parseNumber(cell string) (float64, error) {
 	// The library can misplace the decimal point of a number that is this long.
 	whole := strings.TrimLeft(cell, "+-0")
 	if len(whole)-len(strings.TrimLeft(whole, "0123456789")) > 800 || len(cell) > 10000 {
-		return math.NaN(), fmt.Errorf("%.20q... has too many digits", cell)
+		return math.NaN(), fmt.Errorf("%.20q... in column %q has too many digits", cell, column)
 	}
 	// The library would also take forms such as 0x1p3, and it calls an overflow an error.
 	number, err := strconv.ParseFloat(cell, 64)
 	if strings.Trim(cell, "0123456789+-.eE") != "" || err != nil && !math.IsInf(number, 0) {
-		return math.NaN(), fmt.Errorf("%q is not a number", cell)
+		return math.NaN(), fmt.Errorf("%q in column %q is not a number", cell, column)
 	}
 	return number, nil
 }
@@ -176,15 +176,16 @@ func scoresOf(x *values) [1]float64 {
 }
 
 func addTrees(scores *[1]float64, x *values) {
-	score := scores[0]
-	var wordBuffer [blockSize/treesInWord + 1]uint64
+	score, leafValues := scores[0], leafValues
 	for _, block := range maskBlocks {
-		first, numTrees := int(block[0]), block[1]-block[0]
-		open := wordBuffer[:numWords(numTrees)]
-		openExits(open, allMasks[block[2]:block[3]], x)
-		for i, firstLeaf := range firstLeaves[first:][:numTrees] {
-			leaf := int(firstLeaf) + firstExit(open, i)
-			score += leafValues[leaf]
+		first, count, open := int(block[0]), int(block[1]-block[0]), allOpen
+		closeExits(&open, allMasks[block[2]:block[3]], x)
+		for i := 0; i < count; i += 2 {
+			word := open[uint(i)/2]
+			score += leafValues[9*(first+i)+bits.TrailingZeros32(uint32(word))]
+			if i+1 < count {
+				score += leafValues[9*(first+i+1)+bits.TrailingZeros32(uint32(word>>32))]
+			}
 		}
 	}
 	scores[0] = score
@@ -205,45 +206,48 @@ func side(split int32, value float64) int {
 
 const treesInWord = 2
 
-func numWords(numTrees int32) int32 {
-	return (numTrees + treesInWord - 1) / treesInWord
-}
+// A mask has a bit for each exit of each tree in a block. An exit is a leaf or a branch to walk.
+type mask = [(blockSize + treesInWord - 1) / treesInWord]uint64
 
-// locate returns the word and the bit at which a tree's exits start.
-func locate(tree uint) (word, shift uint) {
-	return tree / treesInWord, tree % treesInWord * 32
-}
-
-func firstExit(open []uint64, tree int) int {
-	word, shift := locate(uint(tree))
-	return bits.TrailingZeros64(open[word] >> shift)
-}
-
-// openExits is QuickScorer. A tree has a bit for each exit, which is a leaf or a branch to walk.
-// A split that sends the row right closes the exits on its left. The row leaves by the first exit
-// that stays open.
-func openExits(open []uint64, features []masks, x *values) {
+var allOpen = func() (open mask) {
 	for i := range open {
 		open[i] = math.MaxUint64
 	}
-	// Go has no vector instructions, so one pass applies four masks.
-	for ; len(features) >= 4; features = features[4:] {
-		a := features[0].forRow(x)[:len(open)]
-		b := features[1].forRow(x)[:len(open)]
-		c := features[2].forRow(x)[:len(open)]
-		d := features[3].forRow(x)[:len(open)]
-		for i := range open {
-			open[i] &= a[i] & b[i] & c[i] & d[i]
-		}
-	}
+	return open
+}()
+
+// closeExits is QuickScorer. A split that sends the row right closes the exits on its left. The
+// row leaves each tree by the first exit that stays open.
+func closeExits(open *mask, features []masks, x *values) {
+	var found [8]*mask
+	count := 0
 	for i := range features {
-		intersect(open, features[i].forRow(x))
+		m := &features[i]
+		switch value := x[m.feature]; {
+		case math.IsNaN(value):
+			found[count] = &m.rows[len(m.keys)+1]
+		case m.isSet:
+			found[count] = &m.rows[indexOf(m.keys, value)]
+		case value > m.keys[0]:
+			found[count] = &m.rows[rank(m.keys, value)]
+		default:
+			continue // Every split sends the value left.
+		}
+		count++
+	}
+	for ; count%6 != 0; count++ {
+		found[count] = &allOpen
+	}
+	for at := 0; at < count; at += 6 {
+		intersect(open, (*[6]*mask)(found[at:]))
 	}
 }
 
-func intersect(open, mask []uint64) {
-	for i, exits := range mask[:len(open)] {
-		open[i] &= exits
+// intersect applies six masks in one pass, because Go has no vector instructions.
+func intersect(open *mask, six *[6]*mask) {
+	a, b, c, d, e, f := six[0][:], six[1][:], six[2][:], six[3][:], six[4][:], six[5][:]
+	for i := range open[:] {
+		open[i] &= a[i] & b[i] & c[i] & d[i] & e[i] & f[i]
 	}
 }
 
@@ -252,64 +256,44 @@ type masks struct {
 	feature int32
 	isSet   bool
 	keys    []float64
-	rows    [][]uint64
+	rows    []mask
 }
 
 var allMasks = func() (all []masks) {
-	for _, block := range maskBlocks {
-		for i := block[2]; i < block[3]; i++ {
-			all = append(all, newMasks(block[1]-block[0], i))
-		}
+	for number, keys := range maskKeys {
+		all = append(all, newMasks(maskFeatures[number], keys, maskSplits[number]))
 	}
 	return all
 }()
 
-func newMasks(numTrees, number int32) masks {
-	splits, keys := maskSplits[number], maskKeys[number]
-	m := masks{feature: maskFeatures[number], keys: keys, rows: make([][]uint64, len(keys)+2)}
-	m.isSet = splitSets[splits[0]] > 0
+func newMasks(feature int32, keys []float64, splits []int32) masks {
+	m := masks{feature: feature, keys: keys, rows: make([]mask, len(keys)+2)}
 	for row := range m.rows {
-		m.rows[row] = make([]uint64, numWords(numTrees))
-		for word := range m.rows[row] {
-			m.rows[row][word] = math.MaxUint64
-		}
+		m.rows[row] = allOpen
 	}
 	for ; len(splits) > 0; splits = splits[4:] {
-		m.close(splits[0], splits[1], 1<<splits[3]-1<<splits[2])
+		split, word, shift := splits[0], splits[1]/treesInWord, splits[1]%treesInWord*32
+		exits := uint64(1<<splits[3]-1<<splits[2]) << shift
+		if splitMissing[split] == 1 {
+			m.rows[len(keys)+1][word] &^= exits
+		}
+		if m.isSet = splitSets[split] > 0; m.isSet {
+			for row := 0; row <= len(keys); row++ {
+				if row == len(keys) || side(split, keys[row]) == 1 {
+					m.rows[row][word] &^= exits
+				}
+			}
+			continue
+		}
+		m.rows[rank(keys, splitThresholds[split])+1][word] &^= exits
 	}
 	// A value that is above a threshold is above all the lower ones too.
 	for row := 1; row <= len(keys) && !m.isSet; row++ {
-		intersect(m.rows[row], m.rows[row-1])
+		for word, exits := range &m.rows[row-1] {
+			m.rows[row][word] &= exits
+		}
 	}
 	return m
-}
-
-func (m *masks) close(split, tree int32, exits uint64) {
-	word, shift := locate(uint(tree))
-	exits <<= shift
-	if splitMissing[split] == 1 {
-		m.rows[len(m.keys)+1][word] &^= exits
-	}
-	if m.isSet {
-		for row := 0; row <= len(m.keys); row++ {
-			if row == len(m.keys) || side(split, m.keys[row]) == 1 {
-				m.rows[row][word] &^= exits
-			}
-		}
-		return
-	}
-	m.rows[rank(m.keys, splitThresholds[split])+1][word] &^= exits
-}
-
-func (m *masks) forRow(x *values) []uint64 {
-	value := x[m.feature]
-	if math.IsNaN(value) {
-		return m.rows[len(m.keys)+1]
-	}
-	if m.isSet {
-		return m.rows[indexOf(m.keys, value)]
-	}
-	return m.rows[rank(m.keys, value)]
 }
 
 // bit compiles to code without a branch, which a processor could not predict.
@@ -322,9 +306,12 @@ func bit(condition bool) int {
 
 // rank returns how many of the keys are below the value. The keys are in ascending order.
 func rank(keys []float64, value float64) int {
-	low := 0
-	for size := len(keys); size > 0; size >>= 1 {
-		low += (size + 1) >> 1 & -bit(keys[low+size>>1] < value)
+	low, size := 0, len(keys)
+	for ; size > 8; size -= size >> 1 {
+		low += size >> 1 & -bit(keys[low+size>>1-1] < value)
+	}
+	for _, key := range keys[low : low+size] {
+		low += bit(key < value)
 	}
 	return low
 }
@@ -473,16 +460,13 @@ var leafValues = doubles(`
 	rchfjaijazNcnwohwtktmzmkDgvgtlrhbyvlrpNbwkvktsfhqdiaHexpnfilbzghkjVfmxvgyobxpwkdJglj
 	ewgesykrmrNdkwnnwhrztydfBiozrefgmapnaTgspfcqlpqhqhaTftolthkcdnjghZcadlravqfscrhVewgr
 	icgmyditvBfigserlhsxlurNeqgfiitcxrlkgThgstpspirpytrJeydghdfcdcyvfJfeoujvuzkmaqcMfqif
-	vnhbgtdyhCdndapazzcnkrW,bXbWfNgVYcEEcMbKeXeReSfWPfGcZeIdYcQdIhXcHZeNbPcNfUfDbMfXhPeD
-	hOeGgZdBgHfCgEfEcIcVfVgRbBNdSReTUhQbLbDbQhRgBdUfHfAePdDhMgNhCbJdNbUfIeKfBhBcAcPbTDcR
-	gDgFeEdTdMeAgThEGeFJXeQcTdVeMbHfFcCQdLfLgSgOdZdRcYIhSbRTgAdOhVeZfMgLgKcBgChZeLcLWgPd
-	QbYhFdECFcOeVhNhGeWcDgYeCSfQhHbNcSdKdWOeYdCfJgWLhJfOhIdHcGbGgQeBbAbIhWbCdJeOhTgJVKcJ
-	bOeUhDHbFfKgIeHhLbZbEgMcFhAfZdPfSeJcUhUhYfRBcXfYgGMdAbVdGhKfTdXAgXfPcWcKdFgUbS,
-`)[0]
-
-// Each tree's exits are the leaves from this one.
-var firstLeaves = ints(`
-	AHOSbBbGbNbUcBcGcJcRcXdGdNdWeCeLePeWfAfHfPfXgEgNgUhBhKhR,
+	vnhbgtdyhCdndapazzcnkrW,bXbWfNgVYcEEbXbXcMbKeXeReSfWPbXbXfGcZeIdYbXbXbXbXbXcQdIhXcHZ
+	eNbPcNfUfDbMfXhPeDbXbXbXbXhOeGgZdBgHfCgEbXbXfEcIcVfVgRbBNbXbXdSReTUhQbLbDbXbXbQhRgBd
+	UfHbXbXbXbXfAePdDbXbXbXbXbXbXhMgNhCbJdNbUfIeKbXfBhBcAcPbTDbXbXbXcRgDgFeEdTdMeAgThEGe
+	FJXeQcTdVbXbXeMbHfFcCQdLfLgSgOdZdRcYIhSbRbXbXbXTgAdOhVeZfMgLgKcBgChZeLcLbXbXbXbXbXWg
+	PdQbYhFdECbXbXFcOeVhNbXbXbXbXbXhGeWcDgYeCSfQbXbXhHbNcSdKdWOeYdCbXfJgWLhJfOhIdHcGbXbG
+	gQeBbAbIhWbCbXbXdJeOhTgJVKcJbOeUhDHbFfKgIeHhLbXbXbZbEgMcFhAfZdPbXbXfSeJcUhUhYfRBcXfY
+	gGMdAbVdGhKfTbXbXdXAgXfPcWcKdFgUbS,
 `)[0]
 
 // A block has its first tree, the end of its trees, and the same for its masks.

@@ -145,13 +145,12 @@ fn scores_of(x: &Values) -> [f64; 1] {
 
 fn add_trees(scores: &mut [f64; 1], x: &Values) {
     let leaves = LEAF_VALUES.as_slice();
-    for block in BLOCKS.iter() {
-        let open = &mut [Word::MAX; BLOCK_SIZE][..block.trees.len()];
-        close_exits(open, &block.features, x);
-        let first_leaves = &FIRST_LEAVES[block.trees.clone()];
-        for (i, bits) in open.iter().enumerate() {
-            let leaf = (first_leaves[i] + bits.trailing_zeros()) as usize;
-            scores[0] += leaves[leaf];
+    for block in MASK_BLOCKS.iter() {
+        let (first, count) = (block[0] as usize, (block[1] - block[0]) as usize);
+        let open = open_exits(&MASKS[block[2] as usize..block[3] as usize], x);
+        let exit = |i: usize| 9 * (first + i) + open[i].trailing_zeros() as usize;
+        for i in 0..count {
+            scores[0] += leaves[exit(i)];
         }
     }
 }
@@ -169,102 +168,69 @@ fn goes_right(split: usize, value: f64) -> bool {
     value > SPLIT_THRESHOLDS[split]
 }
 
-type Word = u32;
+/// A mask has a bit for each exit of each tree in a block. An exit is a leaf or a branch to walk.
+type Mask = [u32; BLOCK_SIZE];
+const ALL_OPEN: Mask = [!0; BLOCK_SIZE];
 
-/// QuickScorer: a tree has a bit for each exit, which is a leaf or a branch to walk. A split that
-/// sends the row right closes the exits on its left. The row leaves by the first that stays open.
-fn close_exits(open: &mut [Word], features: &[Masks], x: &Values) {
-    let fours = features.chunks_exact(4);
-    for masks in fours.remainder() {
-        intersect(open, masks.select(x));
+/// This is QuickScorer. A split that sends the row right closes the exits on its left. The row
+/// leaves each tree by the first exit that stays open.
+fn open_exits(features: &[Masks], x: &Values) -> Mask {
+    let (mut found, mut count) = ([&ALL_OPEN; 6], 0_usize);
+    for masks in features {
+        let row = match x[masks.feature] {
+            value if value.is_nan() => masks.keys.len() + 1,
+            value if masks.is_set => index_of(masks.keys, value),
+            value if value > masks.keys[0] => rank(masks.keys, value),
+            _ => continue, // Every split sends the value left.
+        };
+        found[count] = &masks.rows[row];
+        count += 1;
     }
-    for four in fours {
-        let mask = |at: usize| &four[at].select(x)[..open.len()];
-        let (a, b, c, d) = (mask(0), mask(1), mask(2), mask(3));
-        for i in 0..open.len() {
-            open[i] &= a[i] & b[i] & c[i] & d[i];
+    let mut open = ALL_OPEN;
+    for four in found[..count.next_multiple_of(4)].chunks(4) {
+        for (i, exits) in open.iter_mut().enumerate() {
+            *exits &= four[0][i] & four[1][i] & four[2][i] & four[3][i];
         }
     }
+    open
 }
 
-fn intersect(open: &mut [Word], mask: &[Word]) {
-    for (bits, allowed) in open.iter_mut().zip(mask) {
-        *bits &= allowed;
-    }
-}
-
-struct Block {
-    trees: std::ops::Range<usize>,
-    features: Vec<Masks>,
-}
-
-static BLOCKS: LazyLock<Vec<Block>> = LazyLock::new(|| {
-    let build = |block: &Vec<u32>| {
-        let trees = block[0] as usize..block[1] as usize;
-        let masks = |i: u32| Masks::new(trees.len(), i as usize);
-        let features = (block[2]..block[3]).map(masks).collect();
-        Block { trees, features }
-    };
-    MASK_BLOCKS.iter().map(build).collect()
-});
-
-/// The exits that one feature leaves open: for each key, for other values, and for NaN.
+/// This has the exits that one feature leaves open: for each key, for other values, and for NaN.
 struct Masks {
     feature: usize,
     is_set: bool,
     keys: &'static [f64],
-    rows: Vec<Vec<Word>>,
+    rows: Vec<Mask>,
 }
 
-impl Masks {
-    fn new(n_trees: usize, number: usize) -> Self {
-        let (splits, keys) = (&MASK_SPLITS[number], &MASK_KEYS[number]);
-        let mut masks = Masks {
-            feature: MASK_FEATURES[number] as usize,
-            is_set: SPLIT_SETS[splits[0] as usize] > 0,
-            keys,
-            rows: vec![vec![Word::MAX; n_trees]; keys.len() + 2],
-        };
-        for split in splits.chunks(4) {
-            let exits = (1 << split[3]) - (1 << split[2]);
-            masks.close(split[0] as usize, split[1] as usize, exits);
-        }
-        if masks.is_set {
-            return masks;
-        }
-        // A value that is above a threshold is above all the lower ones too.
-        for row in 1..=keys.len() {
-            let (lower, higher) = masks.rows.split_at_mut(row);
-            intersect(&mut higher[0], &lower[row - 1]);
-        }
-        masks
-    }
+static MASKS: LazyLock<Vec<Masks>> = LazyLock::new(|| (0..MASK_KEYS.len()).map(masks).collect());
 
-    fn close(&mut self, split: usize, tree: usize, exits: Word) {
+fn masks(number: usize) -> Masks {
+    let (splits, keys) = (&MASK_SPLITS[number], &MASK_KEYS[number]);
+    let is_set = SPLIT_SETS[splits[0] as usize] > 0;
+    let mut rows = vec![ALL_OPEN; keys.len() + 2];
+    for four in splits.chunks(4) {
+        let (split, tree) = (four[0] as usize, four[1] as usize);
+        let mut close = |row: usize| rows[row][tree] &= !((1 << four[3]) - (1 << four[2]));
         if SPLIT_MISSING[split] == 1 {
-            self.rows[self.keys.len() + 1][tree] &= !exits;
+            close(keys.len() + 1);
         }
-        if self.is_set {
-            for row in 0..=self.keys.len() {
-                if row == self.keys.len() || goes_right(split, self.keys[row]) {
-                    self.rows[row][tree] &= !exits;
-                }
-            }
-            return;
+        if is_set {
+            let is_right = |&row: &usize| row == keys.len() || goes_right(split, keys[row]);
+            (0..=keys.len()).filter(is_right).for_each(close);
+            continue;
         }
-        self.rows[rank(self.keys, SPLIT_THRESHOLDS[split]) + 1][tree] &= !exits;
+        close(rank(keys, SPLIT_THRESHOLDS[split]) + 1);
     }
-
-    #[inline(always)]
-    fn select(&self, x: &Values) -> &[Word] {
-        let value = x[self.feature];
-        if value.is_nan() {
-            return &self.rows[self.keys.len() + 1];
-        }
-        if self.is_set {
-            return &self.rows[index_of(self.keys, value)];
-        }
-        &self.rows[rank(self.keys, value)]
+    // A value that is above a threshold is above all the lower ones too.
+    for row in (1..=keys.len()).filter(|_| !is_set) {
+        rows[row] = std::array::from_fn(|tree| rows[row][tree] & rows[row - 1][tree]);
+    }
+    Masks {
+        feature: MASK_FEATURES[number] as usize,
+        is_set,
+        keys,
+        rows,
     }
 }
 
@@ -414,17 +380,13 @@ static LEAF_VALUES: LazyLock<Vec<f64>> = LazyLock::new(|| doubles("
     rchfjaijazNcnwohwtktmzmkDgvgtlrhbyvlrpNbwkvktsfhqdiaHexpnfilbzghkjVfmxvgyobxpwkdJglj
     ewgesykrmrNdkwnnwhrztydfBiozrefgmapnaTgspfcqlpqhqhaTftolthkcdnjghZcadlravqfscrhVewgr
     icgmyditvBfigserlhsxlurNeqgfiitcxrlkgThgstpspirpytrJeydghdfcdcyvfJfeoujvuzkmaqcMfqif
-    vnhbgtdyhCdndapazzcnkrW,bXbWfNgVYcEEcMbKeXeReSfWPfGcZeIdYcQdIhXcHZeNbPcNfUfDbMfXhPeD
-    hOeGgZdBgHfCgEfEcIcVfVgRbBNdSReTUhQbLbDbQhRgBdUfHfAePdDhMgNhCbJdNbUfIeKfBhBcAcPbTDcR
-    gDgFeEdTdMeAgThEGeFJXeQcTdVeMbHfFcCQdLfLgSgOdZdRcYIhSbRTgAdOhVeZfMgLgKcBgChZeLcLWgPd
-    QbYhFdECFcOeVhNhGeWcDgYeCSfQhHbNcSdKdWOeYdCfJgWLhJfOhIdHcGbGgQeBbAbIhWbCdJeOhTgJVKcJ
-    bOeUhDHbFfKgIeHhLbZbEgMcFhAfZdPfSeJcUhUhYfRBcXfYgGMdAbVdGhKfTdXAgXfPcWcKdFgUbS,
-").remove(0));
-
-/// Each tree's exits are the leaves from this one.
-#[rustfmt::skip]
-static FIRST_LEAVES: LazyLock<Vec<u32>> = LazyLock::new(|| ints("
-    AHOSbBbGbNbUcBcGcJcRcXdGdNdWeCeLePeWfAfHfPfXgEgNgUhBhKhR,
+    vnhbgtdyhCdndapazzcnkrW,bXbWfNgVYcEEbXbXcMbKeXeReSfWPbXbXfGcZeIdYbXbXbXbXbXcQdIhXcHZ
+    eNbPcNfUfDbMfXhPeDbXbXbXbXhOeGgZdBgHfCgEbXbXfEcIcVfVgRbBNbXbXdSReTUhQbLbDbXbXbQhRgBd
+    UfHbXbXbXbXfAePdDbXbXbXbXbXbXhMgNhCbJdNbUfIeKbXfBhBcAcPbTDbXbXbXcRgDgFeEdTdMeAgThEGe
+    FJXeQcTdVbXbXeMbHfFcCQdLfLgSgOdZdRcYIhSbRbXbXbXTgAdOhVeZfMgLgKcBgChZeLcLbXbXbXbXbXWg
+    PdQbYhFdECbXbXFcOeVhNbXbXbXbXbXhGeWcDgYeCSfQbXbXhHbNcSdKdWOeYdCbXfJgWLhJfOhIdHcGbXbG
+    gQeBbAbIhWbCbXbXdJeOhTgJVKcJbOeUhDHbFfKgIeHhLbXbXbZbEgMcFhAfZdPbXbXfSeJcUhUhYfRBcXfY
+    gGMdAbVdGhKfTbXbXdXAgXfPcWcKdFgUbS,
 ").remove(0));
 
 /// A block has its first tree, the end of its trees, and the same for its masks.

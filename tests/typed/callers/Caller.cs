@@ -1,10 +1,24 @@
 using System;
 using System.Globalization;
+using System.Text.Json;
 using System.Threading.Tasks;
 
 var culture = (CultureInfo)CultureInfo.InvariantCulture.Clone();
 (culture.NumberFormat.NumberDecimalSeparator, culture.NumberFormat.NumberGroupSeparator) = (",", ".");
 CultureInfo.DefaultThreadCurrentCulture = culture;
+
+foreach (string request in System.IO.File.ReadAllLines("requests"))
+{
+    try
+    {
+        double[] x = Terms.Encode(JsonSerializer.Deserialize<Terms.Input>(request));
+        Console.WriteLine(FormattableString.Invariant($"{x[0]} {x[1]} {x[2]}"));
+    }
+    catch (FormatException error)
+    {
+        Console.WriteLine(error.Message);
+    }
+}
 
 string[] lines = Console.In.ReadToEnd().Trim().Split('\n');
 foreach (var task in Array.ConvertAll(lines, line => Task.Run(() => Answer(line))))

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
 	"app/model"
+	"app/terms"
 )
 
 func number(feature int, cell string) *float64 {
@@ -30,6 +32,16 @@ func answer(line string, reply chan string) {
 }
 
 func main() {
+	file, _ := os.Open("requests")
+	for requests := json.NewDecoder(file); requests.More(); {
+		var input terms.Input
+		requests.Decode(&input)
+		if x, err := input.Encode(); err != nil {
+			fmt.Println(err)
+		} else {
+			fmt.Println(x[0], x[1], x[2])
+		}
+	}
 	text, _ := io.ReadAll(os.Stdin)
 	var replies []chan string
 	for i, line := range strings.Fields(string(text)) {

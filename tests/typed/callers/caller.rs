@@ -1,4 +1,5 @@
 mod model;
+mod terms;
 
 fn answer(line: &str) -> String {
     let cells: Vec<_> = line.split(',').collect();
@@ -12,6 +13,17 @@ fn answer(line: &str) -> String {
 }
 
 fn main() {
+    for input in [
+        terms::Input { debt: Some(0.0), paid: Some(true), opened_on: Some("2024-02-29 09:30") },
+        terms::Input { debt: None, paid: Some(false), opened_on: Some("1969-12-31") },
+        terms::Input::default(),
+        terms::Input { opened_on: Some("2023-02-29"), ..Default::default() },
+    ] {
+        match input.encode() {
+            Ok(x) => println!("{} {} {}", x[0], x[1], x[2]),
+            Err(error) => println!("{error}"),
+        }
+    }
     let lines: Vec<_> = std::io::stdin().lines().map(Result::unwrap).collect();
     std::thread::scope(|scope| {
         let parts = lines.chunks(100).map(|part| scope.spawn(|| part.iter().map(|x| answer(x)).collect::<String>()));

@@ -21,10 +21,9 @@ _KEYWORDS = set(
 )
 # A class cannot have the name of one of its members, or of a type that it uses.
 _MEMBERS_AND_TYPES = set(
-    """Argmax Array Ascii Classes Classify Codes Columns DateTime Doubles Encode Encoding Features
-    Interpolate Intersect Ints Masks Math Predict PredictScore Program Rank Read Regex Rule Rules
-    Descend Score
-    Side Split System Tree1 Unpack""".split()  # noqa: SIM905
+    """Argmax Array Ascii Classes Classify Codes Columns DateTime Descend Doubles Encode Encoding
+    Features Interpolate Ints Masks Math Predict PredictScore Program Rank Read Regex Rule Rules
+    Score Side Split System Tree1 Unpack""".split()  # noqa: SIM905
 )
 
 CSHARP = Language(

@@ -19,8 +19,8 @@ ENVIRONMENT = {
     "DOTNET_TieredPGO": "0",
 }
 _OLDEST = 8
-_ASSEMBLIES = """Collections Console Memory Numerics.Vectors Runtime Runtime.InteropServices
-    Text.Encoding.Extensions Text.RegularExpressions""".split()  # noqa: SIM905
+_ASSEMBLIES = """Collections Console Linq Memory Numerics.Vectors Runtime Runtime.InteropServices
+    Text.Encoding.Extensions Text.Json Text.RegularExpressions""".split()  # noqa: SIM905
 
 
 def run(job: Job[Any]) -> list[Outcome]:

@@ -18,6 +18,8 @@ _KEYWORDS = set(
     """break case chan const continue default defer else fallthrough for func go goto if import
     interface map package range return select struct switch type var Encode""".split()  # noqa: SIM905
 )
+# The library's JSON reader takes only these characters in a tag, and "-" alone hides a field.
+_JSON_KEY = re.compile(r"(?!-$)[\w !#$%&()*+./:<=>?@\[\]^{|}~-]+")
 
 GO = Language(
     title="Go",
@@ -47,6 +49,4 @@ def print_program(program: Program, options: GoOptions, path: Path | None) -> Ge
     if "." in package:
         raise OptionError(f"a Go package has no dots: give another {named('package')}", "package")
     GO.refuse_reserved("package", [package], _KEYWORDS | {"init"})
-    return print_typed(
-        program, GO, package=package, fits_tag=re.compile(r"\w[\w.-]*", re.A).fullmatch
-    )
+    return print_typed(program, GO, package=package, fits_tag=_JSON_KEY.fullmatch)

@@ -22,9 +22,9 @@ _KEYWORDS = set(
     super switch synchronized this throw throws transient true try void volatile while""".split()  # noqa: SIM905
 )
 _TYPES = set(
-    """Arrays Boolean Collections Column DateTimeException Double HashMap IllegalArgumentException
-    Input Integer List LocalDateTime Locale Long Map Masks Matcher Math NumberFormatException
-    Pattern String ZoneOffset""".split()  # noqa: SIM905
+    """ArrayList Arrays Boolean Collections DateTimeException Double HashMap
+    IllegalArgumentException Input Integer List LocalDateTime Locale Long Map Masks Matcher Math
+    NumberFormatException Pattern String ZoneOffset""".split()  # noqa: SIM905
 )
 
 

@@ -1,23 +1,14 @@
 """The head as statements, for languages that must declare a vector and loop over it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...lowering.program import Program
 from ...model.computation import SCORES
 from ...model.expressions import Expression, Term, call
 from ...model.steps import StepWriter, items
+from .functions import Line
 from .language import Language
 from .names import distinct_names, field_names
-
-
-class Statement(NamedTuple):
-    name: str
-    kind: str
-    """This is "number" or "vector", or else "map" or "sorted", which make one vector of another."""
-    value: Any
-    """A vector has a list of expressions. A map has the expression for one `item`."""
-    source: str = ""
-    item: str = ""
 
 
 class Head:
@@ -45,13 +36,15 @@ class Head:
     def _text(self, term: Term) -> str:
         return self._syntax.expression(term, self._names)
 
-    def _statement(self, step: str, value: Expression) -> Statement:
+    def _statement(self, step: str, value: Expression) -> Line:
         name = self._names[step]
         match value.operation, value.arguments:
             case "vector", numbers:
-                return Statement(name, "vector", list(map(self._text, numbers)))
+                return Line("vector", list(map(self._text, numbers)), name=name)
             case "map", (source, str(item), body):
-                return Statement(name, "map", self._text(body), self._text(source), item)
+                return Line(
+                    "map", self._text(body), name=name, source=self._text(source), item=item
+                )
             case "sorted", (source,):
-                return Statement(name, "sorted", None, self._text(source))
-        return Statement(name, "number", self._text(value))
+                return Line("sorted", None, name=name, source=self._text(source))
+        return Line("number", self._text(value), name=name)

@@ -14,7 +14,7 @@ from .names import Style
 
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 LONGEST_LITERAL = 10_000  # Java allows 65,535 bytes, and a character takes up to six.
-_OF_A_VECTOR = {"total": "sum_of", "highest": "max_of", "argmax": "argmax"}
+_OF_A_VECTOR = {"total": "sum_of", "argmax": "argmax"}
 _OF_TWO_NUMBERS = ("interpolate", "find_row", "value_at", "apply_spans")
 
 
@@ -74,6 +74,7 @@ class Language:
 def helper_calls(style: Style, vector: str = "{}") -> dict[str, str]:
     """Return the patterns that call the templates' helpers. `vector` passes a vector to one."""
     patterns = {x: f"{style(name)}({vector})" for x, name in _OF_A_VECTOR.items()}
+    patterns["highest"] = f"{{0}}[{patterns['argmax'].replace('{}', '{0}')}]"
     return patterns | {name: f"{style(name)}({{}}, {{}})" for name in _OF_TWO_NUMBERS}
 
 

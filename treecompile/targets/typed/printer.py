@@ -18,6 +18,8 @@ from .tables import Table, formula_tables, node_tables, rule_tables
 
 _TREES_A_TEST, _TESTS_A_LOOKUP = 12, 8
 _MOST_PLAIN_ITEMS = 1000  # A Java class must build its arrays in one method of limited size.
+_PARSED = ("number", "boolean", "date")
+_A_DATE = "a date such as 2024-03-01 09:30, in UTC or with no zone"
 
 
 def print_typed(program: Program, language: Language, **context: Any) -> Generated:
@@ -45,6 +47,7 @@ def print_typed(program: Program, language: Language, **context: Any) -> Generat
     ]
     needs = _needs(program, head, rules, tables, all_texts)
     parts = {"row": row, "head": head, "rules": rules, "words": words, "tables": tables}
+    functions = [*row.derivers, *row.formulas(), *(rules.functions() if rules else ())]
     source = render(
         language.template,
         **texts | parts | context,
@@ -53,6 +56,9 @@ def print_typed(program: Program, language: Language, **context: Any) -> Generat
         forest=forest,
         lang=language,
         needs=needs,
+        functions=functions,
+        parsed=[x for x in _PARSED if x in needs],
+        a_date=_A_DATE,
         grammar=grammar,
         number_words=_number_words(language),
         has_base=any(model.base) or model.n_scores == 1,
@@ -75,6 +81,8 @@ def _needs(
     helpers = {
         "argmax": "highest" in needs,
         "rank": not all(table.is_flat for table in tables),
+        "index_of": needs & {"category_sets", "lookup_keys"},
+        "side": needs & {"split_nodes", "split_sets"},
         "add_leaf": rules.returns_number if rules else program.model.n_scores > 1,
         "constant_test": rules and rules.has_constant_test,
         "packed": sum(table.size for table in tables) > _MOST_PLAIN_ITEMS,

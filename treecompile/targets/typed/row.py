@@ -4,6 +4,7 @@ The row starts with the caller's columns. The derived features and their interme
 follow, so that the statements share no variables and can be spread over several functions.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from ...lowering.program import Program
 from ...model import Column
 from ...model.expressions import PRIMITIVES, Expression, Term, call, parts, variable
+from .functions import Function, Line
 from .language import Language
 from .names import distinct_names, field_names
 
@@ -27,13 +29,6 @@ class Field(NamedTuple):
     name: str
     column: Column
     position: str
-
-
-class Function(NamedTuple):
-    name: str
-    summary: str
-    parameters: tuple[str, ...]
-    steps: dict[str, str]
 
 
 class Row:
@@ -82,33 +77,33 @@ class Row:
         return [Field(name, model.columns[at], self._positions[at]) for name, at in pairs]
 
     @cached_property
-    def assignments(self) -> list[list[str]]:
-        """Return the statements that compute the formulas and apply the spans, by function."""
+    def derivers(self) -> list[Function]:
+        """Return the functions that compute the formulas and apply the spans, in order."""
         program = self._program
         values = [(self._cells[name], self._plain(x)) for name, x in program.formulas.items()]
         for number, cell in enumerate(map(self.cell, program.span_tables)):
             values.append((cell, call("apply_spans", variable(cell), number)))
-        functions: list[list[str]] = []
+        functions: list[Function] = []
         room = 0
         for cell, value in values:
             if (room := room - (size := 2 + len(list(parts(value))))) < 0:
-                functions.append([])
+                name = self._language.function(f"derive_{len(functions) + 1}")
+                functions.append(Function(name, "derive", [], "Fills in derived features."))
                 room = _TERMS_IN_A_FUNCTION - size
-            functions[-1].append(f"{cell} = {self._syntax.expression(value, self._cells)}")
+            text = self._syntax.expression(value, self._cells)
+            functions[-1].lines.append(Line("do", f"{cell} = {text}"))
         return functions
 
-    @property
-    def functions(self) -> list[Function]:
-        """Return the functions that the formulas call, such as the month of a date."""
-        return [
-            Function(
-                self._language.function(f"compute_{name}"),
-                summary,
-                parameters,
-                {step: self._syntax.expression(value) for step, value in steps.items()},
+    def formulas(self) -> Iterator[Function]:
+        """Yield the functions that the derived features call, such as the month of a date."""
+        for name, (summary, parameters, steps, _) in self._program.derivation.functions.items():
+            *lines, last = (
+                Line("number", self._syntax.expression(x), name=step) for step, x in steps.items()
             )
-            for name, (summary, parameters, steps, _) in self._program.derivation.functions.items()
-        ]
+            name = self._language.function(f"compute_{name}")
+            yield Function(
+                name, "formula", [*lines, Line("return", last.text)], summary, parameters
+            )
 
     def _plain(self, term: Any) -> Term:
         """Rewrite a formula so that every value is a double, and lookups are calls of helpers."""

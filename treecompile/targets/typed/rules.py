@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,36 +12,12 @@ from ...lowering.rules import StepKind
 from ...lowering.sums import chunks
 from ...support.arrays import Bools
 from ...support.wording import listing
+from .functions import Function, Line
 from .language import Language
 from .row import Row
 
 _LISTED_MEMBERS = 3
 _TREES_IN_A_FUNCTION = 200
-
-
-class Line(NamedTuple):
-    is_test: bool
-    level: int
-    text: str
-    """A test has its condition, and any other line has the value to return."""
-    note: str
-
-
-class Function(NamedTuple):
-    name: str
-    group: int
-    """Java spreads the functions over classes, since a class has room for few constants."""
-    lines: list[Line]
-
-
-class Sum(NamedTuple):
-    """A function that adds some trees to the scores."""
-
-    name: str
-    call: str
-    group: int
-    terms: list[tuple[int, str]]
-    """Each tree has its first score, and the expression for its leaf."""
 
 
 class RuleFunctions:
@@ -51,7 +26,6 @@ class RuleFunctions:
         self._forest = forest = program.model.forest
         self.returns_number = forest.width > 1 or program.reasons
         """This tells whether a tree returns its leaf's number in a table, or else its value."""
-        self.n_groups = self._group(forest.n_nodes - 1) + 1
 
         sets = program.rules.sets
         tested = {x.set for x in program.rules.tests if x.comparison.endswith("in")}
@@ -61,9 +35,25 @@ class RuleFunctions:
 
         self._tests = [(self._test(test), self._test_note(test)) for test in program.rules.tests]
         self.has_constant_test = any(text in ("true", "false") for text, _ in self._tests)
+        self.has_constant_test |= bool(forest.is_leaf[forest.roots].any())
 
-    @cached_property
     def functions(self) -> list[Function]:
+        """Return `add_trees`, which adds every tree to the scores, and all that it calls."""
+        forest, name = self._forest, self._language.function
+        add = (
+            f"{name('add_leaf')}(scores, {{}}, {{}})" if self.returns_number else "scores[{}] += {}"
+        )
+        sums = []
+        for number, (trees, _) in enumerate(chunks(forest, _TREES_IN_A_FUNCTION), 1):
+            lines = [Line("do", add.format(forest.offsets[x], self.leaf_of(x))) for x in trees]
+            group = self._group(forest.roots[trees.start])
+            sums.append(Function(name(f"add_trees_{number}"), "sum", lines, group=group))
+        if len(sums) == 1:
+            return [Function(name("add_trees"), "sum", sums[0].lines), *self._trees()]
+        calls = [Line("do", f"{_qualified(each.name, each.group)}(scores, x)") for each in sums]
+        return [Function(name("add_trees"), "sum", calls), *sums, *self._trees()]
+
+    def _trees(self) -> Iterator[Function]:
         forest, rules = self._forest, self._program.rules
         roots = np.flatnonzero(self._starts_function).tolist()
         sizes = (2 * forest.leaf_counts - 1).tolist()
@@ -74,25 +64,22 @@ class RuleFunctions:
         def lines(root: int) -> Iterator[Line]:
             at = first = int(first_step[root])
             while at < first + sizes[root]:
-                kind, level, item = steps[at]
+                kind, level, (text, note) = steps[at]
                 node, level = nodes[at], level - steps[first][1]
                 is_call = node != root and self._starts_function[node]
                 if is_call:
-                    yield Line(False, level, self._call(node), "")
+                    yield Line("return", self._call(node), level)
                 else:
-                    yield Line(kind < StepKind.LEAF, level, *item)
+                    yield Line("if" if kind < StepKind.LEAF else "return", text, level, note)
                 at += sizes[node] if is_call else 1
 
-        return [Function(self._name(root), self._group(root), list(lines(root))) for root in roots]
-
-    @cached_property
-    def sums(self) -> list[Sum]:
-        forest, sums = self._forest, []
-        for number, (trees, _) in enumerate(chunks(forest, _TREES_IN_A_FUNCTION), 1):
-            name, root = self._language.function(f"add_trees_{number}"), forest.roots[trees.start]
-            terms = [(forest.offsets.item(tree), self.leaf_of(tree)) for tree in trees]
-            sums.append(Sum(name, self._qualified(name, root), self._group(root), terms))
-        return sums
+        for root in roots:
+            yield Function(
+                self._name(root),
+                "leaf" if self.returns_number else "value",
+                list(lines(root)),
+                group=self._group(root),
+            )
 
     def leaf_of(self, tree: int) -> str:
         """Return the expression for what a tree gives."""
@@ -128,18 +115,16 @@ class RuleFunctions:
         return list(zip(texts, notes, strict=True))
 
     def _group(self, node: int) -> int:
-        return int(node // self._language.most_nodes_in_a_class)
+        most = self._language.most_nodes_in_a_class
+        return int(node // most) + 1 if self._forest.n_nodes > most else 0
 
     def _name(self, root: int) -> str:
         tree = self._forest.tree_of[root]
         branch = f"_branch_{at}" if (at := root - self._forest.roots[tree]) else ""
         return self._language.function(f"tree_{tree + 1}{branch}")
 
-    def _qualified(self, name: str, node: int) -> str:
-        return f"Trees{self._group(node) + 1}.{name}" if self.n_groups > 1 else name
-
     def _call(self, root: int) -> str:
-        return self._qualified(f"{self._name(root)}(x)", root)
+        return _qualified(f"{self._name(root)}(x)", self._group(root))
 
     def _test(self, test: SplitTest) -> str:
         is_terse = self._program.layout is Layout.SPEED
@@ -162,3 +147,7 @@ class RuleFunctions:
             return ""
         members = listing([f'"{each}"' for each in self._program.set_members[test.set]], 6)
         return self._language.comment(f"{test.comparison} {members}")
+
+
+def _qualified(name: str, group: int) -> str:
+    return f"Trees{group}.{name}" if group else name

@@ -122,7 +122,10 @@ def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Tabl
         summary = "A split with a set has 1 plus its number. The set's members go left."
         yield _flat("split_sets", summary, nodes.set + 1)
     yield from _sets(program, nodes.sets, range(len(nodes.sets)))
-    yield _leaves(nodes.leaves)
+    if tables.needs_walk:
+        yield _leaves(nodes.leaves)
+    else:  # Every tree gets as many leaves as the largest one, so that an exit's number finds it.
+        yield _leaves(nodes.leaves[np.maximum(tables.exits - len(nodes.left), 0)])
     if forest.offsets.any():
         yield _flat("tree_offsets", "Each tree adds to the scores from this one.", forest.offsets)
     if not tables.blocks:
@@ -130,9 +133,6 @@ def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Tabl
         return
     if tables.needs_walk:
         yield _flat("tree_exits", "Each tree has the nodes of its exits, in order.", tables.exits)
-    else:
-        firsts = forest.leaves_before[forest.roots]
-        yield _flat("first_leaves", "Each tree's exits are the leaves from this one.", firsts)
     lookups = [splits for _, found in tables.blocks for splits in found]
     counts = np.cumsum([0, *(len(found) for _, found in tables.blocks)])
     summary = "A block has its first tree, the end of its trees, and the same for its masks."
