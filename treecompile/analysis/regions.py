@@ -136,14 +136,18 @@ def _candidates(feature: Feature, thresholds: Floats, around: Callable[[Floats],
     return values[~np.isnan(feature.read(values))]
 
 
-def previous_constraints(forest: Forest) -> Ints:
-    """For each split, find the nearest node at or above it whose parent tests its feature."""
+def previous_constraints(forest: Forest, tested: Ints | None = None) -> Ints:
+    """For each split, find the nearest node at or above it whose parent tests the same thing.
+
+    `tested` says what each node tests. By default, that is its feature.
+    """
+    tested = forest.feature if tested is None else tested
     previous = np.full(forest.n_nodes, NONE)
     splits = ancestor = forest.splits
     while splits.size:
         above = forest.parent[ancestor]
         is_inside = above != NONE
-        is_match = is_inside & (forest.feature[above] == forest.feature[splits])
+        is_match = is_inside & (tested[above] == tested[splits])
         previous[splits[is_match]] = ancestor[is_match]
         unfinished = np.flatnonzero(is_inside & ~is_match)
         splits, ancestor = splits[unfinished], above[unfinished]

@@ -26,6 +26,7 @@ from ..model.features import feature_values
 from ..support.arrays import Bools, Floats, Ints
 from .players import Players
 from .reasons import left_shares
+from .regions import previous_constraints
 
 _BLOCK_NUMBERS = 1 << 19  # in each working array
 
@@ -38,7 +39,7 @@ class TreeShap:
         self.players = Players(model)
         self.player: Ints = np.where(forest.is_leaf, NONE, self.players.of_feature[forest.feature])
         self.share = left_shares(model)
-        self.earlier = self._earlier_branches()
+        self.earlier = previous_constraints(forest, self.player)
         """This is the child, on the way to a split, of the last split on its player, or NONE."""
         self.kept = np.ones(forest.n_nodes)
         kept_below, n_players = np.ones(forest.n_nodes + 1), np.zeros(forest.n_nodes, np.int64)
@@ -50,18 +51,6 @@ class TreeShap:
             n_players[left] = n_players[right] = n_players[splits] + (earlier == NONE)
         self.n_points = max((int(n_players.max()) + 1) // 2, 1)
         """The quadrature needs at least this many points to be exact."""
-
-    def _earlier_branches(self) -> Ints:
-        parent = self.model.forest.parent
-        earlier = np.full(len(parent), NONE)
-        splits = branches = self.model.forest.splits
-        while splits.size:
-            above = parent[branches]
-            is_found = (above != NONE) & (self.player[above] == self.player[splits])
-            earlier[splits[is_found]] = branches[is_found]
-            goes_on = (above != NONE) & ~is_found
-            splits, branches = splits[goes_on], above[goes_on]
-        return earlier
 
     def values(self, encoded: Floats) -> Floats:
         """Return the SHAP values of encoded rows, shaped (rows, columns, scores)."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,9 +66,7 @@ def _groups(model: Model, formatter: ClauseFormatter) -> list[list[Line]]:
     if model.head.members:
         message = "needs one sum of trees, and this model combines the outputs of several"
         raise OptionError(f"{named('scorecard')} {message}", "scorecard")
-    points = np.zeros((forest.n_leaves, model.n_scores))
-    columns = forest.offsets[forest.tree_of[forest.is_leaf], None] + np.arange(forest.width)
-    np.put_along_axis(points, columns, forest.leaf_values / model.divisor, axis=1)
+    points = replace(model, base=(0.0,) * model.n_scores).leaf_scores()
     leaves = forest.is_leaf.nonzero()[0]
     lines = list(map(Line, rules_at(model, leaves, formatter), points))
 
