@@ -45,8 +45,8 @@ def lightgbm_case():
     return fitted.fit(X, y), X, X.to_csv(index=False, header=False, na_rep="-")
 
 
-REQUESTS = """{"debt": 0, "paid?": true, "opened on": "2024-02-29 09:30"}
-{"debt": null, "paid?": false, "opened on": "1969-12-31"}
+REQUESTS = """{"debt": 0, "paid, in €": true, "opened on": "2024-02-29 09:30"}
+{"debt": null, "paid, in €": false, "opened on": "1969-12-31"}
 {}
 {"opened on": "2023-02-29"}
 """  # Go and C# read these. Java and Rust have no JSON reader, so their callers repeat the values.
@@ -54,7 +54,7 @@ REQUESTS = """{"debt": 0, "paid?": true, "opened on": "2024-02-29 09:30"}
 
 def terms():
     """Return a second model for the same program, with a boolean and a date."""
-    paid = make_feature("paid?", ColumnType.BOOLEAN, ("no", "yes"))
+    paid = make_feature("paid, in €", ColumnType.BOOLEAN, ("no", "yes"))
     model = reading_all([make_feature("debt"), paid, make_feature("opened on")])
     return replace(
         model, features=(*model.features[:2], make_feature("opened on", ColumnType.DATE))
@@ -87,7 +87,7 @@ def test_a_program_fills_the_records_of_two_models(target, lightgbm_case, tmp_pa
     """Threads get LightGBM's answers. Java and C# use a locale with a decimal comma."""
     fitted, X, rows = lightgbm_case
     command = start_caller(target, {"model": tc.convert(fitted), "terms": terms()}, tmp_path)
-    (tmp_path / "requests").write_text(REQUESTS)
+    (tmp_path / "requests").write_text(REQUESTS, encoding="utf-8")
     lines = execute(command, 120, tmp_path, rows.encode(), ENVIRONMENT).decode().splitlines()
     encoded, answers = (np.loadtxt(part) for part in (lines[:3], lines[4:-1]))
     expected = [[0, 1, 1709199000e6], [np.nan, 0, -86400e6], [np.nan] * 3]

@@ -29,7 +29,7 @@ class MaskLookup(NamedTuple):
     is_set: bool
     nodes: Ints
     places: Ints
-    """For each node: its tree in the block, its first exit, its first on the right, and the end."""
+    """Each node has its tree in the block, its first exit, its first on the right, and the end."""
 
 
 class MaskBlock(NamedTuple):
@@ -39,14 +39,14 @@ class MaskBlock(NamedTuple):
 
 class Masks(NamedTuple):
     exits: list[Ints]
-    """For each tree, the node of each exit."""
+    """Each tree has the node of each of its exits."""
     blocks: list[MaskBlock]
 
 
 def plan_masks(
     model: Model, most_exits: int, trees_a_test: float, tests_a_lookup: float = 5
 ) -> Masks | None:
-    """The largest masks that fit in memory, or None if a plain walk would be quicker.
+    """Return the largest masks that fit in memory, or None if a plain walk would be quicker.
 
     `trees_a_test` is for how many trees the language can AND a mask in the time of one test.
     `tests_a_lookup` is how many tests it can make in the time that finding one mask takes.
@@ -111,7 +111,7 @@ def _fits(model: Model, masks: Masks, bytes_a_tree: int) -> bool:
 
 
 def _shares(forest: Forest) -> Floats:
-    """The share of rows that is expected to reach each node."""
+    """Return the share of rows that is expected to reach each node."""
     size = np.abs(forest.leaf_counts if forest.stats.cover is None else forest.stats.cover)
     shares = np.ones(forest.n_nodes)
     for splits in forest.levels:
@@ -123,7 +123,7 @@ def _shares(forest: Forest) -> Floats:
 
 
 def _busier_splits(forest: Forest, shares: Floats) -> Ints:
-    """For each split, how many splits of its tree get more rows. A parent counts as busier."""
+    """Count the splits of the same tree that get more rows than each one. A parent is busier."""
     splits = forest.splits
     tree = forest.tree_of[splits]
     busier = np.zeros(forest.n_nodes, dtype=np.int64)

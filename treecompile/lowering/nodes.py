@@ -17,17 +17,17 @@ class NodeTable(NamedTuple):
 
     feature: Ints
     threshold: Floats
-    """0 where the split tests a set."""
+    """A split that tests a set has 0."""
     set: Ints
-    """The number of its set in `sets`, or NONE."""
+    """Each split has the number of its set in `sets`, or NONE."""
     missing_left: Bools
     left: Ints
     right: Ints
     sets: CategorySets
     leaves: Floats
-    """A row of values for each leaf."""
+    """Each leaf has a row of values."""
     number: Ints
-    """The number of each of the forest's nodes. Index it with `forest.roots` for the roots."""
+    """This gives each of the forest's nodes its number in the table."""
 
 
 def node_table(forest: Forest, share_leaves: bool = False) -> NodeTable:

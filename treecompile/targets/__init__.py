@@ -19,7 +19,7 @@ TARGETS: dict[str, Target] = {x: import_module(f".{x}", __name__).TARGET for x i
 
 
 def build(model: Model, target: str, **options: Any) -> str:
-    """The model as source code, such as "python", "sql" or "c". Keywords mirror the command's."""
+    """Return the model's code for a target, such as "sql". Keywords mirror the command's."""
     return generate(model, parse_options(target, **options)).source
 
 
@@ -56,14 +56,14 @@ def generate(model: Model, options: BuildOptions, path: Path | None = None) -> G
 
 
 def recorded_options(record: Record, /, running: bool = False, **given: Any) -> BuildOptions:
-    """The options that a file was built with. Those that are given take their place."""
+    """Return the options that a file was built with. Those that are given take their place."""
     options = TARGETS[checked("target", choice(TARGETS), record.target)].options
     given = {key: value for key, value in given.items() if value is not None}
     return parse_options(record.target, running, **record.keywords(options) | given)
 
 
 def all_options(running: bool = False) -> dict[str, Option]:
-    """The options of every target. With `running`, those that only `verify` takes are included."""
+    """Return the options of every target. `running` adds those that only `verify` takes."""
     return {
         key: option
         for target in TARGETS.values()
@@ -94,7 +94,7 @@ def targets_taking(key: str) -> list[str]:
 def options_to_verify(
     target: str | None, code: PathLike | None, given: Mapping[str, Any]
 ) -> list[BuildOptions]:
-    """The options of each target to verify. A file of code supplies those that it records."""
+    """Return the options of each target to verify. A file supplies those that it records."""
     if code is not None and (record := Record.read(read_source(main_file(code)))):
         if target not in (None, record.target):
             built_for = named("target", record.target)
@@ -111,7 +111,7 @@ def options_to_verify(
 
 
 def implied_targets(given: Mapping[str, Any]) -> list[str]:
-    """The targets that a given option is for, or else the default targets."""
+    """Return the targets that a given option is for, or else the default targets."""
     if given.get("optimize") == "latency":
         return [name for name, target in TARGETS.items() if target.options.has_latency_layout]
     for key, value in given.items():

@@ -45,7 +45,7 @@ _is_call = re.compile(r"[\w.:]+\(.*\)").fullmatch
 @dataclass(frozen=True)
 class Syntax:
     patterns: Mapping[str, str]
-    """A `str.format` pattern for each operation. "vector" gets its items as one argument."""
+    """Each operation has a `str.format` pattern. "vector" gets its items as one argument."""
     literal: Callable[[Any], str] = repr
 
     def expression(self, term: Term, names: Mapping[str | int, str] | None = None) -> str:
@@ -55,7 +55,7 @@ class Syntax:
     def for_formulas(
         self, derivation: Derivation, prefix: str, search: Callable[[Dictionary], str]
     ) -> "Syntax":
-        """With patterns for the functions, whose names get a `prefix`, and for the dictionaries."""
+        """Add patterns for the functions, whose names get a `prefix`, and the dictionaries."""
         calls = {
             name: f"{prefix}{name}({', '.join(['{}'] * len(function.parameters))})"
             for name, function in derivation.functions.items()
@@ -104,7 +104,7 @@ class Syntax:
     def tests(
         self, program: Program, variables: Mapping[int, str], is_terse: bool = False
     ) -> list[str]:
-        """Each test of `program.rules`, for a language that compares categories as they are.
+        """Print each test of `program.rules`, for a language that compares categories as they are.
 
         A set of one is tested by "==" or "!=". A larger set is tested by "in" or "not in", whose
         patterns can use `value` and `members`.
@@ -124,7 +124,7 @@ class Syntax:
         ]
 
     def _print(self, term: Term, names: Mapping[str | int, str]) -> tuple[str, int]:
-        """The text, and how tightly it binds."""
+        """Return the text, and how tightly it binds."""
         if isinstance(term, float):
             return self.literal(term), _ATOM
         if not isinstance(term, Expression):

@@ -16,7 +16,7 @@ public final class Caller {
         Terms.Input input = new Terms.Input();
         if (opened != null) {
             input.debt = debt;
-            input.paid = paid;
+            input.paidIn = paid;
             input.openedOn = opened;
         }
         try {

@@ -14,8 +14,8 @@ fn answer(line: &str) -> String {
 
 fn main() {
     for input in [
-        terms::Input { debt: Some(0.0), paid: Some(true), opened_on: Some("2024-02-29 09:30") },
-        terms::Input { debt: None, paid: Some(false), opened_on: Some("1969-12-31") },
+        terms::Input { debt: Some(0.0), paid_in: Some(true), opened_on: Some("2024-02-29 09:30") },
+        terms::Input { debt: None, paid_in: Some(false), opened_on: Some("1969-12-31") },
         terms::Input::default(),
         terms::Input { opened_on: Some("2023-02-29"), ..Default::default() },
     ] {

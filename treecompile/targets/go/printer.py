@@ -1,6 +1,7 @@
 """Printing a Program as a Go package."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from ...lowering.program import Program
@@ -18,8 +19,8 @@ _KEYWORDS = set(
     """break case chan const continue default defer else fallthrough for func go goto if import
     interface map package range return select struct switch type var Encode""".split()  # noqa: SIM905
 )
-# The library's JSON reader takes only these characters in a tag, and "-" alone hides a field.
-_JSON_KEY = re.compile(r"(?!-$)[\w !#$%&()*+./:<=>?@\[\]^{|}~-]+")
+# A JSON tag can hold only these characters, and "-" alone hides a field.
+_fits_tag = re.compile(r"(?!-$)[\w !#$%&()*+./:<=>?@\[\]^{|}~-]+", re.ASCII).fullmatch
 
 GO = Language(
     title="Go",
@@ -49,4 +50,9 @@ def print_program(program: Program, options: GoOptions, path: Path | None) -> Ge
     if "." in package:
         raise OptionError(f"a Go package has no dots: give another {named('package')}", "package")
     GO.refuse_reserved("package", [package], _KEYWORDS | {"init"})
-    return print_typed(program, GO, package=package, fits_tag=_JSON_KEY.fullmatch)
+    # The library's JSON reader also ignores case, so it could take one column for another.
+    model = program.model
+    counts = Counter(map(str.casefold, model.column_names))
+    used = (model.column_names[at] for at in model.used_columns)
+    exact_keys = {name for name in used if not _fits_tag(name) or counts[name.casefold()] > 1}
+    return print_typed(program, GO, package=package, fits_tag=_fits_tag, exact_keys=exact_keys)

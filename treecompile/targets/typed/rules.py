@@ -108,7 +108,7 @@ class RuleFunctions:
         if forest.n_trees == 1 and (classes or self.returns_number):
             for leaf, (at, outputs) in enumerate(zip(*program.leaf_answers, strict=True)):
                 notes[leaf] = (
-                    language.comment(f"{classes[at]} ({outputs[at]:.0%})").strip()
+                    language.comment(f"class {classes[at]} ({outputs[at]:.0%})")
                     if classes
                     else listing([f"{each:.6g}" for each in outputs], 4)
                 )
