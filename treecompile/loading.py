@@ -7,13 +7,14 @@ from .importers import ImportOptions, import_source, traced_steps
 from .importers.sources import open_source
 from .model import Model
 from .support.errors import AssumptionWarning, ModelError, UnsupportedError
-from .support.files import PathLike
+from .support.files import PathLike, require_path
 
 _LONGEST_MESSAGE = 280
 
 
 def load(path: PathLike, **options: Any) -> Model:
     """Read model.json or a library's file, recognised by content. See ImportOptions."""
+    require_path(path, ": tc.convert takes a fitted model")
     model, source = load_file(path, ImportOptions.parse(**options))
     _warn_of_notes(model, source)
     return model

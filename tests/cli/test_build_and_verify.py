@@ -42,6 +42,12 @@ def penguins(tmp_path):
         ("train absent.csv --label species", "absent.csv: No such file"),
         ("train penguins.csv --label specie", "'specie'"),
         ("predict model.json other.csv", "'island'"),
+        ("predict model.json penguins.csv --top all", "--top must be a whole number, from 1 to"),
+        ("predict model.json penguins.csv --threshold 30%", "must be a probability, from 0 to 1"),
+        ("predict model.json penguins.csv --keep island,species", "by repeating the option"),
+        ("build model.json --target c --package a", "--target java or go or csharp, not c"),
+        ("report model.json penguins.csv", "a table goes after --data"),
+        ("plot model.json --feature island", "--feature is for --kind effect or --kind steps"),
     ],
 )
 def test_bad_input_is_named_and_spares_the_output(cli, tmp_path, command, cause):
@@ -53,6 +59,25 @@ def test_bad_input_is_named_and_spares_the_output(cli, tmp_path, command, cause)
     assert len(result.err) < 300
     assert (tmp_path / "out").read_text() == "precious"
     assert sorted(tmp_path.iterdir()) == before
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("report model.json -o page.pdf", "does not write .pdf"),
+        ("predict model.json penguins.csv -o scored.json", "does not write .json"),
+        ("build model.json --target sql -o absent/model.sql", "its folder does not exist"),
+    ],
+)
+def test_an_impossible_output_is_refused(cli, tmp_path, command, cause):
+    result = cli(*command.split())
+    assert result.status == 2
+    assert cause in result.err
+    assert not (tmp_path / command.split()[-1]).exists()
+
+
+def test_a_word_is_not_a_number_of_probes(cli):
+    assert "--probes must be a whole" in cli("verify", "model.json", "--probes", "all").err
 
 
 def test_an_input_is_never_overwritten(cli, tmp_path):

@@ -20,7 +20,7 @@ class MethodOptions(OptionSet):
     method: Method | None = option(
         None,
         choice(Method),
-        "How the columns share the score. By default shap, and path for a single tree.",
+        "How to compute each column's contribution. [default: shap, or path for a single tree]",
     )
     top: int | None = option(
         None, whole(1, MOST_REASONS), "Rank the N columns that push hardest toward the prediction."
@@ -33,7 +33,7 @@ class MethodOptions(OptionSet):
 @dataclass(frozen=True)
 class ReasonOptions(MethodOptions):
     reasons: bool = option(
-        False, SWITCH, "Also give a single tree's rule, or each column's part in an ensemble."
+        False, SWITCH, "Also give a single tree's rule, or an ensemble's contributions by column."
     )
 
     def needed_method(self, model: Model) -> Method | None:

@@ -43,6 +43,8 @@ def _app(arguments: list[str]) -> typer.Typer:
                 return super().invoke(ctx)
             except Exception as error:  # Typer prints a usage error itself, with the argument
                 if isinstance(message := getattr(error, "message", None), str):
+                    if message.startswith("Got unexpected extra"):
+                        message += f": {_extra_argument_hint(arguments[0])}"
                     vars(error)["message"] = hide_passwords(message, arguments)
                 raise
 
@@ -66,6 +68,11 @@ def _app(arguments: list[str]) -> typer.Typer:
         module = f".{name}_" if iskeyword(name) else f".{name}"
         app.command(name, cls=Command)(import_module(module, __package__).command)
     return app
+
+
+def _extra_argument_hint(command: str) -> str:
+    takes_data = command in ("import", "build", "verify", "plot", "report", "diff")
+    return "a table goes after --data, and " * takes_data + "each value needs its own option"
 
 
 def _show_version(is_asked: bool) -> None:

@@ -32,7 +32,7 @@ def command(
         typer.Option(
             "--output",
             "-o",
-            help="A file, with any header beside it, or a folder.",
+            help="The file to write, or the folder of an extension. [default: stdout]",
         ),
     ] = None,
     check: Annotated[

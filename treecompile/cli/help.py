@@ -24,12 +24,12 @@ def write_options(command: Any, ctx: Any, formatter: Any, arguments: list[str]) 
     topics = _topics(command.name)
 
     def write(heading: str, rows: list[tuple[str, str]]) -> None:
-        if rows:
+        if rows := [(usage.replace("<path>", "PATH"), text) for usage, text in rows]:
             with formatter.section(heading):
                 formatter.write_dl(rows)
 
     placed = set(positional).union(*by_targets.values(), *topics.values())
-    write("Arguments", [records[key] for key in positional])
+    write("Arguments", [(records[key][0].split()[0], records[key][1]) for key in positional])
     write("Options", [records[key] for key in records if key not in placed])
     words, others = {word.removeprefix("--target=") for word in arguments}, []
     for targets, keys in by_targets.items():

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from ..support.options import Option, flag
+from ..support.options import Option, OptionType, checked, flag
 
 Command = Callable[..., Any]
+_NUMBERS = int, float  # Typer passes these on as text, so that the option words its own refusal.
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
@@ -54,7 +55,7 @@ def flags_of(options: Mapping[str, Option]) -> Callable[..., dict[str, Any]]:
             if value is True:
                 given[key] = not default
             elif value is not None and value is not False:
-                given[key] = type.from_command(value) if type.from_command else value
+                given[key] = _parsed(key, type, value)
         return given
 
     keywords.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
@@ -63,12 +64,22 @@ def flags_of(options: Mapping[str, Option]) -> Callable[..., dict[str, Any]]:
     return keywords
 
 
+def _parsed(key: str, type: OptionType, value: Any) -> Any:
+    if type.command_type in _NUMBERS:
+        try:
+            value = type.command_type(value)
+        except ValueError:
+            return checked(key, type, value)
+    return type.from_command(value) if type.from_command else value
+
+
 def _parameter(key: str, option: Option) -> inspect.Parameter:
     default, type, help, _ = option
     is_switch = type.command_type is bool
     if not is_switch and default not in (None, ()):
         help += f" [default: {default}]"
-    typed = type.command_type if is_switch else type.command_type | None
+    parsed_as = str if type.command_type in _NUMBERS else type.command_type
+    typed = bool if is_switch else parsed_as | None
     declared = typer.Option(flag(key, is_negated=default is True), metavar=type.metavar, help=help)
     return inspect.Parameter(
         key,

@@ -14,7 +14,9 @@ from .option_groups import flags_of, with_options
 from .table_options import table_options
 
 _PARQUET = (".parquet", ".pq")
-_OTHER_FORMATS = (".arrow", ".bz2", ".feather", ".gz", ".tsv", ".xls", ".xlsx", ".xz", ".zip")
+_OTHER_FORMATS = (
+    ".arrow", ".bz2", ".feather", ".gz", ".json", ".jsonl", ".tsv", ".xls", ".xlsx", ".xz", ".zip",
+)  # fmt: skip
 
 
 @with_options(opened=open_model, asked=flags_of(ReasonOptions.declared()), reading=table_options)

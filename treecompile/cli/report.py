@@ -8,6 +8,7 @@ import typer
 from ..explanation.reporting import ReportOptions, report
 from ..explanation.reporting.listings import rows_to_verify
 from ..runtime import label_if_known
+from ..support.errors import OptionError
 from ..tables import ReadOptions
 from ..tables.databases import data_name
 from ..targets import all_options
@@ -46,6 +47,8 @@ def command(
       treecompile report model.json --data penguins.csv -o report.html
     """
     output = output or default_output("report.html")
+    if output.suffix.lower() in (".pdf", ".docx", ".md"):
+        raise OptionError(f"report does not write {output.suffix}: name a .html file")
     refuse_overwriting(output, *opened.inputs, data)
     column = label_if_known(opened.model, keywords.get("label"))
     saved = keywords["saved_cells"] = {}

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..support.errors import UnsupportedError
+from ..support.options import Option, whole
 from ..tables import ReadOptions
 from ..targets import TARGETS, all_options
 from ..verification.data import GivenData
@@ -18,9 +19,14 @@ from .option_groups import flags_of, with_options
 from .scoring_data import build_keywords, read_scoring_data
 from .table_options import table_options
 
+_PROBES = Option(None, whole(1), "The most probe rows. [default: all that are needed]", {})
+
 
 @with_options(
-    opened=open_model_to_build, keywords=flags_of(all_options(running=True)), reading=table_options
+    opened=open_model_to_build,
+    limit=flags_of({"probes": _PROBES}),
+    keywords=flags_of(all_options(running=True)),
+    reading=table_options,
 )
 def command(
     *,
@@ -40,10 +46,7 @@ def command(
     data: Annotated[
         str | None, typer.Option(metavar="DATA", help="A table to check beside the probes.")
     ] = None,
-    probes: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="The most probe rows. [default: all that are needed]"),
-    ] = None,
+    limit: dict[str, int],
     keywords: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
@@ -61,7 +64,7 @@ def command(
         opened, frame = read_scoring_data(opened, data, reading, saved=saved)
         given = None if frame is None else GivenData.of(opened.model, frame, saved, data)
         reference = find_reference(opened.path, opened.model, opened.options)
-        verifier = Verifier(opened.model, reference, given, probes, update)
+        verifier = Verifier(opened.model, reference, given, limit.get("probes"), update)
         reports = Reports(verifier.check_each(builds, code))
     show(str(reports))
     if any(not report.ok and report.obstacle is None for report in reports):

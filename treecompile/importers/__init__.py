@@ -46,7 +46,7 @@ def _convert(fitted: Any, options: ImportOptions) -> Model:
     if not _is_sklearn_object(fitted):
         raise UnsupportedError(
             f"a {name_of(fitted)} is not a model: give a fitted scikit-learn estimator or "
-            "Pipeline, or an XGBoost, LightGBM, CatBoost or ONNX model"
+            "Pipeline, or an XGBoost, LightGBM, CatBoost or ONNX model; tc.load reads a file"
         )
     from .sklearn.wrappers import Converter
 

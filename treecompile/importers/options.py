@@ -89,7 +89,8 @@ class ImportOptions(OptionSet):
     rounds: Rounds | None = option(
         None,
         choice(Rounds),
-        "XGBoost: the rounds to keep after early stopping. [default: as what wrote the file]",
+        "XGBoost: the rounds to keep after early stopping. By default, best for a wrapper's "
+        "file and all for a Booster's.",
         formats=(ModelFormat.XGBOOST,),
     )
     positive: Label | None = option(None, CLASS, "The class that metrics and a threshold are for.")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -254,6 +255,8 @@ class RowReader:
             labels, cells_at, count = named
             places = self._places(labels)
             return self._each_column(lambda index: cells_at(labels[places[index]]), count)
+        if isinstance(data, str | PathLike):
+            raise DataError("expected a table in memory, not a path: read it with tc.read_table")
         matrix = np.asarray(data, dtype=None if hasattr(data, "shape") else object)
         self._check_shape(matrix.shape)
         parts = data if isinstance(data, Sequence) else [data]

@@ -19,6 +19,6 @@ def expand_outputs(model: Model, wanted: Iterable[str]) -> list[str]:
     scores = model.score_columns
     meanings = {name: [name] for name in (*answer_names(model), *scores)} | {"score": scores}
     for name in (name for name in wanted if name not in meanings):
-        problem = f"{name!r} is no output (see {named('outputs')})"
+        problem = f"{name!r} is not an output (see {named('outputs')})"
         raise OptionError(f"{problem}: {suggestion(name, meanings)}", "outputs")
     return list(dict.fromkeys(each for name in wanted for each in meanings[name]))

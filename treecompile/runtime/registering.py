@@ -95,7 +95,7 @@ def _find_output(fast: CompiledModel, name: str, given: MethodOptions) -> _Outpu
         return _Output(fast, (name,), replace(ranked, top=places.index(name) // 2 + 1))
     if name not in (known := [*answer_names(model), *model.score_columns]):
         hint = suggestion(str(name), [*known, "reasons", "reason_1", *listed.reason_names(model)])
-        raise OptionError(f"{name!r} is no output: {hint}", "output")
+        raise OptionError(f"{name!r} is not an output: {hint}", "output")
     if given != MethodOptions():
         raise OptionError("method and top are for reasons: add output='reasons'", "output")
     if name in answer_names(model):

@@ -60,6 +60,8 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
 def suggestion(wanted: str, known: Iterable[str]) -> str:
     """Finish a message about an unknown name: give the nearest known name, or the first few."""
     names = list(known)
+    if "," in wanted and {part.strip() for part in wanted.split(",")} <= set(names):
+        return "give each name separately, by repeating the option or in a Python list"
     folded = {name.casefold(): name for name in names}
     if close := get_close_matches(wanted.casefold(), folded, n=1):
         return f"did you mean {folded[close[0]]!r}?"

@@ -8,10 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from .errors import FileError
+from .errors import FileError, OptionError
 from .limits import MAX_FILE_BYTES, check_limit
 
 PathLike = str | os.PathLike[str]
+
+
+def require_path(path: object, remedy: str = "") -> None:
+    """Refuse anything but a path. Users easily pass a table or a fitted model instead."""
+    if not isinstance(path, str | os.PathLike):
+        raise OptionError(f"expected the path of a file, not {type(path).__name__}{remedy}")
 
 
 def read_file(path: PathLike) -> bytes:
@@ -30,6 +36,7 @@ def read_source(path: PathLike) -> str:
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only if the block succeeds."""
+    require_path(path)
     try:
         if Path(path).exists() and not Path(path).is_file():
             # A device or a pipe can be written to, but must never be replaced.
@@ -49,7 +56,9 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror}") from error
+        has_folder = os.path.lexists(Path(path).parent)
+        cause = error.strerror if has_folder else "its folder does not exist"
+        raise FileError(f"cannot write {path}: {cause}") from error
 
 
 def write_file(path: PathLike, content: str | bytes) -> None:

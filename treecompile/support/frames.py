@@ -33,7 +33,10 @@ def as_frame(data: Any) -> Any:
     try:
         return data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, copy=False)
     except (TypeError, ValueError) as error:
-        raise DataError(f"the data is not a table of rows and columns: {error}") from error
+        raise DataError(
+            f"the data ({type(data).__name__}) is not a table of rows and columns: give a frame, "
+            "a list of rows, or a mapping of columns that are all of one length"
+        ) from error
 
 
 def as_array(cells: Any) -> Any:

@@ -92,7 +92,8 @@ def checked(key: str, type: OptionType, value: Any) -> Any:
         return type.check(value)
     except ValueError as error:
         wanted, *hint = error.args
-        message = f"{named(key)} must be {wanted}, not {value!r}{''.join(hint)}"
+        shown = f"a {value.__class__.__name__}" if "\n" in repr(value) else repr(value)
+        message = f"{named(key)} must be {wanted}, not {shown}{''.join(hint)}"
         raise OptionError(message, key) from None
 
 
@@ -190,6 +191,6 @@ def _bytes(value: Any) -> int:
 BYTES = OptionType(_bytes, metavar="BYTES")
 SWITCH = OptionType(accepting("True or False", lambda value: isinstance(value, bool), bool), bool)
 PROBABILITY = number("a probability, from 0 to 1", lambda value: 0 <= value <= 1, "P")
-THRESHOLD_HELP = "Predict the positive class, or else the second, from this probability up."
+THRESHOLD_HELP = "Predict the positive class (by default, the second) at probability P or more."
 CLASS = OptionType(lambda label: label, metavar="CLASS")  # `find_class` checks it
 COLUMNS = OptionType(_names, list[str], "COLUMN")

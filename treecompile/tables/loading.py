@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..support.errors import DataError
-from ..support.files import PathLike
+from ..support.files import PathLike, require_path
 from ..support.names import match_columns
 from ..support.threads import thread_pool
 from .cells import Texts
@@ -34,6 +34,7 @@ def read_table(
     A numeric column with a stray word comes as text. `train` reports the word, unless you drop the
     column or make it categorical.
     """
+    require_path(source)
     table = load_table(source, (options or ReadOptions()).updated(**keywords))
     return pd.DataFrame(table.cells, copy=False)
 

@@ -81,9 +81,8 @@ def parse_options(target: str, /, running: bool = False, **given: Any) -> BuildO
         if key not in known and owners:
             raise OptionError(f"{named(key)} is for verify", key)
         if owners and given.pop(key) not in (None, known[key].default):
-            raise OptionError(
-                f"{named(key)} is for {named('target', owners[0])}, not {target}", key
-            )
+            wanted = " or ".join([named("target", owners[0]), *owners[1:]])
+            raise OptionError(f"{named(key)} is for {wanted}, not {target}", key)
     return options.parse(**given)
 
 

@@ -32,7 +32,7 @@ IDENTIFIER = text(
 class _FirstOptions(OptionSet):
     """These come before the options for reasons, in the help and in a record."""
 
-    name: str = option("model", IDENTIFIER, "The name of the module, view or function, or prefix.")
+    name: str = option("model", IDENTIFIER, "The name, or the prefix of names, in the code.")
     optimize: Layout = option(
         Layout.AUTO, choice(Layout), "auto is readable for one tree, and speed for an ensemble."
     )
@@ -52,8 +52,8 @@ class BuildOptions(ReasonOptions, _FirstOptions):
     outputs: tuple[str, ...] | None = option(
         None,
         OUTPUTS,
-        "score adds a function for the raw score. SQL returns only the outputs that are named: "
-        "prediction, probability_CLASS or score. Repeats.",
+        "In SQL, a column to return: prediction, probability_CLASS or score. Repeats. "
+        "In other targets, 'score' adds a function for the raw score.",
     )
     threshold: float | None = option(None, PROBABILITY, THRESHOLD_HELP)
 

@@ -188,15 +188,15 @@ class Options(OptionSet):
         False, OptionType(_check_tune, bool), "Choose the size options by cross-validation."
     )
     search: str | None = option(
-        None, _name(["grid", "random"]), "Tuning: grid (default) or random.", needs_tune=True
+        None, _name(["grid", "random"]), "How to tune: grid (default) or random.", needs_tune=True
     )
     trials: int | None = option(
-        None, whole(1), f"Tuning: random trials. [default: {DEFAULT_TRIALS}]", needs_tune=True
+        None, whole(1), f"Random trials to run. [default: {DEFAULT_TRIALS}]", needs_tune=True
     )
     metric: Metric | None = option(
         None,
         _name(Metric),
-        "Tuning: accuracy, f1, auc, average_precision, log_loss or rmse.",
+        "What to tune for: accuracy, f1, auc, average_precision, log_loss or rmse.",
         needs_tune=True,
     )
     folds: int | None = option(None, whole(2), "Cross-validate in N folds.")

@@ -8,7 +8,7 @@ from ...model import Model, require_model
 from ...model.inputs import Data
 from ...runtime.labelled import LabelOptions
 from ...support.errors import OptionError
-from ...support.files import PathLike
+from ...support.files import PathLike, require_path
 from ...support.options import choice, named, option, text, whole
 from ..nodes import tree_index
 from ..options import FullTreeOptions
@@ -43,11 +43,16 @@ def plot(
     "calibration", "lift" and "steps" (along one `feature`) also need its `label` column.
     """
     require_model(model)
+    if path is not None:
+        require_path(path, ": a table is data=")
     if options.get("row") is not None and options.get("kind") is None:
         options["kind"] = "waterfall"
     view = PlotOptions.parse(**options)
     if view.row is not None and view.kind != "waterfall":
         raise OptionError(f"{named('row')} is for {named('kind', 'waterfall')}", "row")
+    if view.feature is not None and view.kind not in ("effect", "steps"):
+        kinds = f"{named('kind', 'effect')} or {named('kind', 'steps')}"
+        raise OptionError(f"{named('feature')} is for {kinds}", "feature")
     if view.kind == "tree":
         limit = _MAX_LEAVES if view.max_depth is None else _MAX_LEAVES_WITH_MAX_DEPTH
         tree = tree_index(model, view.tree)

@@ -13,7 +13,7 @@ from ...model.inputs import Data
 from ...runtime import label_if_known, read_for_model
 from ...runtime.labelled import LabelOptions
 from ...support.errors import OptionError
-from ...support.files import PathLike, write_file
+from ...support.files import PathLike, require_path, write_file
 from ...support.options import COLUMNS, OptionType, choice, named, option
 from ...support.threads import thread_pool
 from ...support.wording import counted, printable
@@ -50,7 +50,9 @@ _TARGETS = OptionType(
 @dataclass(frozen=True)
 class ReportOptions(LabelOptions, TreeOptions):
     target: tuple[str, ...] = option(
-        (), _TARGETS, "Code to include. Repeats. By default python, sql and c; if huge, python."
+        (),
+        _TARGETS,
+        "Code to include. Repeats. [default: python, sql and c; python for a huge model]",
     )
 
 
@@ -85,6 +87,8 @@ def report(
     require_model(model)
     model = model.with_threshold(options.get("threshold"))
     # The second argument of `evaluate` and `explain` is the table, so users may pass one here too.
+    if path is not None:
+        require_path(path, ": a table is data=")
     if path is not None and Path(path).is_file() and "htm" not in Path(path).suffix.lower():
         raise OptionError(f"the report would overwrite {path}: save it as .html; a table is data=")
     view = ReportOptions.parse(**{key: options.pop(key, None) for key in ReportOptions.declared()})
