@@ -7,14 +7,22 @@ import numpy as np
 
 from ..support.arrays import Floats
 from ..support.errors import ModelError
-from ..support.limits import MAX_FORMULA_DEPTH, MAX_LOOKUP_ROWS, check_limit
+from ..support.limits import MAX_FORMULA_DEPTH, MAX_LOOKUP_ROWS, MAX_OPERATIONS, check_limit
 from .documents import Document, as_number, check_types, entry, items, require_known
 from .expressions import Expression, Term, call
 from .lookups import LookupTable
 from .operations import FEATURE_OPERATIONS
 
 
-def read_formula(listed: list[Any], tables: Sequence[LookupTable], depth: int = 0) -> Expression:
+def read_formula(listed: list[Any], tables: Sequence[LookupTable]) -> Expression:
+    terms = [listed]
+    for term in terms:  # Counting the terms takes far less time than reading them.
+        terms += [each for each in term if type(each) is list]
+    check_limit(len(terms), MAX_OPERATIONS, "terms in a formula")
+    return _read_term(listed, tables, 0)
+
+
+def _read_term(listed: list[Any], tables: Sequence[LookupTable], depth: int) -> Expression:
     check_limit(depth, MAX_FORMULA_DEPTH, "levels in a formula")
     check_types(listed[:1] or [None], "formula", (str,))
     operation, *arguments = listed
@@ -30,7 +38,7 @@ def read_formula(listed: list[Any], tables: Sequence[LookupTable], depth: int = 
             raise ModelError("a formula reads a lookup table that the model does not have")
         terms[0] = tables[arguments[0]]
     terms += [
-        read_formula(each, tables, depth + 1) if type(each) is list else as_number(each, "formula")
+        _read_term(each, tables, depth + 1) if type(each) is list else as_number(each, "formula")
         for each in arguments[len(terms) :]
     ]
     return call(operation, *terms)
