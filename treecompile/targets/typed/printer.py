@@ -57,6 +57,7 @@ def print_typed(program: Program, language: Language, **context: Any) -> Generat
         lang=language,
         needs=needs,
         functions=functions,
+        only_addition=rules and rules.only_addition,
         parsed=[x for x in _PARSED if x in needs],
         a_date=_A_DATE,
         grammar=grammar,

@@ -37,8 +37,16 @@ class RuleFunctions:
         self.has_constant_test = any(text in ("true", "false") for text, _ in self._tests)
         self.has_constant_test |= bool(forest.is_leaf[forest.roots].any())
 
+    @property
+    def only_addition(self) -> str:
+        """Return the statement that replaces `add_trees`, if one tree gives one value."""
+        is_simple = self._program.model.n_scores == self._forest.n_trees == 1
+        return f"scores[0] += {self.leaf_of(0)}" if is_simple and not self.returns_number else ""
+
     def functions(self) -> list[Function]:
         """Return `add_trees`, which adds every tree to the scores, and all that it calls."""
+        if self.only_addition:
+            return list(self._trees())
         forest, name = self._forest, self._language.function
         add = (
             f"{name('add_leaf')}(scores, {{}}, {{}})" if self.returns_number else "scores[{}] += {}"
