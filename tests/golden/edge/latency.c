@@ -117,21 +117,6 @@ static float model_float(uint32_t bits)
 #pragma STDC FP_CONTRACT OFF
 #endif
 
-/* The splits of all trees, in preorder. ON_LEFT counts the splits in the left subtree. */
-static const uint8_t model_trees[5] MODEL_FLASH = {
-    0x00, 0x05, 0x0a, 0x0f, 0x14
-};
-static const uint16_t model_splits[20] MODEL_FLASH = {
-    0x14ac, 0x1806, 0x0a85, 0x0200, 0x180e, 0x1116, 0x0201, 0x101e, 0x1025, 0x1c32, 0x0202, 0x1538,
-    0x143f, 0x1800, 0x1800, 0x1d46, 0x1ccd, 0x1c54, 0x1cda, 0x0204
-};
-#define MODEL_TREE_FIRST_SPLIT(i) MODEL_READ8(model_trees, i)
-#define MODEL_SPLIT_ON_LEFT(i) (MODEL_READ16(model_splits, i) >> 7 & 3u)
-#define MODEL_SPLIT_FEATURE(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 1 & 3u)
-#define MODEL_SPLIT_OPERAND(i) ((uint8_t)MODEL_READ16(model_splits, i) & 0x7fu)
-#define MODEL_SPLIT_MISSING_LEFT(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 3 & 1u)
-#define MODEL_SPLIT_IS_SET(i) ((uint8_t)(MODEL_READ16(model_splits, i) >> 8) >> 4)
-
 /* Returns an unsigned integer that sorts as the input does. A missing value has 0. */
 MODEL_HELPER uint_fast16_t model_key(model_input value)
 {
@@ -187,42 +172,6 @@ typedef int_fast16_t model_operand;
 
 /* This is the input minus 1, which wraps a missing value round to the highest number. */
 #define MODEL_MISSING_LAST(operand) ((model_input)((uint16_t)(operand) - 1u))
-
-static int model_goes_left(const model_input *x, model_index split)
-{
-    const model_index feature = MODEL_SPLIT_FEATURE(split);
-    const uint_fast16_t key = model_key(x[feature]);
-    const model_index slot = model_slot(feature, key);
-    if (slot == 0)
-        return MODEL_SPLIT_MISSING_LEFT(split);
-    if (MODEL_SPLIT_IS_SET(split))
-        return model_is_in(slot, (model_index)MODEL_SPLIT_OPERAND(split), 0);
-    return key <= ((unsigned)MODEL_SPLIT_OPERAND(split) + 0x7ffeu);
-}
-
-/* Walks the subtree whose splits run from `split` up to `end`, and returns `leaf` plus the number
- * of leaves that it passed. n splits have n + 1 leaves. */
-static model_index model_walk(const model_input *x, model_index split, model_index end, model_index leaf)
-{
-    while (split < end) {
-        const model_index right = split + 1 + MODEL_SPLIT_ON_LEFT(split);
-        if (model_goes_left(x, split)) {
-            end = right;
-            split++;
-        } else {
-            leaf += right - split;
-            split = right;
-        }
-    }
-    return leaf;
-}
-
-/* Returns the leaf that the row x reaches, counted through all trees. */
-MODEL_HELPER model_index model_find_leaf(const model_input *x, model_index tree)
-{
-    const model_index first = MODEL_TREE_FIRST_SPLIT(tree);
-    return model_walk(x, first, MODEL_TREE_FIRST_SPLIT(tree + 1), first + tree);
-}
 
 static model_index model_tree_0(const model_input *x)
 {
@@ -373,33 +322,6 @@ void model_predict_batch(const model_input *rows, size_t n, model_value *out)
         model_predict(rows + row * MODEL_N_FEATURES, out + row * MODEL_N_OUTPUTS);
 }
 
-/* These fixed-point votes give the source's class for every set of leaves that a row can reach. */
-static const uint8_t model_votes[24] MODEL_FLASH = {
-    0x00, 0x66, 0x06, 0xe0, 0xd5, 0x4e, 0x73, 0x49, 0x21, 0x00, 0x09, 0x66, 0x74, 0xeb, 0x00, 0x9a,
-    0x12, 0x55, 0x32, 0x00, 0x63, 0x75, 0x97, 0x34
-};
-#define MODEL_VOTES_ITEM(i) MODEL_READ8(model_votes, i)
-
-static void model_read_votes(model_index leaf, uint_fast8_t *numbers)
-{
-    *numbers = MODEL_VOTES_ITEM(leaf);
-}
-
-#define MODEL_VOTES_START(i) ((void)(i), 0x7ffffebcu)
-
-MODEL_OUTLINE int model_classify_exactly(const model_input *x)
-{
-    uint32_t sums[1];
-    for (int k = 0; k < 1; k++)
-        sums[k] = MODEL_VOTES_START(k);
-    for (model_index tree = 0; tree < MODEL_N_TREES; tree++) {
-        uint_fast8_t leaf;
-        model_read_votes(model_find_leaf(x, tree), &leaf);
-        sums[0] += leaf;
-    }
-    return sums[0] > 0x80000000u;
-}
-
 /* This empty instruction makes the code shorter. On AVR it keeps the row's address in a pointer
  * register. Elsewhere it keeps the compiler from copying one tree's branches into another's. */
 #if defined(__GNUC__) && defined(__AVR__)
@@ -410,8 +332,8 @@ MODEL_OUTLINE int model_classify_exactly(const model_input *x)
 #define MODEL_NEXT_TREE(x, sum) (void)0
 #endif
 
-/* Each tree adds its vote for the second class, rounded down. The count stops once neither
- * the rounding nor the remaining trees can change the class. Only a near tie gets to the end. */
+/* Each tree adds its vote for the second class. The count stops once the remaining trees
+ * cannot change the class. */
 int model_classify(const model_input *x)
 {
     const model_index slot_column_23 = MODEL_SLOT(x, MODEL_FEATURE_COLUMN_23);
@@ -423,64 +345,64 @@ int model_classify(const model_input *x)
         if (model_is_in(slot_column_23, 6, 1)) { /* "column_1", "column_9", "column_14", "column_16" */
             /* no vote */
         } else {
-            sum += 109;
+            sum += 102;
         }
     } else if (x[MODEL_FEATURE_COLUMN_32] > 3) {
         if (model_is_in(slot_column_23, 14, 1)) { /* "column_19", "column_9", "column_14", "column_16" */
-            sum += 230;
+            sum += 213;
         } else {
-            sum += 84;
+            sum += 78;
         }
     } else if (MODEL_MISSING_LAST(x[MODEL_FEATURE_COLUMN_32]) <= -3) {
         sum += 6;
     } else {
-        sum += 242;
+        sum += 224;
     }
 
     MODEL_NEXT_TREE(x, sum); /* tree 2 */
     if (MODEL_MISSING_LAST(x[MODEL_FEATURE_COLUMN_32]) <= -1) {
-        sum += 125;
+        sum += 116;
     } else if (x[MODEL_FEATURE_COLUMN_30] != 0 && x[MODEL_FEATURE_COLUMN_30] != 1 && x[MODEL_FEATURE_COLUMN_30] != 5) { /* not "column_35", "column_0", "column_17" */
         if (model_is_in(slot_column_23, 0, 1)) { /* "column_1", "column_19", "column_9", "column_14" */
-            sum += 19;
+            sum += 18;
         } else {
-            sum += 92;
+            sum += 85;
         }
     } else if (!model_is_in(slot_column_30, 63, 1)) { /* not "column_0", "column_24", "column_31", "column_17" */
         if (model_is_in(slot_column_23, 0, 1)) { /* "column_1", "column_19", "column_9", "column_14" */
             /* no vote */
         } else {
-            sum += 167;
+            sum += 154;
         }
     } else {
-        sum += 255;
+        sum += 235;
     }
-    if (sum <= 61)
+    if (sum <= 58)
         return MODEL_CLASS_COLUMN_25;
-    if (sum > 349)
+    if (sum > 324)
         return MODEL_CLASS_COLUMN_23;
 
     MODEL_NEXT_TREE(x, sum); /* tree 3 */
     if (x[MODEL_FEATURE_COLUMN_30] != 3 && x[MODEL_FEATURE_COLUMN_30] != 5 && x[MODEL_FEATURE_COLUMN_30] != MODEL_MISSING) { /* not "column_24", "column_17" */
         if (!model_is_in(slot_column_30, 90, 1)) { /* not "column_35", "column_0", "column_24", "column_31", "column_17" */
-            sum += 55;
+            sum += 52;
         } else if (MODEL_MISSING_LAST(x[MODEL_FEATURE_COLUMN_32]) <= 1) {
-            sum += 126;
+            sum += 117;
         } else {
-            sum += 162;
+            sum += 151;
         }
     } else if (model_is_in(slot_column_30, 77, 1)) { /* "column_35", "column_0", "column_8", "column_31", "column_17" */
         if (x[MODEL_FEATURE_COLUMN_30] == 2 || x[MODEL_FEATURE_COLUMN_30] == 4 || x[MODEL_FEATURE_COLUMN_30] == MODEL_MISSING) { /* "column_8", "column_31" */
-            sum += 53;
+            sum += 50;
         } else {
             /* no vote */
         }
     } else {
-        sum += 106;
+        sum += 99;
     }
-    if (sum <= 222)
+    if (sum <= 209)
         return MODEL_CLASS_COLUMN_25;
-    if (sum > 349)
+    if (sum > 324)
         return MODEL_CLASS_COLUMN_23;
 
     MODEL_NEXT_TREE(x, sum); /* tree 1 */
@@ -488,24 +410,22 @@ int model_classify(const model_input *x)
         if (model_is_in(slot_column_23, 37, 0)) { /* "column_10", "column_1", "column_9", "column_26" */
             /* no vote */
         } else if (x[MODEL_FEATURE_COLUMN_30] != 0 && x[MODEL_FEATURE_COLUMN_30] != 4 && x[MODEL_FEATURE_COLUMN_30] != MODEL_MISSING) { /* not "column_35", "column_31" */
-            sum += 110;
+            sum += 102;
         } else {
-            sum += 8;
+            sum += 9;
         }
     } else if (MODEL_MISSING_LAST(x[MODEL_FEATURE_COLUMN_32]) > -2) {
         if (x[MODEL_FEATURE_COLUMN_23] == 0 || x[MODEL_FEATURE_COLUMN_23] == 1 || x[MODEL_FEATURE_COLUMN_23] == 4) { /* "column_10", "column_1", "column_14" */
-            sum += 78;
+            sum += 73;
         } else {
-            sum += 35;
+            sum += 33;
         }
     } else {
-        sum += 124;
+        sum += 115;
     }
-    if (sum <= 345)
-        return MODEL_CLASS_COLUMN_25;
-    if (sum > 349)
+    if (sum > 324)
         return MODEL_CLASS_COLUMN_23;
-    return model_classify_exactly(x);
+    return MODEL_CLASS_COLUMN_25;
 }
 
 /* Each column has a list of its categories and missing tokens. Two more lists match in any letter

@@ -2,9 +2,11 @@
 
 Each leaf's vote is rounded down to a small integer. The count stops as soon as neither that
 rounding nor the remaining trees can change the class. If it never stops, the row is a near tie.
+Fixed-point leaves are integers already. They are counted without rounding, so every count ends.
 """
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,11 +14,12 @@ import numpy as np
 
 from ....model import Model
 from ....support.arrays import Floats, Ints
+from .fixed_point import FixedPointLeaves
 from .pruning import tree_times
 from .recount import highest_sum_of_first_class
 
 _FEWEST_STEPS = 255  # a Cortex-M0 adds this much in one instruction
-_MOST_STEPS = 2047  # and a RISC-V core adds this much
+_MOST_STEPS = 2047  # a RISC-V core adds this much
 
 
 class Stop(NamedTuple):
@@ -31,26 +34,35 @@ class Stop(NamedTuple):
 class Ballot:
     """Two classes share one sum, which is the second one's lead. More classes have a sum each."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, forest = model, model.forest
+    def __init__(self, model: Model, fixed_point: FixedPointLeaves | None = None) -> None:
+        """Count the `fixed_point` leaves if there are any, and otherwise round the model's."""
+        self.is_exact = fixed_point is not None
+        """Whether the votes are not rounded, so that no row needs the tables."""
         self.is_duel = len(model.classes) == 2
+        self._model = model = _in_steps(fixed_point) if fixed_point else model
+        forest = model.forest
         self.offsets = forest.offsets * (not self.is_duel)
         """The first sum that each tree adds to."""
         values, base = self._contest()
         least = np.minimum.reduceat(values, forest.first_leaves)
         values = values - least[forest.tree_of[forest.is_leaf]]
         ranges = np.maximum.reduceat(values, forest.first_leaves)
-        self._step, self._is_exact = self._choose_step(ranges.max(axis=1))
-        self.votes: Ints = np.floor(values / self._step).astype(np.int64)
+        starts = base + self._by_sum(least).sum(axis=0)
+        leads = starts - starts.min()
+        if fixed_point:
+            step = float(max(np.gcd.reduce(np.append(values, leads).astype(np.int64)), 1))
+        else:
+            step = self._choose_step(ranges, leads)
+        self.votes: Ints = np.floor(values / step).astype(np.int64)
         """What each leaf adds to the sums."""
-        self._ranges = ranges / self._step
-        self._starts = (base + self._by_sum(least).sum(axis=0)) / self._step
-        self._reach: int = math.ceil(self._ranges.max(axis=1).sum()) + forest.n_trees + 2
+        self._step, self._ranges, self._leads = step, ranges / step, leads / step
+        self._edge = (_last_of_first_class(model, fixed_point) - starts[0]) / step
+        self._reach: int = math.ceil(self._by_sum(self._ranges).sum(0).max()) + forest.n_trees + 2
 
     @cached_property
     def starts(self) -> list[int]:
         """What each sum starts from. A class that can never catch up starts less far behind."""
-        behind = np.minimum(self._starts.max() - self._starts, 2 * self._reach)
+        behind = np.minimum(self._leads.max() - self._leads, 2 * self._reach)
         return [math.floor(each) for each in behind.max() - behind]
 
     @property
@@ -72,13 +84,11 @@ class Ballot:
         # A sum can still gain the remaining trees' votes, and what rounding took from the others.
         open_votes = (counted[-1] - counted).max(axis=1)
         noise = 0.0  # what the rounding of doubles can add or take, in the source and here
-        if not self._is_exact:
+        if not self.is_exact:
             open_votes += np.arange(1, n_trees + 1) + (not self.is_duel)
             noise = (n_trees + 4) * 2.0**-49 * model.largest_sums().sum() / self._step
         if self.is_duel:
-            edge = highest_sum_of_first_class(model) if model.computation.cutoff else 0.0
-            edge = np.floor(edge / self._step) if self._is_exact else edge / self._step
-            edge -= self._starts[0]
+            edge = np.floor(self._edge) if self.is_exact else self._edge
             above = np.full(n_trees, edge + noise)
             up_to = np.minimum(edge - noise - open_votes, self._reach)
         else:
@@ -90,6 +100,10 @@ class Ballot:
         # A check takes time too, so many trees or many classes are checked less often.
         every = max(round(math.sqrt(n_trees * len(self.starts) / 10)), 1)
         return [Stop() if (n_trees - at) % every else stop for at, stop in enumerate(stops, 1)]
+
+    @property
+    def n_checks(self) -> int:
+        return 1 + sum(stop != Stop() for stop in self.stops[:-1])
 
     @property
     def shares_of_rows(self) -> Floats:
@@ -116,15 +130,29 @@ class Ballot:
         np.put_along_axis(spread, columns, vectors, axis=1)
         return spread
 
-    def _choose_step(self, ranges: Floats) -> tuple[float, bool]:
-        """Return what a vote of 1 is worth, and whether every leaf is a whole number of votes."""
-        model = self._model
+    def _choose_step(self, ranges: Floats, leads: Floats) -> float:
+        """Return what a vote of 1 is worth. Finer votes leave fewer near ties."""
+        model, tree_range = self._model, ranges.max(axis=1)
         if model.divisor > 1 and self.is_duel:
-            step = ranges.max() / _FEWEST_STEPS
-        else:  # near ties are more common here, so finer votes pay
-            room = (2**16 if self.is_duel else 2**14) // len(ranges) - 3  # for sums of 16 bits
-            step = ranges.mean() / np.clip(room, _FEWEST_STEPS, _MOST_STEPS)
-        step = max(step, model.largest_sums().max() * 2.0**-24, 2.0**-1000)
-        power = 2.0 ** math.ceil(math.log2(step))
-        is_exact = not (np.append(model.forest.leaf_values, model.base) % power).any()
-        return power if is_exact else step, is_exact
+            step = tree_range.max() / _FEWEST_STEPS
+        else:  # near ties are more common here, so the votes fill sums of 16 bits if they can
+            highest = self._by_sum(ranges).sum(axis=0).max() + leads.max()
+            step = highest / max(2**16 - len(ranges) - 8, 1)
+            step = max(step, tree_range.mean() / _MOST_STEPS * self.is_duel)
+            step = min(step, tree_range.mean() / _FEWEST_STEPS)
+        return float(max(step, model.largest_sums().max() * 2.0**-24, 2.0**-1000))
+
+
+def _in_steps(leaves: FixedPointLeaves) -> Model:
+    """Return the model whose leaves and base are these fixed-point integers."""
+    forest = replace(leaves.model.forest, leaf_values=leaves.leaves.astype(np.float64))
+    return replace(leaves.model, forest=forest, base=tuple(map(float, leaves.bases)))
+
+
+def _last_of_first_class(model: Model, fixed_point: FixedPointLeaves | None) -> float:
+    """Return the highest lead of the second of two classes at which the first one still wins."""
+    if not model.computation.cutoff:
+        return 0
+    if fixed_point:
+        return fixed_point.first_wins_up_to - 2**31
+    return highest_sum_of_first_class(model)

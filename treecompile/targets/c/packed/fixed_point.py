@@ -34,6 +34,10 @@ class FixedPointLeaves:
     def leaves(self) -> Ints:
         return np.rint(self.model.forest.leaf_values / self.step).astype(np.int64)
 
+    @property
+    def bases(self) -> Ints:
+        return np.rint(np.array(self.model.base) / self.step).astype(np.int64)
+
     @cached_property
     def vectors(self) -> LeafVectors:
         """Each leaf minus the lowest leaf of its tree. `starts` adds the lowest leaves back."""
@@ -43,8 +47,7 @@ class FixedPointLeaves:
     @cached_property
     def starts(self) -> BitTable:
         """What each sum starts from. Adding 2**31 lets sums be compared as unsigned numbers."""
-        bases = np.rint(np.array(self.model.base) / self.step).astype(np.int64) + 2**31
-        starts = self.model.forest.add_by_tree(bases, self._lowest)
+        starts = self.model.forest.add_by_tree(self.bases + 2**31, self._lowest)
         return BitTable(f"{self.name}_starts", {f"{self.name}_start": starts})
 
     @property

@@ -21,13 +21,14 @@ from .pruning import Branches, lowest_price
 # The bytes of code, with its library routines. Each figure is a little over the most that GCC made
 # at -Os for any of the emulated chips.
 _CLASSIFY = {"labels": 500, "fixed_point": 850, "recount": 1950}
-_CATEGORIES, _SELF_TEST = 450, 500
+_ONLY_BRANCHES, _CATEGORIES, _SELF_TEST = 200, 450, 500
 _PREDICT = {"floats": 1550, "fixed_point": 1850, "recount": 2300, "doubles": 4200}
 _DIVISION, _LINK, _LOGARITHM = 1000, 3350, 950  # in single precision
 _DOUBLE_FACTOR = 3
 _OPERATION = 24  # for each term of a head that has members or adjustments
 _BRANCH = {16: 12, 32: 28}  # by the bits of an input
 _SET_BRANCH, _EXIT, _TREE, _FEATURE, _ANY_CUT = 24, 6, 24, 16, 350
+_LONG_CONSTANT, _CLASS_IN_CHECK = 4, 30
 
 
 def flash_needed(plan: PackedModel) -> int:
@@ -77,9 +78,15 @@ def _tables_and_code(plan: PackedModel) -> tuple[int, int]:
     if branches := plan.quick_branches or plan.branches:
         code += _branch_bytes(branches, plan)
     if decider:
-        code += _CLASSIFY[decider.kind] + (0 if plan.program.single else _PREDICT["floats"])
+        code += 0 if plan.program.single else _PREDICT["floats"]
+        if plan.uses_decider:
+            tables, code = plan.split_tables + decider.tables, code + _CLASSIFY[decider.kind]
+        elif branches and branches.cuts.size:
+            tables, code = plan.split_tables, code + _CLASSIFY["labels"]
+        else:
+            tables, code = plan.splits.shared_tables, code + _ONLY_BRANCHES
         if not plan.self_test:
-            return lookups + total_size(plan.split_tables + decider.tables), code
+            return lookups + total_size(tables), code
     model = plan.model
     arithmetic = model.computation.operations - {"variable", "item", "vector", "subtract"}
     finish = _LINK if arithmetic else _DIVISION if model.divisor > 1 else 0
@@ -96,9 +103,15 @@ def _tables_and_code(plan: PackedModel) -> tuple[int, int]:
 def _branch_bytes(branches: Branches, plan: PackedModel) -> int:
     top, bits = branches.top, plan.splits.keys.bits
     answers = branches.answers[branches.forest.leaves_before[branches.exits]]
-    in_memory = plan.ballot is not None and not plan.ballot.is_duel
-    additions = np.count_nonzero(answers, axis=1).clip(min=1).sum() * (1.5 if in_memory else 1)
-    size = _BRANCH[bits] * top.splits.size + _EXIT * (int(additions) + 2 * len(branches.cuts))
+    additions = int(np.count_nonzero(answers, axis=1).clip(min=1).sum())
+    size = _BRANCH[bits] * top.splits.size + _EXIT * (additions + 2 * len(branches.cuts))
+    # These thresholds and votes do not fit in an instruction.
+    n_long = (np.abs(top.threshold) > 2047).sum() * (bits == 16) + (answers > 2047).sum()
+    size += _LONG_CONSTANT * int(n_long)
+    if (ballot := plan.ballot) and not ballot.is_duel:
+        words = 1 + (ballot.largest >= 2**16)
+        size += (_EXIT * words - 3) * additions  # the sums may be in memory
+        size += _CLASS_IN_CHECK * words * min(len(ballot.starts), 8) * ballot.n_checks
     size += _SET_BRANCH * int((top.category_set != NONE).sum())
     size += _ANY_CUT if branches.cuts.size else 0
     return size + _TREE * top.n_trees + _FEATURE * len(top.used_features)

@@ -28,6 +28,12 @@ def describe(plan: PackedModel, options: COptions) -> Iterator[str]:
             f"{options.name}_{'classify' if plan.model.classes else 'predict'} takes up to "
             f"{flash_needed(plan):,} bytes: {named('max_flash')} trades speed for room."
         )
+        if plan.ballot and not plan.ballot.is_exact:
+            remedy = f" For a hard deadline, {named('leaf_bits', 8)} avoids that."
+            yield (
+                "A near tie goes through the tables, and can take over 100 times as long as most "
+                f"rows.{remedy if options.is_single and not options.leaf_bits else ''}"
+            )
     if not options.is_single:
         return
     model = plan.model
@@ -74,7 +80,7 @@ def describe_integers(model: Model, options: COptions) -> Iterator[str]:
 def _sizes(plan: PackedModel) -> str:
     parts = {
         "splits": plan.split_tables,
-        "leaves": plan.leaves.tables,
+        "leaves": plan.leaf_tables,
         "self-test": plan.self_test_tables,
     }
     listed = ", ".join(f"{what} {total_size(tables):,}" for what, tables in parts.items() if tables)

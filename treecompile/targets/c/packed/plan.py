@@ -12,6 +12,7 @@ from .. import COptions
 from ..words import WordLists
 from .ballot import Ballot
 from .bit_tables import BitTable
+from .fixed_point import FixedPointLeaves
 from .leaves import LabelLeaves, PackedLeaves, pack_doubles, pack_floats, pack_leaves
 from .pruning import Branches
 from .self_test import SelfTest, pack_self_test
@@ -39,9 +40,14 @@ class PackedModel:
     """The code of `classify`, which gives the ballot's votes or a single tree's class."""
 
     @property
+    def uses_decider(self) -> bool:
+        """Whether `classify` reads the decider's tables, on every row or on a near tie."""
+        return not self.ballot.is_exact if self.ballot else not self.quick_branches
+
+    @property
     def walks_trees(self) -> bool:
         """Whether some function walks whole trees in the tables."""
-        return bool(self.ballot) or not self.branches
+        return not self.branches or (self.ballot is not None and self.uses_decider)
 
     @property
     def cut_tables(self) -> list[BitTable]:
@@ -59,9 +65,13 @@ class PackedModel:
         return self.node_tables + self.splits.shared_tables + self.cut_tables
 
     @property
+    def leaf_tables(self) -> list[BitTable]:
+        return self.leaves.tables if self.uses_decider else self.leaves.scorer.tables
+
+    @property
     def model_tables(self) -> list[BitTable]:
         """The tables that a program links if it scores rows, but parses no text."""
-        return self.split_tables + self.leaves.tables + self.self_test_tables
+        return self.split_tables + self.leaf_tables + self.self_test_tables
 
     def at_price(self, price: float) -> "PackedModel":
         """Prune the branches of the function that a budget is for, and drop any others."""
@@ -129,12 +139,20 @@ def _with_branches(plan: PackedModel) -> PackedModel:
     plan = replace(plan, branches=Branches(forest, np.arange(forest.n_leaves)[:, None], everyone))
     if program.layout is Layout.READABLE or not plan.leaves.decider or len(plan.model.classes) < 2:
         return plan
-    ballot = Ballot(program.model) if forest.n_trees > 1 else None
+    ballot = _ballot(plan) if forest.n_trees > 1 else None
     if ballot:
         quick = Branches(forest, ballot.votes, ballot.shares_of_rows)
     else:
         quick = Branches(forest, np.array(program.leaf_answers[0])[:, None], everyone)
     return replace(plan, ballot=ballot, quick_branches=quick.at_most(_MOST_QUICK_BRANCHES))
+
+
+def _ballot(plan: PackedModel) -> Ballot:
+    if isinstance(decider := plan.leaves.decider, FixedPointLeaves):
+        exact = Ballot(plan.program.model, decider)
+        if exact.largest < 2**32:
+            return exact
+    return Ballot(plan.program.model)
 
 
 def _pack_words(model: Model) -> list[BitTable]:
