@@ -1,5 +1,6 @@
 """Flash, and work for one prediction, on emulated chips, beside emlearn and m2cgen."""
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ ADAPTER = """
 #include <stdint.h>
 typedef float model_value;
 #define MODEL_N_FEATURES {n_features}
-#define MODEL_N_OUTPUTS 2
+#define MODEL_N_OUTPUTS {n_outputs}
 int model_classify(const {input_type} *x) {{ {body} }}
 """
 M2CGEN_BODY = """
@@ -51,6 +52,7 @@ class Code(NamedTuple):
     name: str
     source: str
     ordinary_rows: int = ORDINARY_ROWS
+    is_exact: bool = False
 
 
 class Result(NamedTuple):
@@ -67,19 +69,25 @@ class Result(NamedTuple):
 def flights() -> tuple[np.ndarray, np.ndarray]:
     """Every cell of this table is a whole number that fits int16."""
     features, delay = datasets.table("flights")
-    return features.to_numpy(), (delay > 0).to_numpy(dtype=int)
+    return features.to_numpy(), delay.to_numpy()
 
 
-def fit(estimator):
-    X, y = flights()
-    return estimator.fit(X[:TRAINING_ROWS], y[:TRAINING_ROWS])
+def fit(estimator, minutes: Sequence[int] = (0,)):
+    """Fit the estimator to classes of delay, which part at these minutes."""
+    X, delay = (each[:TRAINING_ROWS] for each in flights())
+    return estimator.fit(X, np.digitize(delay, minutes, right=True))
 
 
 @cache
-def forest(name: str):
+def forest(name: str, minutes: Sequence[int] = (0,)):
     from sklearn.ensemble import RandomForestClassifier
 
-    return fit(RandomForestClassifier(random_state=0, **FORESTS[name]))
+    return fit(RandomForestClassifier(random_state=0, **FORESTS[name]), minutes)
+
+
+def adapter(fitted, input_type: str, body: str) -> str:
+    shape = {"n_features": fitted.n_features_in_, "n_outputs": len(fitted.classes_)}
+    return ADAPTER.format(body=body, input_type=input_type, **shape)
 
 
 def emlearn_code(fitted, input_type: str, leaf_bits: int) -> str:
@@ -87,21 +95,31 @@ def emlearn_code(fitted, input_type: str, leaf_bits: int) -> str:
 
     converted = emlearn.convert(fitted, dtype=input_type, leaf_bits=leaf_bits)
     body = "return peer_predict(x, MODEL_N_FEATURES);"
-    shape = {"n_features": fitted.n_features_in_, "input_type": input_type}
-    return converted.save(name="peer") + ADAPTER.format(body=body, **shape)
+    return converted.save(name="peer") + adapter(fitted, input_type, body)
 
 
 def m2cgen_code(fitted, input_type: str) -> str:
     import m2cgen
 
-    shape = {"n_features": fitted.n_features_in_, "input_type": input_type}
-    return m2cgen.export_to_c(fitted) + ADAPTER.format(body=M2CGEN_BODY, **shape)
+    return m2cgen.export_to_c(fitted) + adapter(fitted, input_type, M2CGEN_BODY)
 
 
 def ours(model: tc.Model, layout: str, inputs: str | None, max_flash: str | None = None) -> Code:
     source = tc.build(model, "c", optimize=layout, inputs=inputs, max_flash=max_flash)
     name = f"{layout} in {max_flash}" if max_flash else layout
-    return Code(name, source, SLOW_ROWS if layout == "size" else ORDINARY_ROWS)
+    return Code(name, source, SLOW_ROWS if layout == "size" else ORDINARY_ROWS, is_exact=True)
+
+
+def rounded(model: tc.Model) -> Code:
+    source = tc.build(model, "c", optimize="latency", inputs="int16", leaf_bits=8)
+    return Code("latency, 8-bit leaves", source)
+
+
+def always_tied(code: Code) -> Code:
+    """Send every row down the path of an exact tie, which real rows too seldom take to measure."""
+    source, count = re.subn(r"top - votes\[k\] <= margin", "top >= margin", code.source)
+    assert count == 1
+    return Code(f"{code.name}, as if tied", source, ordinary_rows=20, is_exact=True)
 
 
 def rows_to_try(model: tc.Model, input_type: str) -> list[np.ndarray]:
@@ -120,9 +138,9 @@ def compare(
     title: str, fitted, input_type: str, chips: Sequence[str], codes: Sequence[Code]
 ) -> Iterator[Result]:
     ordinary, *hard = rows_to_try(tc.convert(fitted), input_type)
-    calls = Calls("model", input_type, "float", ordinary.shape[1], 2)
+    calls = Calls("model", input_type, "float", ordinary.shape[1], len(fitted.classes_))
     for chip in chips:
-        for name, source, count in codes:
+        for name, source, count, is_exact in codes:
             kinds = [ordinary[:count], *hard]
             rows = np.vstack(kinds)
             inputs = np.nan_to_num(rows, nan=-32768) if input_type == "int16_t" else rows
@@ -130,7 +148,7 @@ def compare(
                 firmware = Firmware(DEVICES[chip], source, calls, Path(folder))
                 flash = firmware.footprint("classify").flash
                 is_changed = firmware.classify(inputs) != fitted.predict(rows)
-            if is_changed.any() and name.startswith(("size", "latency")):
+            if is_changed.any() and is_exact:
                 raise SystemExit(f"{name} changes labels of {title} on {chip}")
             changed = [x.mean() for x in np.split(is_changed, [count, count + len(hard[0])])]
             mean = float(np.mean(firmware.work[:count]))
@@ -169,10 +187,10 @@ class PicturedTable(Table):
 
 def draw(axes, results: Sequence[Result]) -> None:
     peer, *others = results
-    others.sort(key=lambda each: each.flash)
+    others = sorted((x for x in others if "," not in x.code), key=lambda each: each.flash)
     axes.plot([x.flash / 1024 for x in others], [x.mean for x in others], "o-", color="#0072b2")
     axes.plot(peer.flash / 1024, peer.mean, "s", color="#707070")
-    for each in results:
+    for each in peer, *others:
         label = f"emlearn: {each.changed[0]:.1%} of\nlabels changed" if each is peer else each.code
         is_below = each is peer or each is others[-1]
         place = {"xytext": (4, -7), "ha": "right", "va": "top"} if is_below else {"xytext": (6, 5)}
@@ -192,7 +210,7 @@ def run() -> Iterator[Table]:
         model = tc.convert(forest(name))
         codes = [Code("emlearn, default", emlearn_code(forest(name), "int16_t", 0))]
         codes += [ours(model, "latency", "int16", each) for each in (None, *budgets[::-1])]
-        codes.append(ours(model, "size", "int16"))
+        codes += [rounded(model), ours(model, "size", "int16")]
         results += compare(name, forest(name), "int16_t", ["avr", "cortex-m0"], codes)
         results += compare(name, forest(name), "int16_t", ["riscv32"], [*codes[:2], codes[-1]])
     yield PicturedTable("edge-int16", HEADER, table_rows(results), NOTE, results)

@@ -1,4 +1,4 @@
-"""The chips of the edge suite, on float inputs and on boosted trees."""
+"""The chips of the edge suite, on ties, four classes, float inputs and boosted trees."""
 
 from collections.abc import Iterator
 
@@ -11,12 +11,14 @@ from benchmarks.suites.edge import (
     SLOW_ROWS,
     Code,
     Result,
+    always_tied,
     compare,
     emlearn_code,
     fit,
     forest,
     m2cgen_code,
     ours,
+    rounded,
     table_rows,
 )
 
@@ -48,6 +50,18 @@ def boosted() -> Iterator[Result]:
         yield from compare(library, fitted, "int16_t", ["avr", "cortex-m0"], codes)
 
 
+def ties_and_classes() -> Iterator[Result]:
+    name = next(iter(FORESTS))
+    for title, fitted in {name: forest(name), "four classes": forest(name, (-15, 0, 30))}.items():
+        model = tc.convert(fitted)
+        codes = [Code("emlearn, default", emlearn_code(fitted, "int16_t", 0))]
+        if title != name:
+            codes += [ours(model, "latency", "int16"), rounded(model), ours(model, "size", "int16")]
+        codes.append(always_tied(ours(model, "size", "int16")))
+        yield from compare(title, fitted, "int16_t", ["avr", "cortex-m0"], codes)
+
+
 def run() -> Iterator[Table]:
+    yield Table("edge-classes", HEADER, table_rows(list(ties_and_classes())), NOTE)
     yield Table("edge-floats", HEADER, table_rows(list(forests())), NOTE)
     yield Table("edge-boosted", HEADER, table_rows(list(boosted())), NOTE)

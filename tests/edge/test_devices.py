@@ -100,6 +100,20 @@ def test_latency_is_faster_than_size_and_keeps_its_budget(chip):
 
 
 @slow
+@pytest.mark.parametrize("chip", ["riscv32"], indirect=True)
+def test_trees_that_repeat_their_tests_are_not_copied_into_each_other(chip):
+    """GCC's jump threading once made this code twice as long."""
+    from sklearn.ensemble import RandomForestClassifier
+
+    rng = np.random.default_rng(0)
+    rows, labels = rng.integers(0, 6, (400, 5)) * 6000, rng.integers(0, 2, 400)
+    model = tc.convert(RandomForestClassifier(8, random_state=0).fit(rows, labels))
+    report = verify(model, chip, optimize="latency", inputs="int16", leaf_bits=8, probes=20)
+    flash = int(re.search(r"([\d,]+) bytes of flash", report.ran[0])[1].replace(",", ""))
+    assert report.ok and flash < 14 * model.forest.splits.size, flash / model.forest.splits.size
+
+
+@slow
 def test_the_timer_counts_exactly(chip, tmp_path):
     """Each turn of the loop adds the same work, also past the wrap of AVR's 16-bit timer."""
     code = """

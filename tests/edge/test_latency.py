@@ -80,6 +80,28 @@ def test_boosted_sums_round_as_doubles_do(scores, divisor, scale, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("scores", "scale"),
+    [(3, 0.25), *(pytest.param(*x, marks=slow) for x in [(1, 3), (2, 0.5), (9, 2**-10)])],
+)
+def test_fixed_point_leaves_need_no_tables_to_break_a_tie(scores, scale, tmp_path):
+    model = random_model(1, 18, 12, scores, max(scores, 2), Link.SIGMOID, numeric=True)
+    model = as_compiled(with_leaves(model, lambda x: np.rint(2 * x) * scale, base=(0,) * scores))
+    rows = (np.random.default_rng(0).normal(size=(10_000, 8)) * 3).astype(np.float32)
+    sums = model.scores(rows.astype(float))
+    sums = np.hstack([0 * sums, sums]) if scores == 1 else sums
+    assert (np.diff(np.sort(sums)[:, -2:]) == 0).sum() > 20
+    code = build(model)
+    assert "model_walk" not in code.source and "near tie" not in " ".join(code.notes)
+    np.testing.assert_array_equal(classify(code.source, rows, tmp_path), sums.argmax(axis=1))
+
+
+def test_a_note_warns_of_slow_ties_unless_the_leaves_are_rounded():
+    model = random_model(1, 12, 20, 1, 2, Link.SIGMOID, numeric=True)
+    assert "For a hard deadline, leaf_bits=8" in build(model).notes[2]
+    assert "model_walk" not in build(model, leaf_bits=8).source
+
+
+@pytest.mark.parametrize(
     "name",
     ["forest", *(pytest.param(x, marks=slow) for x in ("binary_boosting", "regression_tree"))],
 )

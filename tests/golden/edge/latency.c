@@ -322,12 +322,13 @@ void model_predict_batch(const model_input *rows, size_t n, model_value *out)
         model_predict(rows + row * MODEL_N_FEATURES, out + row * MODEL_N_OUTPUTS);
 }
 
-/* This empty instruction makes the code shorter. On AVR it keeps the row's address in a pointer
- * register. Elsewhere it keeps the compiler from copying one tree's branches into another's. */
+/* These empty instructions make the code shorter. GCC counts their lines, and so does not copy one
+ * tree's branches into another's. On AVR they also keep the row's address in a pointer register. */
+#define MODEL_EMPTY_LINES "\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n\n"
 #if defined(__GNUC__) && defined(__AVR__)
-#define MODEL_NEXT_TREE(x, sum) __asm__ volatile("" : "+b"(x))
+#define MODEL_NEXT_TREE(x, sum) __asm__ volatile(MODEL_EMPTY_LINES : "+b"(x))
 #elif defined(__GNUC__)
-#define MODEL_NEXT_TREE(x, sum) __asm__ volatile("" : "+r"(sum))
+#define MODEL_NEXT_TREE(x, sum) __asm__ volatile(MODEL_EMPTY_LINES : "+r"(sum))
 #else
 #define MODEL_NEXT_TREE(x, sum) (void)0
 #endif

@@ -36,7 +36,7 @@ class FixedPointLeaves:
 
     @property
     def bases(self) -> Ints:
-        return np.rint(np.array(self.model.base) / self.step).astype(np.int64)
+        return np.array([round(each / self.step) for each in self.model.base], dtype=np.int64)
 
     @cached_property
     def vectors(self) -> LeafVectors:

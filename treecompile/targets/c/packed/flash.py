@@ -28,7 +28,7 @@ _DOUBLE_FACTOR = 3
 _OPERATION = 24  # for each term of a head that has members or adjustments
 _BRANCH = {16: 12, 32: 28}  # by the bits of an input
 _SET_BRANCH, _EXIT, _TREE, _FEATURE, _ANY_CUT = 24, 6, 24, 16, 350
-_LONG_CONSTANT, _CLASS_IN_CHECK = 4, 30
+_LONG_CONSTANT, _CHECK = 4, 26  # a check takes this much for each 16 bits of the sums
 
 
 def flash_needed(plan: PackedModel) -> int:
@@ -108,13 +108,16 @@ def _branch_bytes(branches: Branches, plan: PackedModel) -> int:
     # These thresholds and votes do not fit in an instruction.
     n_long = (np.abs(top.threshold) > 2047).sum() * (bits == 16) + (answers > 2047).sum()
     size += _LONG_CONSTANT * int(n_long)
-    if (ballot := plan.ballot) and not ballot.is_duel:
+    if ballot := plan.ballot:
         words = 1 + (ballot.largest >= 2**16)
-        size += (_EXIT * words - 3) * additions  # the sums may be in memory
-        size += _CLASS_IN_CHECK * words * min(len(ballot.starts), 8) * ballot.n_checks
+        size += _CHECK * words * min(len(ballot.starts), 8) * ballot.n_checks
+        if not ballot.is_duel:  # these sums may be in memory
+            size += (_EXIT * words - 3) * additions
+    else:
+        size += _TREE * top.n_trees
     size += _SET_BRANCH * int((top.category_set != NONE).sum())
     size += _ANY_CUT if branches.cuts.size else 0
-    return size + _TREE * top.n_trees + _FEATURE * len(top.used_features)
+    return size + _FEATURE * len(top.used_features)
 
 
 def _options_that_fit(program: Program, options: COptions, budget: int) -> Iterator[str]:
