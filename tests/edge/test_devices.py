@@ -114,6 +114,16 @@ def test_trees_that_repeat_their_tests_are_not_copied_into_each_other(chip):
 
 
 @slow
+@pytest.mark.parametrize("chip", ["avr"], indirect=True)
+def test_the_budget_allows_for_many_float_inputs(chip):
+    model = random_model(0, 8, 8, classes=2, link=Link.SIGMOID, n_features=60, numeric=True)
+    options = {"optimize": "latency", "leaf_bits": 8}
+    report = verify(model, chip, probes=20, **options)
+    flash = int(re.search(r"([\d,]+) bytes of flash", report.ran[0])[1].replace(",", ""))
+    assert report.ok and "quick_below" in tc.build(model, "c", max_flash=flash - 1, **options)
+
+
+@slow
 def test_the_timer_counts_exactly(chip, tmp_path):
     """Each turn of the loop adds the same work, also past the wrap of AVR's 16-bit timer."""
     code = """

@@ -26,8 +26,8 @@ _PREDICT = {"floats": 1550, "fixed_point": 1850, "recount": 2300, "doubles": 420
 _DIVISION, _LINK, _LOGARITHM = 1000, 3350, 950  # in single precision
 _DOUBLE_FACTOR = 3
 _OPERATION = 24  # for each term of a head that has members or adjustments
-_BRANCH = {16: 12, 32: 28}  # by the bits of an input
-_SET_BRANCH, _EXIT, _TREE, _FEATURE, _ANY_CUT = 24, 6, 24, 16, 350
+_BRANCH, _FEATURE = {16: 12, 32: 28}, {16: 16, 32: 56}  # by the bits of an input
+_SET_BRANCH, _EXIT, _TREE, _ANY_CUT = 24, 6, 24, 350
 _LONG_CONSTANT, _CHECK = 4, 26  # a check takes this much for each 16 bits of the sums
 
 
@@ -117,7 +117,7 @@ def _branch_bytes(branches: Branches, plan: PackedModel) -> int:
         size += _TREE * top.n_trees
     size += _SET_BRANCH * int((top.category_set != NONE).sum())
     size += _ANY_CUT if branches.cuts.size else 0
-    return size + _FEATURE * len(top.used_features)
+    return size + _FEATURE[bits] * len(top.used_features)
 
 
 def _options_that_fit(program: Program, options: COptions, budget: int) -> Iterator[str]:
