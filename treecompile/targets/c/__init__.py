@@ -29,22 +29,22 @@ class COptions(BuildOptions):
     precision: Precision | None = option(
         None,
         choice(Precision),
-        "C: floats or doubles. By default single for size, latency and integer inputs.",
+        "Use doubles or floats. By default, single for size, latency and integer inputs.",
     )
     inputs: Inputs | None = option(
-        None, choice(Inputs), "C: take rows of integers, and classify without floating point."
+        None, choice(Inputs), "Take rows of integers, and classify without floating point."
     )
     leaf_bits: int | None = option(
-        None, _LEAF_BITS, "C, size or latency: round the leaves. This is lossy."
+        None, _LEAF_BITS, "With --optimize size or latency: round the leaves. This is lossy."
     )
     max_flash: int | None = option(
-        None, BYTES, "C, size or latency: the flash that the model may take, such as 8K."
+        None, BYTES, "With --optimize size or latency: the most flash to take, such as 8K."
     )
     self_test: bool = option(
-        False, SWITCH, "C, size or latency: add a function that checks a few rows."
+        False, SWITCH, "With --optimize size or latency: add a function that checks a few rows."
     )
     device: str | None = option(
-        None, text("NAME"), "C: emulate cortex-m0, cortex-m4, avr or riscv32.", for_running=True
+        None, text("NAME"), "Emulate cortex-m0, cortex-m4, avr or riscv32.", for_running=True
     )
 
     @property
