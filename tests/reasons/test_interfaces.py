@@ -12,7 +12,7 @@ import pytest
 
 import treecompile as tc
 from tests.support.models import random_model, shape
-from treecompile.analysis.ranking import Ranking
+from treecompile.analysis.ranking import ReasonRanking
 from treecompile.model import Stats
 from treecompile.runtime import reasons as runtime_reasons
 from treecompile.runtime import scorer
@@ -240,14 +240,14 @@ def test_lightgbms_last_bit_is_only_in_the_rules(loans):
 
 def test_a_regression_ranks_by_size_and_ties_go_to_the_first_column():
     parts = np.array([[1.0, -3.0, 0.0, 3.0]])[:, :, None]
-    columns, values = Ranking(shape("poisson"), 5).rank(parts, None)
+    columns, values = ReasonRanking(shape("poisson"), 5).rank(parts, None)
     assert columns.tolist() == [[1, 3, 0, -1, -1]]
     np.testing.assert_array_equal(values, [[-3, 3, 1, np.nan, np.nan]])
 
 
 def test_members_count_by_their_weights_and_divisors():
     parts = np.array([[[4.5, 0, 0], [0, -9, 0], [0, 0, 9]]] * 2, dtype=float)
-    columns, values = Ranking(shape("calibrated_folds"), 2).rank(parts, np.array([1, 0]))
+    columns, values = ReasonRanking(shape("calibrated_folds"), 2).rank(parts, np.array([1, 0]))
     assert columns.tolist() == [[2, 0], [1, -1]]
     np.testing.assert_allclose(values, [[2, 1], [-2.5, np.nan]])
 

@@ -13,7 +13,7 @@ from ..support.options import named
 _BITS = 40  # pushes are compared to this precision, which is about 12 digits
 
 
-class Ranking:
+class ReasonRanking:
     """A column's *value* is its contribution to the score of the predicted class.
 
     Its *push* is that value times the class's sign, or the value's size in a regression. The

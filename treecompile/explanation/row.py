@@ -10,7 +10,7 @@ import numpy as np
 
 from ..analysis.clauses import Clause, ClauseFormatter, format_category, format_name
 from ..analysis.contributions import contributions
-from ..analysis.ranking import Ranking
+from ..analysis.ranking import ReasonRanking
 from ..analysis.reason_options import Method
 from ..analysis.reasons import baseline, node_scores, rules_at
 from ..model import NONE, UNSEEN, ColumnType, Feature, Label, Link, Model, require_model
@@ -211,7 +211,7 @@ def explain(model: Model, data: Data, row: int | None = None, **options: Any) ->
         amounts = contributions(model, encoded, view.method_for(model))
         parts = dict(zip(model.column_names, amounts[0].tolist(), strict=True))
         if view.top:
-            columns, values = Ranking(model, view.top).rank(amounts, winners)
+            columns, values = ReasonRanking(model, view.top).rank(amounts, winners)
             ranked = zip(columns[0].tolist(), values[0].tolist(), strict=True)
             reasons = [Reason(model.columns[at].name, x) for at, x in ranked if at != NONE]
     used = sorted({*model.used_columns, *forest.used_features})

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..analysis.players import Players
-from ..analysis.ranking import Ranking
+from ..analysis.ranking import ReasonRanking
 from ..analysis.reason_options import Method
 from ..analysis.reasons import baseline, node_scores
 from ..analysis.shap import TreeShap
@@ -33,7 +33,7 @@ class Attribution:
         self.model, self.method = model, method
         self.baseline: list[float] = baseline(model).tolist()
         self.players = Players(model)
-        self.ranking = Ranking(model, top) if top else None
+        self.ranking = ReasonRanking(model, top) if top else None
 
     @cached_property
     def nodes(self) -> NodeTable:

@@ -17,7 +17,7 @@ _BY_CLASS = ("precision", "recall", "f1")
 _EPSILON = float(np.finfo(float).eps)  # scikit-learn clips probabilities here for the log loss
 
 
-class Curve(NamedTuple):
+class ThresholdCurve(NamedTuple):
     """The rows that each threshold flags. ROC, precision-recall and lift curves follow from it."""
 
     thresholds: Floats
@@ -27,7 +27,7 @@ class Curve(NamedTuple):
     false_positives: Floats
 
     @classmethod
-    def of(cls, is_positive: Bools, probabilities: Floats, weights: Floats) -> "Curve":
+    def of(cls, is_positive: Bools, probabilities: Floats, weights: Floats) -> "ThresholdCurve":
         if (weights == 1).all():  # sorting the values alone is several times as fast as argsort
             ascending, counts = np.unique(probabilities, return_counts=True)
             positives = np.sort(probabilities.compress(is_positive))
@@ -120,9 +120,9 @@ class Predictions:
     def f1(self) -> float:
         return self.averaged(self.by_class[2])
 
-    def curve(self, index: int) -> Curve:
+    def curve(self, index: int) -> ThresholdCurve:
         """Return the curve of one class against the rest."""
-        return Curve.of(self.labels == index, self.outputs[:, index], self.weights)
+        return ThresholdCurve.of(self.labels == index, self.outputs[:, index], self.weights)
 
     @cached_property
     def _areas(self) -> list[float | None]:
@@ -169,7 +169,7 @@ class ClassificationMetrics:
         return {key: value for key, value in vars(self).items() if key != "predictions"}
 
     @property
-    def curve(self) -> Curve | None:
+    def curve(self) -> ThresholdCurve | None:
         """Return the curve of the positive class, if there is one and it has an AUC."""
         index = self.predictions.positive
         return None if index is None or self.auc is None else self.predictions.curve(index)

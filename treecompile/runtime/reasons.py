@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..analysis.contributions import contributions
-from ..analysis.ranking import Ranking
+from ..analysis.ranking import ReasonRanking
 from ..analysis.reason_options import Method, ReasonOptions
 from ..analysis.reasons import baseline, rule_texts
 from ..model import Model
@@ -57,7 +57,7 @@ class ReasonColumns:
 
     def __init__(self, model: Model, asked: ReasonOptions) -> None:
         self.names, self.method = asked.reason_names(model), asked.needed_method(model)
-        self._model, self._ranking = model, Ranking(model, asked.top) if asked.top else None
+        self._model, self._ranking = model, ReasonRanking(model, asked.top) if asked.top else None
         self._baseline = baseline(model) if self.method else None
         self._lists_parts = asked.reasons and model.forest.n_trees > 1
         self._rules = None

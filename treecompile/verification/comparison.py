@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..analysis.contributions import contributions
-from ..analysis.ranking import Ranking
+from ..analysis.ranking import ReasonRanking
 from ..analysis.reason_options import ReasonOptions
 from ..analysis.reasons import rule_texts
 from ..model import Head, Model
@@ -47,7 +47,7 @@ class Expectation:
             parts = spread(contributions(model, self.rows[rows], method), rows)
             outcome = replace(outcome, contributions=parts)
             if asked.top:
-                columns, values = Ranking(model, asked.top).rank(parts, classes)
+                columns, values = ReasonRanking(model, asked.top).rank(parts, classes)
                 ranked = np.stack([np.where(np.isnan(values), np.nan, columns), values], axis=1)
                 outcome = replace(outcome, ranked=ranked)
         if not (asked and asked.reasons and model.forest.n_trees == 1):
@@ -96,7 +96,7 @@ class Expectation:
             wrong |= _differ(got, got.contributions, parts, allowed)
         if got.ranked is not None:
             columns, given = got.ranked.transpose(1, 0, 2)
-            ranking, limit = Ranking(model, columns.shape[1]), allowed.max()
+            ranking, limit = ReasonRanking(model, columns.shape[1]), allowed.max()
             values, pushes = ranking.values_and_pushes(parts, wanted.class_indices)
             is_column = np.isin(columns, np.arange(len(model.columns)))
             named = np.arange(len(parts))[:, None], np.where(is_column, columns, 0).astype(int)

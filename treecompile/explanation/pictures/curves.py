@@ -8,7 +8,7 @@ import numpy as np
 from ...model import Column, Model
 from ...model.inputs import Data, encode_column
 from ...runtime.evaluation import label_cells
-from ...runtime.metrics import ClassificationMetrics, Curve
+from ...runtime.metrics import ClassificationMetrics, ThresholdCurve
 from ...support.arrays import Floats
 from ...support.errors import DataError
 from ..formatting import class_name, class_phrase, number, percent
@@ -27,7 +27,7 @@ class Series(NamedTuple):
 
     name: str
     colour: str
-    curve: Curve
+    curve: ThresholdCurve
     flagged: Floats
     """The share of the rows that each threshold flags."""
     prevalence: float
@@ -137,7 +137,7 @@ CURVE_CHARTS: dict[str, Callable[[Curves], Scene]] = {
 }
 
 
-def calibration_bins(curve: Curve) -> tuple[Floats, Floats]:
+def calibration_bins(curve: ThresholdCurve) -> tuple[Floats, Floats]:
     """Return the mean probability and the share of positives in bins of about equal size.
 
     Rows with the same probability stay in one bin.

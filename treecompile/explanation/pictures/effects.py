@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...analysis.clauses import format_category
-from ...analysis.ranking import Ranking
+from ...analysis.ranking import ReasonRanking
 from ...analysis.reason_options import Method
 from ...model import UNSEEN, ColumnType, Label, Link, Model
 from ...model.dates import DAY, format_date
@@ -102,7 +102,7 @@ def waterfall(why: Explanation) -> Scene:
     elif model.classes:
         winner = model.classes.index(why.prediction)
         # Where two classes share their scores, `explain` prints those of the second.
-        index = 1 if -1 in Ranking(model, 1).signs else winner
+        index = 1 if -1 in ReasonRanking(model, 1).signs else winner
         answer = f"{class_name(why.prediction)} ({percent(why.outputs[winner], 1)})"
     else:
         index, answer = 0, number(why.outputs[0], 6)
@@ -133,7 +133,7 @@ def _outcomes(model: Model) -> tuple[Floats, list[str]]:
     is_direct = head.is_plain and head.link is Link.IDENTITY
     if not model.classes and model.n_outputs > 1:
         return np.eye(model.n_scores), [f"score of {name}" for name in score_names(model)]
-    ranking = Ranking(model, 1)
+    ranking = ReasonRanking(model, 1)
     if not model.classes:
         return ranking.weights, ["prediction" if is_direct else "score"]
     unit = "log-odds" if head.is_plain and head.link is Link.SIGMOID else "score"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ...analysis.ranking import Ranking
+from ...analysis.ranking import ReasonRanking
 from ...analysis.reason_options import Method
 from ...lowering.attribution import Attribution
 from ...lowering.column_trees import column_models, lookup_size
@@ -38,7 +38,7 @@ def contribution_sums(plan: Attribution, tests: FeatureTests) -> list[TreeSum]:
 
 
 def top_reasons(
-    model: Model, ranking: Ranking, parts: Sequence[Node], predicted: Node, stages: Stages
+    model: Model, ranking: ReasonRanking, parts: Sequence[Node], predicted: Node, stages: Stages
 ) -> list[Node]:
     """Build each reason and its value, from the contributions and the predicted class's position.
 

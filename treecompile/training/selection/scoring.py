@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...model import Model
-from ...runtime.metrics import Curve, Evaluation, Predictions, compute_metrics
+from ...runtime.metrics import Evaluation, Predictions, ThresholdCurve, compute_metrics
 from ...support.arrays import Floats, Ints
 from ...support.errors import OptionError
 from ...support.options import named
@@ -52,7 +52,7 @@ def choose_threshold(
         return rule
     # Class weights are left out, because they would change the precision that F1 is about.
     weights = np.ones(len(rows)) if dataset.row_weights is None else dataset.row_weights[rows]
-    curve = Curve.of(
+    curve = ThresholdCurve.of(
         dataset.labels[rows] == dataset.positive, outputs[:, dataset.positive], weights
     )
     if not curve.has_both_classes:
