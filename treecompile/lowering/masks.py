@@ -13,6 +13,7 @@ import numpy as np
 
 from ..model import NONE, Forest, Model
 from ..support.arrays import Bools, Floats, Ints
+from .visits import visits
 
 _BLOCK_BITS = 32_768
 _MOST_BYTES = 48_000_000
@@ -52,7 +53,7 @@ def plan_masks(
     `tests_a_lookup` is how many tests it can make in the time that finding one mask takes.
     """
     forest = model.forest
-    shares = _shares(forest)
+    shares = visits(forest)
     busier = _busier_splits(forest, shares)
     limit = min(most_exits, int(forest.leaf_counts.max()))
     ends_in_masks = forest.is_leaf & (busier[forest.parent] < limit - 1)
@@ -108,18 +109,6 @@ def _fits(model: Model, masks: Masks, bytes_a_tree: int) -> bool:
                 category_steps += n_values * len(nodes)
             size += (n_values + 2) * (len(trees) * bytes_a_tree * 16 // 15 + 64)  # with overhead
     return size <= _MOST_BYTES and category_steps <= _MOST_CATEGORY_STEPS
-
-
-def _shares(forest: Forest) -> Floats:
-    """Return the share of rows that is expected to reach each node."""
-    size = np.abs(forest.leaf_counts if forest.stats.cover is None else forest.stats.cover)
-    shares = np.ones(forest.n_nodes)
-    for splits in forest.levels:
-        left, right = splits + 1, forest.right[splits]
-        both = size[left] + size[right]
-        goes_left = np.divide(size[left], both, out=np.full(len(splits), 0.5), where=both > 0)
-        shares[left], shares[right] = shares[splits] * goes_left, shares[splits] * (1 - goes_left)
-    return shares
 
 
 def _busier_splits(forest: Forest, shares: Floats) -> Ints:

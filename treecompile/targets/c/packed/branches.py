@@ -10,6 +10,7 @@ import numpy as np
 
 from ....lowering.layout import Layout
 from ....lowering.rules import Rules, easiest_to_read, likelier_first
+from ....lowering.visits import visits
 from ....model import Forest
 from ....support.arrays import Ints
 from ....support.wording import listing
@@ -18,7 +19,7 @@ from ..literals import identifiers
 from ..readable import print_trees, reads_row
 from .conditions import ConditionPrinter, Operand
 from .plan import PackedModel
-from .pruning import Branches, visits
+from .pruning import Branches
 
 _HELD_VISITS = 3  # an integer that a row's splits read this often is worth a variable
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ....lowering.visits import visits
 from ....model import NONE, Draft, Forest, assemble
 from ....support.arrays import Bools, Floats, Ints
 from ..readable import MOST_NESTED_LEVELS
@@ -99,18 +100,6 @@ def lowest_price(fits: Callable[[float], bool]) -> float:
         middle = math.sqrt(too_low * price)
         too_low, price = (too_low, middle) if fits(middle) else (middle, price)
     return price
-
-
-def visits(forest: Forest) -> Floats:
-    """Estimate the share of rows that reach each node. Without training counts, splits are even."""
-    cover = forest.stats.cover
-    cover = np.ones(forest.n_nodes) if cover is None else np.maximum(cover, 1e-9)
-    shares = np.ones(forest.n_nodes)
-    for splits in forest.levels:
-        left, right = splits + 1, forest.right[splits]
-        shares[left] = shares[splits] * cover[left] / (cover[left] + cover[right])
-        shares[right] = shares[splits] - shares[left]
-    return shares
 
 
 def tree_times(forest: Forest) -> Floats:
