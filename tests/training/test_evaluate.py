@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import treecompile as tc
-from treecompile.runtime.metrics import Predictions
+from treecompile.runtime.predictions import Predictions
 
 
 @pytest.mark.parametrize(("n_classes", "positive"), [(2, None), (2, 1), (4, None), (4, 2)])

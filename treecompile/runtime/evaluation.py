@@ -16,7 +16,8 @@ from ..support.frames import as_frame, as_pandas
 from ..support.names import find_column
 from ..tables import ReadOptions
 from .labelled import label_of, read_for_model
-from .metrics import Evaluation, Predictions, compute_metrics, rarer_class
+from .metrics import Evaluation, compute_metrics
+from .predictions import Predictions, rarer_class
 from .scorer import fast_scores
 
 _LARGEST = 1e150  # the sum of such squares does not overflow

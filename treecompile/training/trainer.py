@@ -8,7 +8,8 @@ import numpy as np
 
 from ..model import Model
 from ..model.unused import without_unused_categories
-from ..runtime.metrics import Evaluation, Predictions
+from ..runtime.metrics import Evaluation
+from ..runtime.predictions import Predictions
 from ..support.errors import OptionError
 from ..support.options import named
 from ..support.wording import counted

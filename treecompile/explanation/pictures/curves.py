@@ -8,7 +8,8 @@ import numpy as np
 from ...model import Column, Model
 from ...model.inputs import Data, encode_column
 from ...runtime.evaluation import label_cells
-from ...runtime.metrics import ClassificationMetrics, ThresholdCurve
+from ...runtime.metrics import ClassificationMetrics
+from ...runtime.predictions import ThresholdCurve
 from ...support.arrays import Floats
 from ...support.errors import DataError
 from ..formatting import class_name, class_phrase, number, percent

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...model import Column, ColumnType, Feature, Label
 from ...model.labels import find_class
-from ...runtime.metrics import rarer_class
+from ...runtime.predictions import rarer_class
 from ...support.arrays import Floats, Ints
 from ...support.errors import DataError, OptionError
 from ...support.frames import as_frame, as_pandas

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...runtime.metrics import Predictions
+from ...runtime.predictions import Predictions
 from ...support.arrays import Floats
 from ...support.errors import OptionError
 from ...support.options import named

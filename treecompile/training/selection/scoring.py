@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...model import Model
-from ...runtime.metrics import Evaluation, Predictions, ThresholdCurve, compute_metrics
+from ...runtime.metrics import Evaluation, compute_metrics
+from ...runtime.predictions import Predictions, ThresholdCurve
 from ...support.arrays import Floats, Ints
 from ...support.errors import OptionError
 from ...support.options import named
