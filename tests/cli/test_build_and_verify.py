@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import treecompile as tc
 from tests.support.golden import ROOT
 
 COMMANDS = [
@@ -67,6 +68,7 @@ def test_bad_input_is_named_and_spares_the_output(cli, tmp_path, command, cause)
         ("report model.json -o page.pdf", "does not write .pdf"),
         ("predict model.json penguins.csv -o scored.json", "does not write .json"),
         ("build model.json --target sql -o absent/model.sql", "its folder does not exist"),
+        ("build model.json --target python -o model.sql", "for --target sql, not python"),
     ],
 )
 def test_an_impossible_output_is_refused(cli, tmp_path, command, cause):
@@ -74,6 +76,14 @@ def test_an_impossible_output_is_refused(cli, tmp_path, command, cause):
     assert result.status == 2
     assert cause in result.err
     assert not (tmp_path / command.split()[-1]).exists()
+
+
+def test_a_saved_model_does_not_repeat_its_notes(cli, tmp_path):
+    model = tc.train(tmp_path / "penguins.csv", label="species")
+    assert model.source.notes
+    model.save(tmp_path / "trained.json")
+    result = cli("build", "trained.json", "--target", "sql")
+    assert (result.status, result.err) == (0, "")
 
 
 def test_a_word_is_not_a_number_of_probes(cli):

@@ -9,7 +9,7 @@ import typer
 from ..support.errors import FileError, OptionError
 from ..support.files import read_source, replacing
 from ..tables import ReadOptions
-from ..targets import TARGETS, all_options, generate, parse_options
+from ..targets import TARGETS, all_options, generate, parse_options, target_of_file
 from ..targets.record import is_generated
 from ..targets.staleness import why_stale
 from ..targets.target import MAKEFILE, Generated
@@ -68,6 +68,8 @@ def command(
         raise OptionError(f"give --target, which is one of {', '.join(TARGETS)}")
     keywords = build_keywords(keywords, [target], opened, data)
     options = None if target is None else parse_options(target, **keywords)
+    if output and target and (named := target_of_file(output)) not in (None, target):
+        raise OptionError(f"{output} is the name of a file for --target {named}, not {target}")
     opened, frame = read_scoring_data(opened, data, reading)
     if check and output:
         if reason := why_stale(output, opened.model, options, keywords):

@@ -55,8 +55,9 @@ def open_path(
     options = ImportOptions.parse(**given)
     data = None if table is None else tables.read_table(table, reading)
     options = replace(options, data=data, data_key=data_key)
-    model, _ = load_file(path, options)
-    for note in model.source.notes:
+    model, source = load_file(path, options)
+    # The notes of a saved model.json were given when it was made.
+    for note in () if isinstance(source, Model) else model.source.notes:
         say(f"note: {note}")
     return Opened(model, path, options, (path, table))
 

@@ -90,6 +90,11 @@ def targets_taking(key: str) -> list[str]:
     return [name for name, target in TARGETS.items() if key in target.options.declared()]
 
 
+def target_of_file(path: PathLike) -> str | None:
+    suffix = Path(path).suffix.lower()
+    return next((name for name, target in TARGETS.items() if suffix in target.suffixes), None)
+
+
 def options_to_verify(
     target: str | None, code: PathLike | None, given: Mapping[str, Any]
 ) -> list[BuildOptions]:
@@ -99,12 +104,8 @@ def options_to_verify(
             built_for = named("target", record.target)
             raise OptionError(f"{code} was built with {built_for}, not {target}", "target")
         return [recorded_options(record, running=True, **given)]
-    if target is None and code is not None:
-        suffix = Path(code).suffix.lower()
-        target = next((name for name, each in TARGETS.items() if suffix in each.suffixes), None)
-        if target is None:
-            problem = f"cannot tell the language of {code}"
-            raise OptionError(f"{problem}: give {named('target')}", "target")
+    if target is None and code is not None and (target := target_of_file(code)) is None:
+        raise OptionError(f"cannot tell the language of {code}: give {named('target')}", "target")
     targets = implied_targets(given) if target is None else [target]
     return [parse_options(each, running=True, **given) for each in targets]
 
