@@ -79,7 +79,7 @@ def test_an_impossible_output_is_refused(cli, tmp_path, command, cause):
 
 
 def test_a_saved_model_does_not_repeat_its_notes(cli, tmp_path):
-    model = tc.train(tmp_path / "penguins.csv", label="species")
+    model = tc.train(tmp_path / "penguins.csv", label="species", folds=5)
     assert model.source.notes
     model.save(tmp_path / "trained.json")
     result = cli("build", "trained.json", "--target", "sql")
