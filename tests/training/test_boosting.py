@@ -159,11 +159,18 @@ def test_many_categories_are_used_only_where_they_carry_signal():
     assert (counts == model.forest.stats.rows)[model.forest.is_leaf].all()
 
 
-@pytest.mark.parametrize("scale", [1e-120, 1e90])
+@pytest.mark.parametrize("scale", [1e-120, 1e-130, 1e90])
 def test_the_unit_of_the_label_changes_nothing(scale):
     X, y = table(3)
     plain, scaled = (boost(X, y * each, trees=3).predict(X) for each in (1, scale))
     np.testing.assert_allclose(scaled / scale, plain, atol=1e-9)
+
+
+@pytest.mark.parametrize("algorithm", ["boosted", "cart", "forest"])
+def test_a_label_whose_squares_would_underflow_is_refused(algorithm):
+    X, y = table(3)
+    with pytest.raises(tc.DataError, match="too little to compute with: multiply"):
+        tc.train(X, y * 1e-160, algorithm=algorithm)
 
 
 @pytest.mark.parametrize(

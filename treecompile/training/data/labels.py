@@ -20,6 +20,7 @@ MOST_GUESSED_CLASSES = 10
 """Whole numbers are classes if they repeat, and have at most this many distinct values."""
 
 _LARGEST = 1e100  # for a label or a weight, so that sums of squares do not overflow
+_NARROWEST = 1e-130  # for the range of a label, so that squared errors do not underflow
 _WIDEST_RATIO = 1e12  # between two weights; beyond it, rounding loses the lighter one
 
 
@@ -42,6 +43,11 @@ def read_labels(
             values = _numbers(name, cells)
         except DataError as error:
             raise DataError(f"{error}; regression{cause and f' ({cause})'} needs numbers") from None
+        if 0 < (width := np.fmax.reduce(values) - np.fmin.reduce(values)) < _NARROWEST:
+            raise DataError(
+                f"the values of the label {name!r} differ by at most {width:.3g}, which is too "
+                "little to compute with: multiply them by a constant, or take their logarithm"
+            )
         found: tuple[tuple[Label, ...], Ints | Floats, Bools] = (), values, ~np.isnan(values)
     else:
         found = _classes(name, cells)
