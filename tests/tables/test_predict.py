@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 
@@ -394,3 +397,46 @@ def test_a_key_keeps_a_byte_order_mark_at_the_start_of_a_block(save, tiny_blocks
     keys = ["a", *["\ufeffb"] * 6]
     path = save("key,size,colour\n" + "".join(f"{key},1,red\n" for key in keys))
     assert pd.concat(tc.predict(MODEL, path, keep="key"))["key"].tolist() == keys
+
+
+def save_colours(path, colours):
+    pq.write_table(pa.table({"size": [5.0] * len(colours), "colour": colours}), path)
+    return path
+
+
+@pytest.mark.parametrize("type", [pa.binary(), pa.large_binary(), "dictionary"])
+def test_text_that_parquet_stores_as_binary_is_decoded(tmp_path, notes, type):
+    colours = pa.array([b"red", b"007", None])
+    colours = colours.dictionary_encode() if type == "dictionary" else colours.cast(type)
+    path = save_colours(tmp_path / "t.parquet", colours)
+    (found,) = tc.predict(MODEL, path, keep="colour", notify=notes.append)
+    assert found["prediction"].tolist() == [0.1, 3, 0.1] and not notes
+    assert found["colour"].tolist()[:2] == ["red", "007"]
+    assert MODEL.predict(tc.read_table(path)).tolist() == [0.1, 3, 0.1]
+    model = tc.train(path, [1.5, 2.5, 1.5], max_depth=1)
+    assert model.columns[1].categories == ("007", "red")
+
+
+def test_other_bytes_are_refused_where_a_model_reads_them(tmp_path):
+    path = save_colours(tmp_path / "t.parquet", [b"red", "rød".encode("latin-1")])
+    database = sqlite3.connect(tmp_path / "t.db")
+    database.executescript("CREATE TABLE t AS SELECT 5 AS size, CAST('red' AS BLOB) AS colour")
+    database.close()
+    for read in (
+        lambda: next(tc.predict(MODEL, path)),
+        lambda: next(tc.predict(MODEL, f"sqlite:///{tmp_path}/t.db", table="t")),
+        lambda: tc.train(path, "size"),
+        lambda: tc.train(tc.read_table(path), "size"),
+        lambda: tc.train({"colour": pd.Categorical([b"red", b"blue"])}, [1, 2]),
+    ):
+        with pytest.raises(tc.DataError, match="column 'colour' holds bytes: decode"):
+            read()
+    save_colours(path, [bytes([200, row]) for row in range(20)])
+    assert "'colour': row id" in tc.train(path, np.arange(20)).source.notes[0]
+
+
+def test_a_model_that_was_fitted_on_bytes_refuses_their_text(tmp_path):
+    colour = make_feature("colour", ColumnType.TEXT, ("b'blue'", "b'red'"))
+    model = replace(MODEL, features=(MODEL.features[0], colour, MODEL.features[2]))
+    with pytest.raises(tc.DataError, match="its category is the bytes b'red'"):
+        next(tc.predict(model, save_colours(tmp_path / "t.parquet", [b"red"])))

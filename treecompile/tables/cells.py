@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..model.columns import Column
 from ..model.inputs import cell_text, factorize
 from ..support.arrays import Bools, Ints
+from ..support.errors import DataError
 
 _PANDAS_TOKENS = {
     "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN", "<NA>",
@@ -28,21 +29,27 @@ class Texts:
     """For each row, the position of its text in `distinct`."""
     rows_before: int = 0
     """The number of rows in earlier batches, for the row numbers in messages."""
+    has_bytes: bool = False
+    """Whether some cells were bytes. Their texts, such as "b'a'", are only for messages."""
 
     @classmethod
     def of(cls, name: str, cells: pd.Series, rows_before: int = 0) -> "Texts":
         positions, distinct = factorize(name, cells)
-        if set(map(type, distinct)) - {str}:
+        if (types := set(map(type, distinct))) - {str}:
             distinct = list(map(cell_text, distinct))
         if positions.min(initial=0) < 0:
             positions, distinct = np.where(positions < 0, len(distinct), positions), [*distinct, ""]
-        return cls(name, distinct, positions, rows_before)
+        return cls(name, distinct, positions, rows_before, bytes in types)
 
     @cached_property
     def trimmed(self) -> list[str]:
         joined = "\0".join(["", *self.distinct, ""])
         is_padded = " \0" in joined or "\0 " in joined
         return [text.strip(" ") for text in self.distinct] if is_padded else self.distinct
+
+    def refuse_bytes(self) -> None:
+        if self.has_bytes:
+            raise DataError(f"column {self.name!r} holds bytes: decode them, or cast them to text")
 
     def count_rows(self, is_chosen: Bools) -> int:
         return int(np.count_nonzero(is_chosen[self.positions]))

@@ -87,6 +87,7 @@ class InferredColumn:
         elif not is_wanted and (reason := self._reason_to_leave_out(texts, words)):
             return reason
         elif is_text("".join(words)):
+            texts.refuse_bytes()
             column = Column(name, ColumnType.TEXT, tuple(sorted(words)), tokens, self.trim)
         else:
             row, word = texts.first(np.array([not is_text(text) for text in texts.distinct]))

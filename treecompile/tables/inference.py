@@ -166,6 +166,8 @@ def _words(
     cells: pd.Series, texts: Texts, error: DataError | None, among_numbers: set[str], table: Table
 ) -> InferredColumn:
     name, options, distinct = texts.name, table.options, texts.trimmed
+    if texts.has_bytes:
+        return InferredColumn(name, cells, texts=texts)
     tokens = _tokens_among_words(name, set(distinct), among_numbers, options)
     words = distinct_words(distinct, tokens)
     if pair := boolean_pair(words):

@@ -1,7 +1,7 @@
 """Parquet files, whose columns come with their types."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -74,11 +74,15 @@ class _ArrowBatch:
 
 
 def _cells(column: Any, as_text: bool) -> pd.Series:
-    from pyarrow import types
+    import pyarrow as pa
 
-    if types.is_dictionary(column.type):
+    if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
-    if types.is_nested(column.type):
+    if column.type in (pa.binary(), pa.large_binary(), pa.binary_view()):
+        # Hive and Impala save text as plain bytes. Bytes that are not UTF-8 are refused if used.
+        with suppress(pa.ArrowException):
+            column = column.cast(pa.large_string())
+    if pa.types.is_nested(column.type):
         return pd.Series([None if cell is None else str(cell) for cell in column.to_pylist()])
     # A null would turn integers into floats, which lose digits. Objects keep them.
     cells: pd.Series = column.to_pandas(integer_object_nulls=as_text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -154,6 +155,8 @@ class ColumnReader:
         if not set(column.padded_codes.values()).isdisjoint(texts.trimmed):
             self._has_zeros.add(column.name)
         if (is_unseen := codes == UNSEEN).any():
+            texts.refuse_bytes()
+            _refuse_decoded_categories(column, texts, is_unseen)
             if column.type is ColumnType.TEXT and column.name not in self._has_zeros:
                 _refuse_parsed_categories(column, texts, is_unseen)
             if column.name not in self._has_unseen:
@@ -184,6 +187,17 @@ class ColumnReader:
 def _objects(texts: Texts | None, n_rows: int) -> pd.Series:
     cells = [None] * n_rows if texts is None else texts.objects()[texts.positions]
     return pd.Series(cells, dtype=object)
+
+
+def _refuse_decoded_categories(column: Column, texts: Texts, is_unseen: Bools) -> None:
+    """Refuse the text "a" for a model that was fitted on the bytes b"a"."""
+    if known := {text for text in column.categories if text.startswith(("b'", 'b"'))}:
+        for text in compress(texts.distinct, is_unseen):
+            if (category := str(text.encode(errors="replace"))) in known:
+                raise DataError(
+                    f"column {column.name!r} has the text {text!r}, but its category is the bytes "
+                    f"{category}: decode the column, and train the model again"
+                )
 
 
 def _refuse_parsed_categories(column: Column, texts: Texts, is_unseen: Bools) -> None:
