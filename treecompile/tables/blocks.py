@@ -75,15 +75,16 @@ class CsvBlock:
         empty: dict[Any, list[str]] = {
             positions[x]: [""] if x in as_text else tokens for x in names
         }
-        # To skip a line slows the parser by half, but it would drop a byte-order mark at its start.
-        starts_with_mark = self.content.startswith(codecs.BOM_UTF8, 1)
-        (source := io.BytesIO(self.content)).seek(0 if starts_with_mark else 1)
+        # The parser drops a byte-order mark at the start of its input. To keep one in a cell, it
+        # must skip a line first. That halves its speed, so it is done only then.
+        starts_with_bom = self.content.startswith(codecs.BOM_UTF8, 1)
+        (source := io.BytesIO(self.content)).seek(0 if starts_with_bom else 1)
         frame = pd.read_csv(
             source,
             sep=self.delimiter,
             decimal="," if self.format.separators == {","} else ".",
             header=None,
-            skiprows=1 if starts_with_mark else None,
+            skiprows=1 if starts_with_bom else None,
             names=range(len(positions)),
             usecols=[positions[name] for name in names],
             dtype={positions[name]: str for name in names if name in as_text} or None,
@@ -94,11 +95,11 @@ class CsvBlock:
             **_EXACT_FLOATS,
         )
         columns = {name: frame[positions[name]] for name in names}
-        lost = [name for name in names if name not in as_text and self._is_lost(columns[name])]
-        return columns | self.read(lost, set(lost))
+        again = [name for name in names if name not in as_text and self._needs_text(columns[name])]
+        return columns | self.read(again, set(again))
 
-    def _is_lost(self, cells: pd.Series) -> bool:
-        """Return whether the type that the parser chose has lost something of the text."""
+    def _needs_text(self, cells: pd.Series) -> bool:
+        """Return whether to read the column again as text, because parsing lost information."""
         if cells.dtype.kind in "if":
             return cells.dtype.kind == "f" and len(self.format.separators) > 1
         has_lost_token = bool(self.format.missing_token) and cells.hasnans

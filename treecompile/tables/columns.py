@@ -42,7 +42,7 @@ class InferredColumn:
     """Why the cells are not numbers, although they look numeric."""
 
     def describe(self, is_categorical: bool, is_wanted: bool) -> tuple[Column, Floats] | LeftOut:
-        """The Column and its encoded cells, or the reason to leave it out.
+        """Return the Column and its encoded cells, or the reason to leave it out.
 
         A column that the user wants is kept even if it looks like ids, dates or prose.
         """

@@ -21,7 +21,7 @@ from .numbers import DECIMAL_COMMA_NOTE, find_decimal_separators, find_missing_t
 from .options import ReadOptions
 from .table import Table
 
-_HEAD_LINES, _HEAD_CHARACTERS = 40, 2**14  # the head has this many lines, and then more text
+_HEAD_LINES, _HEAD_CHARACTERS = 40, 2**14  # the head is these lines, plus these characters
 _BLOCK_CHARACTERS = 2**21
 _BLOCK_CHARACTERS_PER_COLUMN = 2**15  # each column of each block has a fixed cost
 
@@ -46,8 +46,8 @@ def open_delimited(text: TextIO, options: ReadOptions) -> Table:
 
     columns = layout.columns_of(body)
     # Semicolons suggest a locale in which a point is the thousands separator.
-    doubted = ".," if dialect.delimiter == ";" else ""
-    separators = frozenset(options.decimal or find_decimal_separators(columns) or doubted)
+    if_unknown = ".," if dialect.delimiter == ";" else ""
+    separators = frozenset(options.decimal or find_decimal_separators(columns) or if_unknown)
     if separators == {","}:
         options = _with_plain_tokens(options)
         if not options.decimal:
@@ -92,7 +92,7 @@ def _header(first: Record, body: list[Record], has_header: bool, options: ReadOp
 
 
 def _have_row_names(body: list[Record], lines: list[str], n_names: int) -> bool:
-    """R starts each row with a quoted name, for which the header has no cell."""
+    """Return whether each row starts with a quoted name that has no header cell, as in R."""
     is_longer = {len(record) for record in body} == {n_names + 1} and any(r[-1] for r in body)
     is_named = len({record[0] for record in body if record}) == len(body) > 1
     return is_longer and is_named and all(line.startswith('"') for line in lines)

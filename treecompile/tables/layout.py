@@ -18,10 +18,7 @@ Record = list[str]
 
 
 def unnamed(position: int) -> str:
-    """Return the name that pandas gives an empty header cell.
-
-    An imported model may use that name.
-    """
+    """Return the name that pandas gives an empty header cell. An imported model may use it."""
     return f"Unnamed: {position}"
 
 
@@ -108,7 +105,7 @@ def is_header(first: Record, rest: Sequence[Record], options: ReadOptions) -> bo
 
 
 def _looks_like_data(first: Record, rest: Sequence[Record]) -> bool:
-    """Return whether a record has numbers where later ones do, and else repeats their words."""
+    """Return whether most of a record's cells are numbers, or words that recur below them."""
     cells = [cell.strip() for cell in first]
     if _are_numbered_names(cells):
         return False

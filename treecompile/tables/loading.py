@@ -59,7 +59,8 @@ def _read_batches(table: Table) -> dict[str, pd.Series]:
     if (first := next(batches, None)) is None:
         raise DataError("the table has a header, but no rows")
     parts = [_read_batch(first, names, table.options.categorical)]
-    # The parser is faster when it finds text by itself, but it then turns the token into NaN.
+    # The parser is faster if it is not told which columns are text. But it would then turn the
+    # table's missing token into NaN among words too.
     known = parts[0][2] if table.missing_token else table.options.categorical
     with thread_pool() as pool:
         parts += pool.map(lambda batch: _read_batch(batch, names, known), batches)

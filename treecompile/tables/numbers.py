@@ -114,7 +114,7 @@ def find_units(texts: list[str], numbers: Numbers) -> dict[str, str]:
 
 
 def find_decimal_separators(columns: Iterable[list[str]]) -> frozenset[str]:
-    """Find each separator with which some column is numeric, and with the other one is not."""
+    """Find each decimal separator that some column needs in order to be read as numbers."""
     found: set[str] = set()
     for column in columns:
         for decimal in _OTHER_SEPARATOR.keys() - found:

@@ -31,7 +31,7 @@ class Table:
     names: list[str]
     options: ReadOptions
     separators: frozenset[str]
-    """The decimal separators in the first rows: both, if a point could mean thousands."""
+    """The decimal separators in the first rows. It has both if a point could mean thousands."""
     batches: Callable[[bool], Iterator[Batch]]
     """Reads the rows, once. The argument says whether to keep rows in which every cell is empty."""
     padded: frozenset[str] = frozenset()

@@ -1,13 +1,45 @@
 """The kinds of values that only training options take, and how the command parses them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from typing import Any
 
 from ..support.errors import OptionError
-from ..support.options import PROBABILITY, OptionType, named, number
+from ..support.options import PROBABILITY, OptionType, choice, named, number
 
 AMOUNT = number("a number, 0 or more", lambda value: 0 <= value < math.inf)
+
+
+class Algorithm(StrEnum):
+    CART = "cart"
+    ID3 = "id3"
+    C45 = "c45"
+    FOREST = "forest"
+    BOOSTED = "boosted"
+
+
+class Impurity(StrEnum):
+    GINI = "gini"
+    ENTROPY = "entropy"
+    SQUARED_ERROR = "squared_error"
+
+
+class Metric(StrEnum):
+    ACCURACY = "accuracy"
+    F1 = "f1"
+    AUC = "auc"
+    AVERAGE_PRECISION = "average_precision"
+    LOG_LOSS = "log_loss"
+    RMSE = "rmse"
+
+    def loss(self, score: float) -> float:
+        """Return a number that is lower for a better score, and equal if only rounding differs."""
+        return float(f"{score:.12g}") * (1 if self in (Metric.LOG_LOSS, Metric.RMSE) else -1)
+
+
+def one_of(choices: Iterable[str]) -> OptionType:
+    return choice(choices)._replace(metavar="NAME")  # the help text lists the choices
 
 
 def _check_number(type: OptionType, value: Any, wanted: str) -> Any:

@@ -14,40 +14,23 @@ from ..support.options import (
     SWITCH,
     OptionSet,
     OptionType,
-    choice,
     named,
     option,
     whole,
 )
-from .option_types import ALPHA, AMOUNT, CLASS_WEIGHT, CONFIDENCE, RATE, SHARE, THRESHOLD
-
-
-class Algorithm(StrEnum):
-    CART = "cart"
-    ID3 = "id3"
-    C45 = "c45"
-    FOREST = "forest"
-    BOOSTED = "boosted"
-
-
-class Impurity(StrEnum):
-    GINI = "gini"
-    ENTROPY = "entropy"
-    SQUARED_ERROR = "squared_error"
-
-
-class Metric(StrEnum):
-    ACCURACY = "accuracy"
-    F1 = "f1"
-    AUC = "auc"
-    AVERAGE_PRECISION = "average_precision"
-    LOG_LOSS = "log_loss"
-    RMSE = "rmse"
-
-    def loss(self, score: float) -> float:
-        """Return a number that is lower for a better score, and equal if only rounding differs."""
-        return float(f"{score:.12g}") * (1 if self in (Metric.LOG_LOSS, Metric.RMSE) else -1)
-
+from .option_types import (
+    ALPHA,
+    AMOUNT,
+    CLASS_WEIGHT,
+    CONFIDENCE,
+    RATE,
+    SHARE,
+    THRESHOLD,
+    Algorithm,
+    Impurity,
+    Metric,
+    one_of,
+)
 
 DEFAULT_CONFIDENCE = 0.25
 DEFAULT_TREES = 100
@@ -56,10 +39,8 @@ DEFAULT_TRIALS = 20
 _BINARY = (Algorithm.CART, Algorithm.FOREST)
 _BOOSTED = Algorithm.BOOSTED
 _ANY_TASK = (*_BINARY, _BOOSTED)
-
-
-def _name(choices: Iterable[str]) -> OptionType:
-    return choice(choices)._replace(metavar="NAME")  # the help text lists the choices
+# Each of these may imply a task. If several imply the same one, a message names the last.
+_ABOUT_TASK = ("class_weight", "positive", "threshold", "metric", "criterion", "algorithm", "task")
 
 
 def _check_tune(value: Any) -> bool | dict[str, tuple[Any, ...]]:
@@ -93,13 +74,13 @@ class Options(OptionSet):
     """The options of training. Make them with `parse`. None means that one was not given."""
 
     algorithm: Algorithm = option(
-        Algorithm.CART, _name(Algorithm), "cart, id3, c45, forest or boosted.", for_estimators=True
+        Algorithm.CART, one_of(Algorithm), "cart, id3, c45, forest or boosted.", for_estimators=True
     )
     task: Task | None = option(
-        None, _name(Task), "classification or regression. [default: by the label]"
+        None, one_of(Task), "classification or regression. [default: by the label]"
     )
     criterion: Impurity | None = _parameter(  # noqa: RUF009
-        _name(Impurity), "gini, entropy or squared_error.", *_BINARY, tunable=True
+        one_of(Impurity), "gini, entropy or squared_error.", *_BINARY, tunable=True
     )
     features: tuple[str, ...] = option((), COLUMNS, "Learn only from this column. Repeats.")
     drop: tuple[str, ...] = option((), COLUMNS, "Leave this column out. Repeats.")
@@ -144,7 +125,7 @@ class Options(OptionSet):
 
     max_bins: int | None = _parameter(whole(2), "Split numbers only at N quantiles.", *_ANY_TASK)
     categorical_splits: str | None = _parameter(
-        _name(["subset", "one-hot"]), "subset (default) or one-hot.", *_ANY_TASK
+        one_of(["subset", "one-hot"]), "subset (default) or one-hot.", *_ANY_TASK
     )
     cardinality_penalty: bool = option(
         True,
@@ -188,14 +169,14 @@ class Options(OptionSet):
         False, OptionType(_check_tune, bool), "Choose the size options by cross-validation."
     )
     search: str | None = option(
-        None, _name(["grid", "random"]), "How to tune: grid (default) or random.", needs_tune=True
+        None, one_of(["grid", "random"]), "How to tune: grid (default) or random.", needs_tune=True
     )
     trials: int | None = option(
         None, whole(1), f"Random trials to run. [default: {DEFAULT_TRIALS}]", needs_tune=True
     )
     metric: Metric | None = option(
         None,
-        _name(Metric),
+        one_of(Metric),
         "What to tune for: accuracy, f1, auc, average_precision, log_loss or rmse.",
         needs_tune=True,
     )
@@ -214,9 +195,8 @@ class Options(OptionSet):
 
     @property
     def n_trees(self) -> int:
-        return self.trees or (
-            DEFAULT_TREES if self.algorithm in (Algorithm.FOREST, _BOOSTED) else 1
-        )
+        is_ensemble = self.algorithm in (Algorithm.FOREST, _BOOSTED)
+        return self.trees or (DEFAULT_TREES if is_ensemble else 1)
 
     @property
     def cross_validates_alpha(self) -> bool:
@@ -236,15 +216,7 @@ class Options(OptionSet):
 
     def _implied_tasks(self) -> dict[Task, str]:
         tasks = {}
-        for key in (
-            "class_weight",
-            "positive",
-            "threshold",
-            "metric",
-            "criterion",
-            "algorithm",
-            "task",
-        ):
+        for key in _ABOUT_TASK:
             value = getattr(self, key)
             member = value if isinstance(value, StrEnum) else None
             if value is not None and member not in _ANY_TASK:

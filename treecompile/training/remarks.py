@@ -12,8 +12,9 @@ from .data import Dataset
 from .selection.folds import sample_rows
 
 _ROWS = 1000
-_LEAST_EVIDENCE = 10  # in rows that a useless column would get wrong
-_NEARLY_NONE = {"classes": 0.04, "values": 0.005}  # of the error that a useless column would make
+_LEAST_EVIDENCE = 10  # a leak shows only if a useless column would get this many rows wrong
+# A column leaks the label if its error is at most this share of a useless column's.
+_LEAKING_ERROR = {"classes": 0.04, "values": 0.005}
 _NINES = {float("9" * digits + end) for digits in range(2, 10) for end in ("", ".9", ".99")}
 
 
@@ -28,7 +29,7 @@ def _one_answer(model: Model, dataset: Dataset, sample: Ints) -> Iterator[str]:
         if model.forest.n_leaves == model.forest.n_trees:
             yield "the model has no split, so it predicts the same value for every row"
         return
-    # The leaves of a single tree are all of its answers. Otherwise a sample usually settles it.
+    # A single tree's leaves show all its answers. An ensemble scores a sample before all rows.
     parts = (model.scores(dataset.encoded(rows)) for rows in (sample, np.arange(len(dataset))))
     for scores in [model.leaf_scores()] if model.forest.n_trees == 1 else parts:
         if np.ptp(answers := model.class_indices(scores)):
@@ -44,7 +45,7 @@ def _one_answer(model: Model, dataset: Dataset, sample: Ints) -> Iterator[str]:
 
 
 def _leaks(dataset: Dataset, rows: Ints) -> Iterator[str]:
-    """Find the columns in whose order neighbouring rows have almost the same label."""
+    """Find label leakage: sorted by such a column, neighbouring rows have nearly the same label."""
     cells, labels = dataset.encoded(rows).T, dataset.labels[rows]
     order = cells.argsort(axis=1)
     steps = np.diff(labels[order], axis=1)
@@ -57,7 +58,7 @@ def _leaks(dataset: Dataset, rows: Ints) -> Iterator[str]:
         boundaries, evidence = 0, len(rows) / 2 * bool(np.ptp(labels))
     if evidence < _LEAST_EVIDENCE:
         return
-    limit = _NEARLY_NONE["classes" if dataset.classes else "values"] * by_chance + boundaries
+    limit = _LEAKING_ERROR["classes" if dataset.classes else "values"] * by_chance + boundaries
     names = []
     for feature, values, at, error in zip(dataset.features, cells, order, errors, strict=False):
         if feature.categories:  # categories have no order, so only rows of one are neighbours
@@ -88,32 +89,33 @@ def _sentinels(dataset: Dataset) -> Iterator[str]:
     columns: dict[str, Ints | Floats] = {} if dataset.classes else {dataset.target: dataset.labels}
     for feature, values in zip(dataset.features, dataset.columns, strict=True):
         seen = None if feature.categories else feature.column.seen
-        if seen and (_is_low_code(seen.lowest) or seen.highest in _NINES):
+        if seen and (_is_low_sentinel(seen.lowest) or seen.highest in _NINES):
             columns[feature.name] = values
     found: dict[float, list[str]] = {}
     for name, cells in columns.items():
-        for code in _codes_in(cells[:: len(cells) // (20 * _ROWS) + 1].astype(float)):
-            found.setdefault(code, []).append(name)
-    for code, names in found.items():
-        text, which = plain_number(code), listing(list(map(repr, names)), 3)
+        for value in _sentinels_in(cells[:: len(cells) // (20 * _ROWS) + 1].astype(float)):
+            found.setdefault(value, []).append(name)
+    for value, names in found.items():
+        text, which = plain_number(value), listing(list(map(repr, names)), 3)
         yield (
             f"{text} repeats, far from the other values, in {counted(len(names), 'column')} "
             f"({which}): if it means missing, pass {named('missing', [text])}"
         )
 
 
-def _is_low_code(number: float) -> bool:
+def _is_low_sentinel(number: float) -> bool:
     return (number <= -9 and number.is_integer()) or -number in _NINES
 
 
-def _codes_in(values: Floats) -> Iterator[float]:
+def _sentinels_in(values: Floats) -> Iterator[float]:
     values = values[np.isfinite(values)]
-    for code in (float(values.min()), float(values.max())) if values.size else ():
-        rest = values[values != code]
+    for value in (float(values.min()), float(values.max())) if values.size else ():
+        rest = values[values != value]
         repeats = len(values) - len(rest) >= max(3, len(values) / 1000)
-        if not (repeats and (_is_low_code(code) or code in _NINES) and len(np.unique(rest)) > 2):
+        is_usual = _is_low_sentinel(value) or value in _NINES
+        if not (repeats and is_usual and len(np.unique(rest)) > 2):
             continue
         lowest, highest = rest.min(), rest.max()
-        gap = max(lowest - code, code - highest)
-        if code < 0 <= lowest or gap > (highest - lowest) / 2:
-            yield code
+        distance = max(lowest - value, value - highest)
+        if value < 0 <= lowest or distance > (highest - lowest) / 2:
+            yield value

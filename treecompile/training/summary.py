@@ -9,7 +9,8 @@ from ..runtime.metrics import ClassificationMetrics, Evaluation
 from ..support.options import named
 from ..support.wording import counted, listing, plain_number, printable
 from .data import Dataset
-from .options import Metric, Options
+from .option_types import Metric
+from .options import Options
 from .selection.flash import flash_of
 from .selection.scoring import evaluate_rows, unweighted_metrics
 from .selection.tuning import metric_of
@@ -17,7 +18,7 @@ from .trainer import Training
 
 _MAX_NAMES = 7
 _MAX_CLASSES = 50  # a label with up to this many whole numbers may be meant as classes
-_MAX_ROWS_SCORED = 20_000  # when there are only training rows to score on
+_MAX_ROWS_SCORED = 20_000  # without held-out rows, at most this many training rows are scored
 _METRIC_NAMES = {
     Metric.ACCURACY: "accuracy",
     Metric.F1: "F1",
@@ -60,19 +61,18 @@ def _lines(training: Training, options: Options) -> Iterator[tuple[str, str]]:
 
 def _choices(training: Training, options: Options) -> Iterator[tuple[str, str]]:
     dataset, settings = training.dataset, training.chosen
+    chosen = " ".join(named(key, value) for key, value in settings.items() if value is not None)
     if training.trials:
-        chosen = [named(key, value) for key, value in settings.items() if value is not None]
         metric = _METRIC_NAMES[metric_of(dataset, options)]
         best = f"the best of {counted(len(training.trials), 'trial')} by {metric}"
-        yield "tuned", f"{' '.join(chosen) or 'no limits'}, {best}"
+        yield "tuned", f"{chosen or 'no limits'}, {best}"
     elif "trees" in settings:
-        chosen = [named(key, value) for key, value in settings.items() if value is not None]
-        yield "chosen", f"{' '.join(chosen)}, by cross-validation"
+        yield "chosen", f"{chosen}, by cross-validation"
     elif training.cross_validated and "ccp_alpha" in settings:
-        rare = f", with {named('criterion', 'entropy')} for the rare class" * (
-            "criterion" in settings
-        )
-        yield "pruned", f"at alpha {settings['ccp_alpha']:g}, chosen by cross-validation{rare}"
+        how = f"at alpha {settings['ccp_alpha']:g}, chosen by cross-validation"
+        if "criterion" in settings:
+            how += f", with {named('criterion', 'entropy')} for the rare class"
+        yield "pruned", how
     if (head := training.model.head).threshold is not None:
         rule = f"{dataset.classes[head.threshold_class]} where its probability is at least"
         goal = {"f1": "F1", "balanced": "balanced accuracy"}.get(str(options.threshold))

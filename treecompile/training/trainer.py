@@ -18,7 +18,8 @@ from .algorithms.base import Progress, RankedDataset
 from .algorithms.fitting import fit, to_model
 from .data.dataset import Dataset, prepare
 from .observed import with_observed_rates
-from .options import Algorithm, Impurity, Metric, Options
+from .option_types import Algorithm, Impurity, Metric
+from .options import Options
 from .remarks import find_remarks
 from .selection.alpha import grow_and_prune
 from .selection.boosting import BoostingValidation, BudgetCost, is_searched
@@ -29,7 +30,7 @@ from .selection.scoring import choose_threshold, evaluate_rows, predictions_of
 from .selection.tuning import TuningTrial, metric_of, out_of_fold, tune
 from .selection.validation import CrossValidation
 
-_QUICK_TO_VALIDATE = 500_000  # cells of the table, times trees
+_QUICK_TO_VALIDATE = 500_000  # the most cells of the table times trees that count as quick
 _OF_ALL_CLASSES = (Metric.ACCURACY, Metric.LOG_LOSS)
 
 

@@ -11,7 +11,8 @@ from ...support.arrays import Floats, Ints
 from ...support.errors import OptionError
 from ...support.options import named
 from ..data import Dataset, RankedFeatures, Segments
-from ..options import Algorithm, Impurity, Options
+from ..option_types import Algorithm, Impurity
+from ..options import Options
 from ..search.criteria import Criterion
 from ..search.full_histograms import FullHistograms
 from ..search.level import Level, sample_size
@@ -50,7 +51,7 @@ class RankedDataset:
 
     @property
     def level_samples(self) -> int:
-        """The most samples to work on at once. Each may become a node with class shares."""
+        """The most samples to work on at once. Many classes lower it, as each node stores them."""
         return LEVEL_SAMPLES // sample_size(len(self.dataset.classes))
 
     def select(self, rows: Ints | None = None) -> TreeRows:

@@ -21,12 +21,12 @@ from .losses import Loss
 MAX_HISTOGRAM_BINS = 2**26
 """The most bins that the trees of one round may hold. Each takes about 30 bytes in the search."""
 
-_MAX_LEAVES = 1024  # in a tree that only its depth limits
+_MAX_LEAVES = 1024  # the most leaves of a tree for which the user gave only a depth
 # Below this learning rate, each tree learns from a random share of the rows. Many small steps
 # average that noise out, and overfit less. Large steps are few, so each of them needs all rows.
 _RANDOM_BELOW = 0.2
 _SHARE_OF_ROWS = 0.6
-# At such a rate, and with more than so many classes, splits are chosen on a sketch of a few scores.
+# At such a rate, with more than _MANY_CLASSES, splits are chosen on a sketch of _SKETCH_SCORES.
 _MANY_CLASSES, _SKETCH_SCORES = 8, 4
 
 

@@ -67,7 +67,7 @@ class _CartBuilder:
         self.splitter = Splitter(
             ranked,
             min_leaf=options.min_samples_leaf or 1,
-            is_one_hot=options.categorical_splits == "one-hot",
+            is_one_hot=data.is_one_hot,
             has_cardinality_penalty=options.cardinality_penalty,
         )
         self.recorder = TreeRecorder(ranked, roots.stats, is_weighted=roots.weights is not None)

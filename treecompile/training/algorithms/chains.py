@@ -10,7 +10,7 @@ from .multiway import MultiwayTree
 
 
 def to_draft(tree: MultiwayTree, missing_child: Ints, thresholds: Floats) -> Draft:
-    """`missing_child` is the child that each split sends missing values to.
+    """Convert the tree. `missing_child` is the child that each split sends missing values to.
 
     That child ends the chain, so unseen categories reach it too. The first split of a chain
     records the gain of the whole multiway split.

@@ -2,7 +2,8 @@
 
 from ...model import Draft, Head, Link, Model, Source, assemble
 from ..data import Dataset
-from ..options import Algorithm, Options
+from ..option_types import Algorithm
+from ..options import Options
 from .base import Progress, RankedDataset, TreeRows
 from .boosting import grow_boosted
 from .c45 import grow_c45

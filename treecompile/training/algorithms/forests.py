@@ -20,7 +20,7 @@ from .cart import grow_cart
 def grow_forest(
     data: RankedDataset, rows: TreeRows, options: Options, progress: Progress
 ) -> list[Draft]:
-    """The batches and their seeds do not depend on the threads, so the forest does not either."""
+    """Grow the trees in batches that have fixed seeds, so any number of threads agrees."""
     n_trees = options.n_trees
     options = replace(options, max_features=_features_to_try(data, options.max_features))
     is_stopped = threading.Event()

@@ -13,7 +13,7 @@ from ..options import Options
 
 _MAX_SCORE = 30  # the sigmoid is 1 here, to 13 digits
 _MAX_LOG_ODDS_STEP = 4.0
-_STEPS = 32  # in the spread of the scores, which gives a leaf about 8 bits
+_STEPS = 32  # the spread of the scores is cut into so many steps, which gives a leaf about 8 bits
 _TINY = 1e-200
 
 
@@ -49,7 +49,8 @@ class Loss:
     def rounded(self, values: Floats, size: float, learning_rate: float) -> Floats:
         """Round values of about this size. Later trees make up for the error.
 
-        People can add values of three digits. Flash is saved by a step that is a power of two.
+        Values keep three digits, so that people can add them. To save flash, they become multiples
+        of a power of two instead.
         """
         if self.saves_flash:
             step = 2.0 ** math.floor(math.log2(self.spread * learning_rate / _STEPS))
@@ -58,7 +59,7 @@ class Loss:
 
     @property
     def max_step(self) -> float:
-        """The longest step of a leaf. Near a probability of 0 or 1, Newton's goes much too far."""
+        """The longest step of a leaf. Near a probability of 0 or 1, a Newton step overshoots."""
         return math.inf if self.link is Link.IDENTITY else _MAX_LOG_ODDS_STEP
 
     @cached_property

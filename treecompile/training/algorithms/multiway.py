@@ -25,8 +25,9 @@ class NodeSamples(NamedTuple):
 
 
 class MultiwayTree:
-    """With `has_missing_branch`, missing values take the first branch of each split, as in ID3.
+    """A tree as arrays with an entry for each node.
 
+    With `has_missing_branch`, missing values take the first branch of each split, as in ID3.
     Without it, a sample with a missing value goes down every branch as a fraction, as in C4.5.
     """
 

@@ -23,11 +23,12 @@ from ...tables.databases import is_url
 from ...tables.inference import infer_frame
 from ...tables.loading import load_table
 from ...tables.recognition import are_dates
-from ..options import Algorithm, Options
+from ..option_types import Algorithm
+from ..options import Options
 from .dates import read_dates
 from .labels import combine_weights, read_labels, read_weights
 
-_RARE = 0.2  # of the weight of two classes
+_RARE = 0.2  # one of two classes is rare if it has less than this share of the weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,9 @@ class Dataset:
             return False
         totals = np.bincount(self.labels, self.weights, 2)
         return bool(0 < totals.min() < _RARE * totals.sum())
+
+    def weights_of(self, rows: Ints) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
     def take(self, rows: Ints) -> "Dataset":
         return replace(

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...support.arrays import Bools, Floats, Ints
 from ..data import MISSING
-from ..options import Impurity
+from ..option_types import Impurity
 from .best_splits import RIGHT, BestSplits
 from .histograms import Histograms
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...support.arrays import Floats
-from ..options import Impurity
+from ..option_types import Impurity
 
 TINY = 1e-200
 """This replaces zero under a logarithm or in a divisor."""
@@ -29,7 +29,7 @@ class Criterion:
         return self.kind is not Impurity.ENTROPY and self.n_classes <= 2
 
     def term(self, sums: Floats) -> Floats:
-        """The split score needs only the total of these terms, and the weight."""
+        """Return each sum's term. The split score needs only their total, and the weight."""
         return x_log_x(sums) if self.kind is Impurity.ENTROPY else sums * sums
 
     def split_score_of_terms(self, terms: Floats, weight: Floats) -> Floats:

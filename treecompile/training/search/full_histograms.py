@@ -14,7 +14,7 @@ from .categories import FREE_CATEGORIES
 from .gradients import L2, Gradients
 
 _MAX_CATEGORIES = 1023  # rarer ones share the bin of missing values, and go right with it
-_CALL_SAMPLES = 2**14
+_CALL_SAMPLES = 2**14  # a NumPy call should add up about this many samples, to hide its overhead
 _SMOOTHING = 3 * L2  # this keeps rare categories near the middle of the order
 
 

@@ -15,7 +15,7 @@ _FEW_CLASSES = 16
 
 
 def sample_size(n_classes: int) -> int:
-    """Return how many ordinary samples take as much memory as one does in a table by class."""
+    """Return the relative memory that a sample needs. It is 1 unless there are many classes."""
     return max(n_classes // _FEW_CLASSES, 1)
 
 
@@ -51,7 +51,7 @@ class Level:
 
     @property
     def size(self) -> int:
-        """The number of ordinary samples whose histograms would take as much memory."""
+        """A measure of the memory that histograms need: the samples times their `sample_size`."""
         return len(self) * sample_size(self.criterion.n_classes)
 
     def take(self, samples: Ints, sizes: Ints, stats: NodeStats | None = None) -> "Level":

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...support.arrays import Bools, Floats, Ints
 from ..data import Segments
-from ..options import Impurity
+from ..option_types import Impurity
 from .criteria import TINY
 from .level import Level
 from .order import SampleOrder
@@ -94,7 +94,9 @@ class Cuts:
         return left, (_UNITS + 2048) - left
 
     def _class_gains(self, samples: Ints) -> Floats:
-        """When the cut moves past a sample, only the term of that sample's class changes on each
+        """Return the gains for entropy, or for Gini impurity with more than two classes.
+
+        When the cut moves past a sample, only the term of that sample's class changes on each
         side. Adding up those changes takes the same time for any number of classes.
         """
         level, criterion = self.level, self.level.criterion

@@ -1,4 +1,4 @@
-"""Choosing the alpha of cost-complexity pruning by cross-validation, with one tree for a fold."""
+"""Choosing the alpha of cost-complexity pruning by cross-validation, with a tree for each fold."""
 
 import numpy as np
 
@@ -7,13 +7,13 @@ from ...support.arrays import Floats
 from ..algorithms.cart import grow_cart
 from ..algorithms.pruning import ALPHA_TOLERANCE, PrunableTrees
 from ..data import Dataset
-from ..options import Impurity
+from ..option_types import Impurity
 from .folds import MANY_ROWS
 from .scoring import short_number
 from .validation import CrossValidation, FoldTrees
 
 _ALPHA_MARGIN = 4  # the best alpha of all folds may be this many times lower than the first fold's
-_PRIOR_ROWS = 10
+_PRIOR_ROWS = 10  # for the log loss, each leaf also gets this many rows at the overall rate
 
 
 def grow_and_prune(validation: CrossValidation) -> tuple[Draft, float, Floats | None]:
@@ -88,8 +88,7 @@ def _losses_as_leaf(dataset: Dataset, grown: FoldTrees, by_log_loss: bool) -> Fl
     The usual loss is the squared error, plus the misclassified weight if there are classes.
     """
     trees, rows, leaves = grown
-    values, labels = trees.draft.values, dataset.labels[rows]
-    weights = np.ones(len(labels)) if dataset.weights is None else dataset.weights[rows]
+    values, labels, weights = trees.draft.values, dataset.labels[rows], dataset.weights_of(rows)
     count, n_classes = len(values), len(dataset.classes)
     if n_classes:
         seen = np.bincount(leaves * n_classes + labels, weights, count * n_classes)
@@ -101,12 +100,10 @@ def _losses_as_leaf(dataset: Dataset, grown: FoldTrees, by_log_loss: bool) -> Fl
     for splits, left, right in reversed(trees.depths):
         seen[splits] = seen[left] + seen[right]
     if by_log_loss:
-        # A leaf without the rare class would have an infinite loss, so it borrows from the root.
+        # A leaf without the rare class would have an infinite loss, so rates are smoothed.
         assert trees.draft.stats.rows is not None
-        sizes, prior = (
-            trees.draft.stats.rows[:, None],
-            seen[trees.roots].sum(axis=0) + weights.min(),
-        )
+        sizes = trees.draft.stats.rows[:, None]
+        prior = seen[trees.roots].sum(axis=0) + weights.min()
         smoothed = (values * sizes + _PRIOR_ROWS * prior / prior.sum()) / (sizes + _PRIOR_ROWS)
         return np.asarray(-(seen * np.log(smoothed)).sum(axis=1))
     if n_classes:

@@ -11,25 +11,24 @@ import numpy as np
 
 from ...runtime.predictions import Predictions
 from ...support.arrays import Floats
-from ...support.errors import OptionError
-from ...support.options import named
 from ..algorithms.base import Progress, RankedDataset
 from ..algorithms.boosting import MAX_HISTOGRAM_BINS, Booster, default_leaves, histogram_bins
 from ..data import Dataset
-from ..options import Algorithm, Metric, Options
+from ..option_types import Algorithm, Metric
+from ..options import Options
 from .flash import sizes_within_flash, trees_within_flash
 from .folds import make_folds
 from .scoring import predictions_of
-from .tuning import Settings, TuningTrial, candidates_of, metric_of
+from .tuning import Settings, TuningTrial, candidates_of, metric_of, undefined_metric
 
 MAX_TREES = 1000
 """The most trees that early stopping tries."""
 
 _FOLDS = 5
-_ENOUGH_TEST_ROWS = 10_000  # further folds are left out
-_MAX_OUTPUTS = 400_000  # folds times rows times classes, unless one fold has more
+_ENOUGH_TEST_ROWS = 10_000  # once the folds hold out this many rows, no more of them run
+_MAX_OUTPUTS = 400_000  # the limit on folds times rows times classes; one fold always runs
 _LEAVES = (2, 4, 12, 32, 96)
-_ROWS_A_LEAF = 16  # larger trees are not worth their time
+_ROWS_A_LEAF = 16  # trees with fewer rows for each leaf are not worth trying
 _MANY_ROWS = 100_000  # from here on, trying other sizes is not worth three times the wait
 _BUDGET_LEAVES = (2, 3, 4, 6, 8, 16, 32, 64)
 _BUDGET_RATES = (0.06, 0.12, 0.25, 0.4, 0.6, 0.8, 1.0)
@@ -109,7 +108,7 @@ class BoostingValidation:
         for settings in candidates_of(options):
             trial = self._try(options, {"learning_rate": rate} | settings)
             if (score := getattr(self._predictions(trial), metric)) is None:
-                raise OptionError(f"{named('metric', metric)} needs rows of two classes", "metric")
+                raise undefined_metric(metric)
             scored.append((trial, TuningTrial(trial.settings, score, trial.leaves)))
         scored.sort(key=lambda pair: (metric.loss(pair[1].score), pair[0].loss))
         return scored[0][0], [summary for _, summary in scored]

@@ -10,7 +10,8 @@ from ..algorithms.base import Progress, RankedDataset
 from ..algorithms.fitting import fit, to_model
 from ..data import Dataset
 from ..data.dates import date_parts
-from ..options import Algorithm, Options
+from ..option_types import Algorithm
+from ..options import Options
 from .folds import Fold, make_folds, sample_rows
 
 _ROWS = 10_000
@@ -58,7 +59,7 @@ def with_useful_dates(
 
 
 def _helpful(dataset: Dataset, date: int, options: Options) -> list[str]:
-    """Name what helps, of a date and its parts, on rows later than those that it was learned from.
+    """Return the names of the date and its parts that help to predict later rows.
 
     On random rows, a date seems to help wherever one day differs from the next, as in a storm.
     Only a date that the user asked for, such as a date of birth, is tested on random rows.

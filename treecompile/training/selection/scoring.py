@@ -12,7 +12,7 @@ from ...support.errors import OptionError
 from ...support.options import named
 from ..data import Dataset
 
-_PARTS = 5
+_PARTS = 5  # each fifth of the rows gets the threshold that the other rows choose
 
 
 def predictions_of(
@@ -24,8 +24,7 @@ def predictions_of(
         assert positive is not None
         least = _unbiased_thresholds(dataset, rows, outputs, threshold)
         predicted = np.where(outputs[:, positive] >= least, positive, 1 - positive)
-    weights = np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows]
-    return Predictions(dataset.labels[rows], outputs, predicted, weights, positive)
+    return Predictions(dataset.labels[rows], outputs, predicted, dataset.weights_of(rows), positive)
 
 
 def _unbiased_thresholds(
@@ -48,7 +47,7 @@ def _unbiased_thresholds(
 def choose_threshold(
     dataset: Dataset, rows: Ints, outputs: Floats, rule: float | str | None
 ) -> float | None:
-    """Return the threshold with the best F1 or balanced accuracy. A number is its own answer."""
+    """Return the threshold with the best F1 or balanced accuracy, or else the given number."""
     if not isinstance(rule, str):
         return rule
     # Class weights are left out, because they would change the precision that F1 is about.

@@ -12,7 +12,8 @@ from ...support.errors import OptionError
 from ...support.options import named
 from ..algorithms.fitting import fit, to_model
 from ..data import Dataset
-from ..options import DEFAULT_TRIALS, Algorithm, Metric, Options
+from ..option_types import Algorithm, Metric
+from ..options import DEFAULT_TRIALS, Options
 from .scoring import outputs_of, predictions_of
 from .validation import CrossValidation
 
@@ -53,6 +54,10 @@ def metric_of(dataset: Dataset, options: Options) -> Metric:
     return options.metric or (for_classes if dataset.classes else Metric.RMSE)
 
 
+def undefined_metric(metric: Metric) -> OptionError:
+    return OptionError(f"{named('metric', metric)} needs rows of two classes", "metric")
+
+
 def tune(validation: CrossValidation) -> list[TuningTrial]:
     """Return every trial, the best first. In a tie, the trial with fewer leaves is better."""
     data, folds, options, _ = validation
@@ -67,7 +72,7 @@ def _cross_validate(validation: CrossValidation, candidates: list[Settings]) -> 
     """Score each candidate on the test rows of the folds."""
     dataset, options = validation.data.dataset, validation.options
     metric = metric_of(dataset, options)
-    power = 2 if metric is Metric.RMSE else 1  # the mean is taken under the root
+    power = 2 if metric is Metric.RMSE else 1  # RMSE is averaged as its square
     threshold = options.threshold if metric in (Metric.ACCURACY, Metric.F1) else None
     totals, weights, leaves = np.zeros((3, len(candidates)))
     for index, rows, outputs, n_leaves in _run(validation, candidates):
@@ -77,7 +82,7 @@ def _cross_validate(validation: CrossValidation, candidates: list[Settings]) -> 
             weights[index] += found.weights.sum()
         leaves[index] += n_leaves / len(validation.folds)
     if not weights.all():
-        raise OptionError(f"{named('metric', metric)} needs rows of two classes", "metric")
+        raise undefined_metric(metric)
     scores = (totals / weights) ** (1 / power)
     return list(map(TuningTrial, candidates, scores.tolist(), leaves.tolist()))
 
