@@ -74,6 +74,19 @@ def test_zeros_infinities_and_nan(site, expression):
     check_rows(site, model_of(expression), PAIRS)
 
 
+@on("duckdb", "postgres")
+@pytest.mark.parametrize("type", ["INTEGER", "DECIMAL(12,2)"])
+def test_a_type_without_negative_zero_is_not_given_one(site, type):
+    model, rows = model_of(A / B), np.array([[3, -0.0], [3, 0.0], [-0.0, 3]])
+    options = parse_options(
+        "sql", running=True, dialect=site.dialect, url=site.url, types={"a": type, "b": type}
+    )
+    code = generate(model, replace(options, url=None)).source
+    (outcome,) = TARGETS["sql"].run(Job(model, options, code, rows))
+    assert outcome.answered.tolist() == [False, True, True]
+    np.testing.assert_array_equal(outcome.outputs[1:], model.scores(rows)[1:])
+
+
 @on("standard/sqlite", "duckdb", "postgres")
 @pytest.mark.parametrize("zero", [0.0, -0.0])
 def test_dividing_by_a_constant_zero(site, zero):

@@ -89,8 +89,10 @@ def _dates(job: Job[SqlOptions], at: int, type: DeclaredType, engine: Engine) ->
 
 def _move(job: Job[SqlOptions], rows: Floats, at: int, choices: list[Floats]) -> Bools:
     """Give each cell the first choice that keeps its row's answers. Mark rows that have none."""
-    model = job.model
-    is_pending: Bools = ~np.isnan(rows[:, at]) & (rows[:, at] != choices).all(axis=0)
+    model, values = job.model, rows[:, at]
+    # An integer or a decimal has no -0.0, and the sign of a zero decides a division by it.
+    differs = (values != choices) | (np.signbit(values) != np.signbit(choices))
+    is_pending: Bools = ~np.isnan(values) & differs.all(axis=0)
     for choice in choices:
         moved = rows[pending := np.flatnonzero(is_pending)]
         moved[:, at] = choice[pending]
