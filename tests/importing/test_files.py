@@ -64,7 +64,7 @@ def test_import_restores_names_from_the_training_table(cli, tmp_path):
         "import", LIGHTGBM, "--data", "train.csv", "--label", "sold", "--classes", "no,yes"
     )
     assert (result.status, result.out) == (0, "")
-    assert "imported 3 trees from LightGBM (3 features, 2 classes) to model.json" in result.err
+    assert "imported 3 trees from LightGBM (3 columns, 2 classes) to model.json" in result.err
     model = tc.load(tmp_path / "model.json")
     assert model.feature_names == ["unit price", "age", "city"]
     assert (model.classes, model.targets) == (("no", "yes"), ("sold",))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from textwrap import wrap
 from typing import Any
 
 from ..tables import ReadOptions
@@ -34,7 +35,8 @@ def write_options(command: Any, ctx: Any, formatter: Any, arguments: list[str]) 
     words, others = {word.removeprefix("--target=") for word in arguments}, []
     for targets, keys in by_targets.items():
         if words.isdisjoint(targets):
-            others.append((", ".join(targets), ", ".join(flags[key] for key in keys)))
+            lines = wrap(", ".join(flags[key] for key in keys), 56, break_on_hyphens=False)
+            others.append((", ".join(targets), "\n".join(["\b", *lines])))  # \b keeps the lines
         else:
             write(f"For {', '.join(targets)}", [records[key] for key in keys])
     write("For some targets (--target NAME --help describes them)", others)

@@ -57,6 +57,6 @@ def command(
     classes = counted(len(model.classes), "class", "classes")
     say(
         f"imported {counted(model.forest.n_trees, 'tree')} from {model.source.name} "
-        f"({counted(len(model.columns), 'feature')}, "
+        f"({counted(len(model.columns), 'column')}, "
         f"{classes if model.classes else counted(model.n_outputs, 'output')}) to {output}"
     )

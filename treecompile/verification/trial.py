@@ -12,7 +12,6 @@ from ..analysis.regions import Regions
 from ..model import Model
 from ..support.arrays import Bools
 from ..support.errors import ExecutionError
-from ..support.options import named
 from ..support.wording import counted
 from ..targets import TARGETS
 from ..targets.job import Job, Outcome, explained_rows
@@ -132,7 +131,7 @@ class Trial:
         if not (explained := explained_rows(self.model, self.options, len(answered))).all():
             yield f"SHAP values were checked on {explained.sum():,} of the rows, drawn at random"
         if left_out := int((~answered).sum()):
-            yield f"left out: {counted(left_out, 'row')} that it cannot be given"
+            yield f"left out: {counted(left_out, 'row')} with a value that the target cannot hold"
         if refused := int(is_refused[: self.sample.data_rows].sum()):
             yield (
                 f"the code refuses {counted(refused, 'row')} of the data as the table holds them: "
@@ -142,7 +141,7 @@ class Trial:
         if has_formulas and report.coverage < 1:
             yield (
                 "a path through derived features counts as reachable even if no row can take it, "
-                f"so the share is a lower bound: check real rows too, with {named('data')}"
+                "so the share is a lower bound; real rows may reach splits that probes miss"
             )
 
     def _row_mask(self, rows: Any) -> Bools:

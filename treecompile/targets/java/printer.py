@@ -68,4 +68,5 @@ def print_program(program: Program, options: JavaOptions, path: Path | None) -> 
     is_public = path is None or path.suffix != ".java" or path.stem == name
     generated = print_typed(program, JAVA, name=name, package=options.package, is_public=is_public)
     note = f"class {name} is not public, because the file is not named {name}.java"
+    note += f": {named('name')} renames the class"
     return generated if is_public else replace(generated, notes=(*generated.notes, note))
