@@ -10,6 +10,7 @@ import treecompile as tc
 from treecompile.model.evaluate import find_leaves
 from treecompile.training import Options, run_training
 from treecompile.training.search.gradients import L2
+from treecompile.training.selection import flash
 
 PENGUINS = Path(__file__).parents[2] / "examples" / "penguins" / "penguins.csv"
 
@@ -205,10 +206,17 @@ def test_build_accepts_what_train_fits_into_flash(classes, options):
     with pytest.raises(tc.OptionError, match="one small tree and its code take") as refusal:
         tc.train(X, y, max_flash=100, **options)
     least = int(re.search(r"take ([\d,]+)", str(refusal.value))[1].replace(",", ""))
-    for flash in least, least + 1200:
-        model = tc.train(X, y, max_flash=flash, learning_rate=0.5, **options)
-        tc.build(model, "c", optimize="size", max_flash=flash)
+    for budget in least, least + 1200:
+        model = tc.train(X, y, max_flash=budget, learning_rate=0.5, **options)
+        tc.build(model, "c", optimize="size", max_flash=budget)
     assert model.forest.n_trees > 3 and "'day': a date, which" in model.source.notes[0]
+
+
+def test_a_generous_flash_budget_measures_only_the_trees_that_early_stopping_reaches(monkeypatch):
+    measured = []
+    monkeypatch.setattr(flash, "flash_of", lambda x: measured.append(x.forest.n_trees) or 2000)
+    model = tc.train(*table(5, 200), max_flash="64K", max_leaf_nodes=4, learning_rate=0.5)
+    assert max(measured) <= max(16, model.forest.n_trees) < 100
 
 
 def test_train_says_what_the_budget_cost(cli):

@@ -115,14 +115,13 @@ def _sketch(gradients: Floats, hessians: Floats, rng: np.random.Generator) -> tu
 
 def grow_boosted(
     data: RankedDataset, rows: TreeRows, options: Options, progress: Progress
-) -> list[Draft]:
+) -> Iterator[Draft]:
     booster = Booster(data, [rows.rows], options)
     check_limit(options.n_trees * (2 * booster.limits.leaves - 1), MAX_NODES, "nodes")
-    thresholds, drafts = _thresholds(booster.histograms), []
-    for trees, values in booster.rounds():
-        drafts.append(_draft(trees, values, booster.histograms, thresholds, rows))
-        progress(f"{len(drafts):,} of {options.n_trees:,} trees")
-    return drafts
+    thresholds = _thresholds(booster.histograms)
+    for count, (trees, values) in enumerate(booster.rounds(), 1):
+        yield _draft(trees, values, booster.histograms, thresholds, rows)
+        progress(f"{count:,} of {options.n_trees:,} trees")
 
 
 def _thresholds(histograms: FullHistograms) -> Floats:

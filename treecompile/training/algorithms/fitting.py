@@ -32,7 +32,7 @@ def fit(data: RankedDataset, rows: TreeRows, options: Options, progress: Progres
         case Algorithm.C45:
             return [grow_c45(data, rows, options, progress)]
         case Algorithm.BOOSTED:
-            return grow_boosted(data, rows, options, progress)
+            return list(grow_boosted(data, rows, options, progress))
 
 
 def to_model(dataset: Dataset, drafts: list[Draft], options: Options) -> Model:

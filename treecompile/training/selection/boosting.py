@@ -16,7 +16,7 @@ from ..algorithms.boosting import MAX_HISTOGRAM_BINS, Booster, default_leaves, h
 from ..data import Dataset
 from ..option_types import Algorithm, Metric
 from ..options import Options
-from .flash import sizes_within_flash, trees_within_flash
+from .flash import FlashLimit, sizes_within_flash
 from .folds import make_folds
 from .scoring import predictions_of
 from .tuning import Settings, TuningTrial, candidates_of, metric_of, undefined_metric
@@ -71,14 +71,15 @@ class BoostingValidation:
         by_time = _MAX_OUTPUTS // (len(data.dataset) * max(len(data.dataset.classes), 1))
         self.folds = folds[: max(min(by_rows, by_memory, by_time), 1)]
         self.rows = np.concatenate([fold.test for fold in self.folds])
-        self._trees_within_flash = cache(self._count_trees_within_flash)
+        self._flash_limit = cache(self._new_flash_limit)
 
     def best(self) -> BoostingTrial:
         """Search the options that the user has left open."""
         options = self.options
         if not (budget := _leaves_in_budget(options)):
             return self._best_without_budget(options)
-        sizes = [each for each in _BUDGET_LEAVES if each <= max(budget, 2)]
+        most = min(max(budget, 2), max(len(self.data.dataset) // _ROWS_A_LEAF, 8))
+        sizes = [each for each in _BUDGET_LEAVES if each <= most]
         sizes = [options.max_leaf_nodes] if options.max_leaf_nodes else sizes
         if options.max_flash:
             sizes = sizes_within_flash(self.data, options, sizes)
@@ -144,8 +145,7 @@ class BoostingValidation:
     def _try(self, options: Options, settings: Settings) -> BoostingTrial:
         """Boost until the loss on the test rows stops falling, or the budget is spent."""
         options = replace(options, **settings, trees=options.trees or MAX_TREES)
-        if options.max_flash:
-            options = replace(options, trees=self._trees_within_flash(options.max_leaf_nodes))
+        flash = self._flash_limit(options.max_leaf_nodes) if options.max_flash else None
         dataset = self.data.dataset
         booster = Booster(self.data, [fold.train for fold in self.folds], options)
         runs = np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
@@ -162,14 +162,14 @@ class BoostingValidation:
                 best = BoostingTrial({"trees": count} | settings, loss, leaves, outputs)
             elif count >= best.settings["trees"] + patience:
                 break
+            if flash and not flash.allows(count + 1):
+                break
         assert best is not None
         return best
 
-    def _count_trees_within_flash(self, leaves: int | None) -> int:
+    def _new_flash_limit(self, leaves: int | None) -> FlashLimit:
         most = self.options.trees or MAX_TREES
-        return trees_within_flash(
-            self.data, replace(self.options, max_leaf_nodes=leaves, trees=most)
-        )
+        return FlashLimit(self.data, replace(self.options, max_leaf_nodes=leaves, trees=most))
 
 
 def _default_rate(dataset: Dataset) -> float:

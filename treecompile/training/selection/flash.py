@@ -3,13 +3,15 @@
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from ...model import Draft, Model, assemble
 from ...model.unused import without_unused_categories
 from ...support.errors import OptionError
 from ...support.options import named
 from ..algorithms.base import RankedDataset
-from ..algorithms.fitting import fit, to_model
+from ..algorithms.boosting import grow_boosted
+from ..algorithms.fitting import to_model
 from ..options import Options
 
 _FIRST_TREES = 16
@@ -23,30 +25,49 @@ def flash_of(model: Model) -> int:
     return packed_flash(without_unused_categories(model))
 
 
+class FlashLimit:
+    """Tells about how many trees of one size fit in `max_flash`, by boosting a model to measure.
+
+    That model grows only as far as the questions need, because early stopping often comes first.
+    """
+
+    def __init__(self, data: RankedDataset, options: Options) -> None:
+        # The learning rate and the threshold hardly change the size of a model.
+        self._options = replace(options, learning_rate=options.learning_rate or _USUAL_RATE)
+        self._dataset = data.dataset
+        self._further_trees = grow_boosted(data, data.select(), self._options, lambda _: None)
+        self._drafts: list[Draft] = []
+        self._n_fitting, self._is_full = 1, False
+
+    def allows(self, n_trees: int) -> bool:
+        budget = self._options.max_flash
+        assert budget
+        while n_trees > self._n_fitting and not self._is_full:
+            count = max(2 * self._n_fitting, _FIRST_TREES)
+            used = flash_of(model := self.model_of(count))
+            self._is_full = used > budget
+            # Further trees share the code and many thresholds, so a proportion underestimates.
+            self._n_fitting = (
+                _count_fitting(model, budget) if self._is_full else count * budget // used
+            )
+        return n_trees <= self._n_fitting
+
+    def model_of(self, n_trees: int) -> Model:
+        self._drafts += islice(self._further_trees, n_trees - len(self._drafts))
+        threshold = self._options.threshold
+        model = to_model(self._dataset, self._drafts, self._options)
+        return model.with_threshold(0.25 if isinstance(threshold, str) else threshold)
+
+
 def sizes_within_flash(data: RankedDataset, options: Options, sizes: Sequence[int]) -> list[int]:
     """Return the numbers of leaves with which at least one tree fits in `max_flash`."""
     assert options.max_flash
+    limits = (FlashLimit(data, replace(options, max_leaf_nodes=size, trees=1)) for size in sizes)
     # The class of each leaf may need a byte more, once the learning rate and threshold are chosen.
-    needed = [
-        flash_of(_boost(data, replace(options, max_leaf_nodes=size, trees=1))) + size
-        for size in sizes
-    ]
+    needed = [flash_of(each.model_of(1)) + size for each, size in zip(limits, sizes, strict=True)]
     if min(needed) > options.max_flash:
         raise _too_little_flash(min(needed), options.max_flash)
     return [size for size, each in zip(sizes, needed, strict=True) if each <= options.max_flash]
-
-
-def trees_within_flash(data: RankedDataset, options: Options) -> int:
-    """Return about how many of the options' trees fit in `max_flash`, and 1 at the least."""
-    assert options.max_flash
-    count = min(_FIRST_TREES, options.n_trees)
-    while True:
-        model = _boost(data, replace(options, trees=count))
-        if (used := flash_of(model)) > options.max_flash:
-            return max(_count_fitting(model, options.max_flash), 1)
-        if count == options.n_trees:
-            return count
-        count = min(2 * count * options.max_flash // used, options.n_trees)
 
 
 def cut_to_flash(model: Model, max_flash: int) -> Model:
@@ -56,13 +77,6 @@ def cut_to_flash(model: Model, max_flash: int) -> Model:
     if count := _count_fitting(model, max_flash):
         return _first_trees(model, count)
     raise _too_little_flash(flash_of(_first_trees(model, 1)), max_flash)
-
-
-def _boost(data: RankedDataset, options: Options) -> Model:
-    """Train a model to measure. The learning rate and the threshold hardly change its size."""
-    options = replace(options, learning_rate=options.learning_rate or _USUAL_RATE)
-    model = to_model(data.dataset, fit(data, data.select(), options, lambda _: None), options)
-    return model.with_threshold(0.25 if isinstance(options.threshold, str) else options.threshold)
 
 
 def _too_little_flash(needed: int, max_flash: int) -> OptionError:
