@@ -14,7 +14,6 @@ import numpy as np
 from ...model import NONE, Model
 from ...support.arrays import Floats
 from ...support.doubles import through_float32, to_float32
-from ...support.options import named
 from ...support.wording import listing
 from ..folding.transforms import TO_FLOAT32, Monotone, Transform
 from ..formats import ModelFormat, library_of
@@ -39,9 +38,7 @@ def with_likely_widths(
     if not doubtful:
         return pipeline, pipeline.types.notes()
     names = listing([repr(pipeline.names[at]) for at in doubtful], 3)
-    remedy = f"give the training frame as {named('data')} to be sure"
-    if options.data_key != "data":  # a command reads files, which have no such types
-        remedy = "to be sure, convert it in Python, with the training frame as data"
+    remedy = "to be sure, give tc.convert the training frame as data"  # a file has no such types
     if library_of(pipeline.final) is ModelFormat.XGBOOST:
         narrow = _parsed_as("f4", fitted, pipeline, doubtful, options)
         weights = _evidence(narrow, final, doubtful[:_MAX_COLUMNS])
