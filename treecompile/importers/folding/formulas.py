@@ -14,7 +14,7 @@ from ...model.operations import lookup
 from ...support.arrays import Floats
 from ...support.errors import UnsupportedError
 from ...support.limits import MAX_FORMULA_DEPTH, MAX_OPERATIONS
-from .tabulation import OTHER, TABULATED, Replace, cases_of
+from .tabulation import OTHER, TABULATED, Replace, distinct_inputs
 from .transforms import (
     DOUBLE,
     SINGLE,
@@ -94,10 +94,10 @@ def express(preprocessing: Preprocessing, transform: Transform) -> Expression:
         formula, _ = next(islice(preprocessing.formulas, position, None))
     for index, operation in enumerate(transform.operations):
         rest = Transform(transform.column, transform.operations[index:])
-        if rest.has(*TABULATED) and (cases := cases_of([rest])):
-            if cases.edges is None:
-                return _lookup(preprocessing, formula, rest, cases.keys)
-            return _staircase(formula, rest, cases.edges)
+        if rest.has(*TABULATED) and (inputs := distinct_inputs([rest])):
+            if inputs.edges is None:
+                return _lookup(preprocessing, formula, rest, inputs.keys)
+            return _staircase(formula, rest, inputs.edges)
         formula = _applied(formula, operation)
     return formula
 

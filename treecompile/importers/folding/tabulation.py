@@ -160,36 +160,37 @@ def retabulate(
     )
     count = len(list(shared))
     tails = [replace(each, operations=each.operations[count:]) for each in transforms]
-    if not (cases := cases_of(tails)):
+    if not (inputs := distinct_inputs(tails)):
         return None
-    if not (all(tail.has(*TABULATED) for tail in tails) or (only_selects and cases.edges is None)):
+    are_tabulated = all(tail.has(*TABULATED) for tail in tails)
+    if not (are_tabulated or (only_selects and inputs.edges is None)):
         return None
 
     def answer(cells: Values) -> Any:
         return function(*(_typed(tail.apply(cells), tail) for tail in tails))
 
     source = Transform(first.column, first.operations[:count])
-    if cases.edges is None:
-        return tabulate_keys(source, cases.keys, answer)
-    return tabulate_bins(source, cases.edges, answer, name)
+    if inputs.edges is None:
+        return tabulate_keys(source, inputs.keys, answer)
+    return tabulate_bins(source, inputs.edges, answer, name)
 
 
-class Cases(NamedTuple):
+class DistinctInputs(NamedTuple):
     keys: list[Any]
     edges: Floats | None
     """The numbers at which a result can change, or None if all values but the keys are alike."""
 
 
-def cases_of(transforms: Sequence[Transform]) -> Cases | None:
+def distinct_inputs(transforms: Sequence[Transform]) -> DistinctInputs | None:
     """Return the values that tabulated transforms tell apart, or None if one computes first."""
     heads = [each for transform in transforms for each in up_to_tabulation(transform)]
     if not all(isinstance(each, (Replace, FillMissing, *TABULATED)) for each in heads):
         return None
     keys = [key for each in heads for key in (*each.specials, *getattr(each, "ends", ()))]
     if not any(isinstance(each, Staircase | tuple) for each in (*heads, *keys)):
-        return Cases(keys, None)
+        return DistinctInputs(keys, None)
     edges = np.concatenate([[], *(np.ravel(x) for x in keys if not isinstance(x, str | None))])
-    return Cases(keys, edges[~np.isnan(edges)])
+    return DistinctInputs(keys, edges[~np.isnan(edges)])
 
 
 def up_to_tabulation(transform: Transform) -> list[ColumnOperation]:

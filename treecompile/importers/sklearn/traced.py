@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator
 from ...support.doubles import through_float32
 from ..folding.transforms import Preprocessing
 from ..tracing import cleaning, dates, values
-from ..tracing.arrays import Array
-from ..tracing.frames import Frame
+from ..tracing.arrays import SymbolicArray
+from ..tracing.frames import SymbolicFrame
 from ..tracing.proxies import proxy_for
 from ..tracing.running import run
-from ..tracing.series import Series
+from ..tracing.series import SymbolicSeries
 from ..tracing.symbolic import Symbolic, row_of
 from ..tracing.values import Scope, Value, as_value, refuse
 from .kinds import is_sklearn_class, kind_of, name_of, with_array_output
@@ -66,19 +66,23 @@ def trace_step(
 def _as_table(matrix: StepMatrix, scope: Scope) -> Symbolic:
     cells = row_of([dates.as_given(Value(scope, each)) for each in matrix.transforms])
     if matrix.names is None:
-        return Array.of(cells[0] if matrix.is_vector else cells)
-    return Series(cells[0], matrix.names[0]) if matrix.is_vector else Frame(cells, matrix.names)
+        return SymbolicArray.of(cells[0] if matrix.is_vector else cells)
+    return (
+        SymbolicSeries(cells[0], matrix.names[0])
+        if matrix.is_vector
+        else SymbolicFrame(cells, matrix.names)
+    )
 
 
 def _as_matrix(table: Any) -> StepMatrix:
     if not hasattr(table, "checked_cells"):
         refuse(f"it returns a {name_of(table)} that is not computed from its input")
     transforms = [as_value(each).transform for each in table.checked_cells().flat]
-    names = [table.name] if type(table) is Series else getattr(table, "columns", None)
+    names = [table.name] if type(table) is SymbolicSeries else getattr(table, "columns", None)
     return StepMatrix(transforms, False, None if names is None else list(names), table.ndim == 1)
 
 
-def _products(powers: Any, table: Array) -> Any:
+def _products(powers: Any, table: SymbolicArray) -> Any:
     """PolynomialFeatures multiplies from the last factor to the first."""
     table, terms = table.astype(float_type(table.dtype)), []
     for exponents in powers:
@@ -116,22 +120,22 @@ class _SymbolicStep:
     def transform(self, table: Symbolic) -> Symbolic:
         if kind_of(self._step, ("LabelEncoder",)):
             codes = {category: code for code, category in enumerate(self._step.classes_)}
-            return Array(table.each(cleaning.map_keys, codes).cells.ravel())
+            return SymbolicArray(table.each(cleaning.map_keys, codes).cells.ravel())
         result = self._run_step(self._step, _as_matrix(table))
         if result.is_sparse:
             refuse(f"its {name_of(self._step)} gives a sparse matrix: set sparse_output=False")
         return _as_table(result, self._scope)
 
-    def predict(self, table: Symbolic) -> Array:
+    def predict(self, table: Symbolic) -> SymbolicArray:
         return self._by_tree(table, lambda frame: self._step.predict(frame))
 
     def predict_proba(self, table: Symbolic) -> Any:
-        def probability(index: int) -> Array:
+        def probability(index: int) -> SymbolicArray:
             return self._by_tree(table, lambda frame: self._step.predict_proba(frame)[:, index])
 
         return np.column_stack(list(map(probability, range(len(self._step.classes_)))))
 
-    def _by_tree(self, table: Symbolic, predict: Callable[[Any], Any]) -> Array:
+    def _by_tree(self, table: Symbolic, predict: Callable[[Any], Any]) -> SymbolicArray:
         """A tree on one column is a staircase. This is how DecisionTreeDiscretiser makes bins."""
         tree = getattr(getattr(self._step, "best_estimator_", self._step), "tree_", None)
         if tree is None or table.cells.size != 1:
@@ -143,4 +147,4 @@ class _SymbolicStep:
             return predict(cells.clip(-largest, largest)[:, None])
 
         edges = through_float32(thresholds)
-        return Array(table.each(values.by_edges, edges, ask, "predict").cells.ravel())
+        return SymbolicArray(table.each(values.by_edges, edges, ask, "predict").cells.ravel())

@@ -1,4 +1,4 @@
-"""An Array is a symbolic NumPy array."""
+"""A SymbolicArray stands for a NumPy array while a step is traced."""
 
 from functools import partialmethod
 from typing import Any, Self
@@ -11,23 +11,23 @@ from .symbolic import ALL_ROWS, REDUCTIONS, Cells, Symbolic, is_all_rows, row_of
 from .values import Value, refuse_across_rows
 
 
-class Array(Symbolic):
+class SymbolicArray(Symbolic):
     real = np.ndarray
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
 
     @classmethod
-    def of(cls, cells: Cells) -> "Array":
+    def of(cls, cells: Cells) -> "SymbolicArray":
         """Make a new array, which has one type throughout."""
-        dtype = Array(cells).dtype
+        dtype = SymbolicArray(cells).dtype
         typed = [
             x.retyped(dtype) if isinstance(x, Value) and x.dtype != dtype else x for x in cells.flat
         ]
         return cls(cells.copy() if dtype.kind not in "biuf" else row_of(typed).reshape(cells.shape))
 
-    def like(self, cells: Cells) -> "Array":
-        return Array(cells)
+    def like(self, cells: Cells) -> "SymbolicArray":
+        return SymbolicArray(cells)
 
     def updated(self, result: Symbolic) -> Self:
         self[...] = result
@@ -38,10 +38,10 @@ class Array(Symbolic):
         return values.common_type(*self.cells.flat)
 
     @property
-    def T(self) -> "Array":  # noqa: N802
-        return Array(self.cells.T)
+    def T(self) -> "SymbolicArray":  # noqa: N802
+        return SymbolicArray(self.cells.T)
 
-    def transpose(self) -> "Array":
+    def transpose(self) -> "SymbolicArray":
         return self.T
 
     def _columns(self, key: Any) -> tuple[Any, tuple[Any, ...]]:
@@ -56,36 +56,38 @@ class Array(Symbolic):
 
     def __getitem__(self, key: Any) -> Any:
         mask, columns = self._columns(key)
-        whole = Array(self.cells[columns])
+        whole = SymbolicArray(self.cells[columns])
         return whole if mask is True else MaskedRows(mask, whole)
 
     def __setitem__(self, key: Any, given: Any) -> None:
         mask, columns = self._columns(key)
         given = for_rows(mask, given)
-        old, dtype = Array(self.cells[columns]), self.dtype
+        old, dtype = SymbolicArray(self.cells[columns]), self.dtype
         if isinstance(mask, Symbolic) and mask.ndim < old.ndim:
-            mask = Array(mask.cells[:, None])
+            mask = SymbolicArray(mask.cells[:, None])
         new = old.combine(cleaning.where, mask, given, old)
         self.cells[columns] = (new if dtype.kind == "O" else new.astype(dtype)).cells
 
-    def astype(self, dtype: Any, copy: bool = True) -> "Array":
+    def astype(self, dtype: Any, copy: bool = True) -> "SymbolicArray":
         return self.each(cleaning.astype, dtype) if copy or self.dtype != dtype else self
 
     def clip(self, min: Any = None, max: Any = None) -> Any:
         raised = self if min is None else np.maximum(self, min)
         return raised if max is None else np.minimum(raised, max)
 
-    def reshape(self, *shape: Any) -> "Array":
+    def reshape(self, *shape: Any) -> "SymbolicArray":
         sizes = shape[0] if isinstance(shape[0], tuple | list) else shape
-        return Array(self.cells.reshape([1 if each is ALL_ROWS else each for each in sizes]))
+        return SymbolicArray(
+            self.cells.reshape([1 if each is ALL_ROWS else each for each in sizes])
+        )
 
-    def ravel(self) -> "Array":
-        return Array(self.cells.ravel())
+    def ravel(self) -> "SymbolicArray":
+        return SymbolicArray(self.cells.ravel())
 
-    def flatten(self) -> "Array":
-        return Array(self.cells.flatten())
+    def flatten(self) -> "SymbolicArray":
+        return SymbolicArray(self.cells.flatten())
 
-    def squeeze(self, axis: Any = None) -> "Array":
+    def squeeze(self, axis: Any = None) -> "SymbolicArray":
         return self.ravel() if self.cells.size == 1 else self
 
     def reduce(
@@ -93,8 +95,8 @@ class Array(Symbolic):
     ) -> Any:
         if not isinstance(result := self.reduce_rows(name, axis, skips), Value):
             return result
-        return Array(row_of([result]) if keepdims else vector_of(result))
+        return SymbolicArray(row_of([result]) if keepdims else vector_of(result))
 
 
 for _name in REDUCTIONS:
-    setattr(Array, _name, partialmethod(Array.reduce, _name))
+    setattr(SymbolicArray, _name, partialmethod(SymbolicArray.reduce, _name))

@@ -4,8 +4,8 @@ from typing import Any, NoReturn
 
 import pandas as pd
 
-from .frames import Frame
-from .series import Series
+from .frames import SymbolicFrame
+from .series import SymbolicSeries
 from .symbolic import row_of
 from .values import refuse
 
@@ -19,8 +19,8 @@ def get_dummies(
     drop_first: bool = False,
     dtype: Any = bool,
 ) -> Any:
-    kept = Frame(row_of([])) if type(data) is Series else data
-    if type(data) is Series:
+    kept = SymbolicFrame(row_of([])) if type(data) is SymbolicSeries else data
+    if type(data) is SymbolicSeries:
         sources = {"" if prefix is None else f"{prefix}{prefix_sep}": data}
     else:
         names = [x for x in data if data[x].dtype.kind == "O"] if columns is None else columns
@@ -39,7 +39,7 @@ def get_dummies(
     return kept
 
 
-def _fixed_categories(cells: Series) -> Any:
+def _fixed_categories(cells: SymbolicSeries) -> Any:
     """Return the categories that the step itself has set. Those of the user's table may change."""
     return getattr(getattr(cells.cells[0], "categories", None), "categories", None)
 
@@ -54,7 +54,7 @@ def _refuse() -> NoReturn:
 class _OpenDummies:
     """Dummies whose columns are unknown until `reindex` names them."""
 
-    def __init__(self, kept: Frame, sources: dict[str, Series], dtype: Any) -> None:
+    def __init__(self, kept: SymbolicFrame, sources: dict[str, SymbolicSeries], dtype: Any) -> None:
         self._kept, self._sources, self._dtype = kept, sources, dtype
 
     def reindex(self, *, columns: Any, fill_value: Any = None) -> Any:

@@ -1,4 +1,4 @@
-"""A Frame is a symbolic pandas DataFrame. pandas itself handles the labels of its columns."""
+"""A SymbolicFrame stands for a pandas DataFrame. pandas itself handles its column labels."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from . import cleaning
-from .arrays import Array
+from .arrays import SymbolicArray
 from .cell_functions import call_on_cells, with_arguments
 from .masked import MaskedRows, as_mask, for_rows
-from .series import ABSENT, PandasTable, Series, only_cell
+from .series import ABSENT, PandasTable, SymbolicSeries, only_cell
 from .symbolic import REDUCTIONS, Cells, Symbolic, cells_of, row_of, vector_of
 from .values import Value, as_value, refuse, refuse_across_rows
 
 
-class Frame(PandasTable):
+class SymbolicFrame(PandasTable):
     real = pd.DataFrame
 
     def __init__(self, cells: Cells, columns: Any = None) -> None:
@@ -34,15 +34,15 @@ class Frame(PandasTable):
         if len(self._columns) != self.cells.shape[1]:
             raise ValueError("the number of names is not the number of columns")
 
-    def like(self, cells: Cells) -> "Frame":
-        return Frame(cells, self.columns)
+    def like(self, cells: Cells) -> "SymbolicFrame":
+        return SymbolicFrame(cells, self.columns)
 
     def updated(self, result: Any) -> Self:
         self.cells, self.columns = result.cells, result.columns
         return self
 
     def aligned(self, operand: Any) -> Cells:
-        if type(operand) is Series:
+        if type(operand) is SymbolicSeries:
             refuse_across_rows("matching a column's rows with a frame's columns")
         if isinstance(operand, Mapping | pd.Series | pd.DataFrame):
             if set(operand.keys()) != set(self.columns):
@@ -79,8 +79,10 @@ class Frame(PandasTable):
 
     def _taken(self, positions: Any) -> Any:
         if positions.ndim == 1:
-            return Series(self.cells[:, positions.to_numpy()[0]].copy(), positions.name, True)
-        return Frame(self.cells[:, positions.to_numpy(int)[0]], positions.columns)
+            return SymbolicSeries(
+                self.cells[:, positions.to_numpy()[0]].copy(), positions.name, True
+            )
+        return SymbolicFrame(self.cells[:, positions.to_numpy(int)[0]], positions.columns)
 
     def _relabel(self, method: str, *arguments: Any, inplace: bool = False, **keywords: Any) -> Any:
         positions = getattr(self._positions(), method)(*arguments, **keywords)
@@ -94,7 +96,7 @@ class Frame(PandasTable):
         return self._taken(self._positions()[key])
 
     def __setitem__(self, key: Any, given: Any) -> None:
-        if type(key) is Frame:
+        if type(key) is SymbolicFrame:
             self.mask(key, given, inplace=True)
             return
         names = list(key) if pd.api.types.is_list_like(key) else [key]
@@ -106,7 +108,7 @@ class Frame(PandasTable):
                 self.cells = self.cells.copy()
                 self.cells[0, self.columns.get_loc(name)] = cell
             else:
-                self.insert(len(self.columns), name, Array(vector_of(cell)))
+                self.insert(len(self.columns), name, SymbolicArray(vector_of(cell)))
 
     def __delitem__(self, name: Any) -> None:
         self._relabel("drop", columns=name, inplace=True)
@@ -130,7 +132,7 @@ class Frame(PandasTable):
     def keys(self) -> Any:
         return self.columns
 
-    def items(self) -> Iterator[tuple[Any, Series]]:
+    def items(self) -> Iterator[tuple[Any, SymbolicSeries]]:
         return ((name, self[name]) for name in self.columns)
 
     def get(self, name: Any, default: Any = None) -> Any:
@@ -144,7 +146,7 @@ class Frame(PandasTable):
     def insert(self, loc: int, column: Any, value: Any) -> None:
         cells, names = list(self.cells[0]), self.columns.insert(loc, column)
         cells.insert(loc, only_cell(value))
-        self.updated(Frame(row_of(cells), names))
+        self.updated(SymbolicFrame(row_of(cells), names))
 
     def assign(self, **columns: Any) -> Self:
         result = self.copy()
@@ -182,33 +184,33 @@ class Frame(PandasTable):
             return self.like(row_of(list(map(only_cell, results))))
         # A frame of one row answers to the same names as the row itself does.
         result = call_on_cells(with_arguments(function, args, keywords), self.copy(), "row")
-        return Series(vector_of(only_cell(result)))
+        return SymbolicSeries(vector_of(only_cell(result)))
 
     def agg(self, functions: Any, axis: Any = 0) -> Any:
         names = [getattr(each, "__name__", each) for each in np.ravel(functions).tolist()]
         if others := [name for name in names if name not in REDUCTIONS]:
             refuse(f"it takes the {others[0]} of a row, which has no exact equivalent")
-        result = Frame(row_of([self.reduce(name, axis).cells[0] for name in names]), names)
+        result = SymbolicFrame(row_of([self.reduce(name, axis).cells[0] for name in names]), names)
         return result if np.ndim(functions) else result[names[0]]
 
     aggregate = agg
 
     def reduce(self, name: str, axis: Any = 0, skipna: bool = True) -> Any:
         if isinstance(result := self.reduce_rows(name, axis, skipna), Value):
-            return Series(vector_of(result))
+            return SymbolicSeries(vector_of(result))
         return pd.Series(result, self.columns) if np.ndim(result) else result
 
 
 for _name in ("drop", "rename", "filter", "add_prefix", "add_suffix", "set_axis"):
-    setattr(Frame, _name, partialmethod(Frame._relabel, _name))
+    setattr(SymbolicFrame, _name, partialmethod(SymbolicFrame._relabel, _name))
 for _name in REDUCTIONS:
-    setattr(Frame, _name, partialmethod(Frame.reduce, _name))
+    setattr(SymbolicFrame, _name, partialmethod(SymbolicFrame.reduce, _name))
 
 
 class _Indexer:
     """This is `loc` or `iloc`. A step may select rows only to assign to them."""
 
-    def __init__(self, frame: Frame, kind: str) -> None:
+    def __init__(self, frame: SymbolicFrame, kind: str) -> None:
         self._frame, self._kind = frame, kind
 
     def __getitem__(self, key: Any) -> Any:

@@ -13,10 +13,10 @@ from sklearn.utils import validation
 
 from ..folding.transforms import DOUBLE, LARGEST
 from . import cleaning, dates, values
-from .arrays import Array
+from .arrays import SymbolicArray
 from .dummies import get_dummies
-from .frames import Frame
-from .series import PandasTable, Series
+from .frames import SymbolicFrame
+from .series import PandasTable, SymbolicSeries
 from .symbolic import (
     ALL_ROWS,
     FUNCTIONS,
@@ -29,32 +29,34 @@ from .symbolic import (
 from .values import Value, refuse_across_rows
 
 
-def as_array(given: Any, dtype: Any = None, **_: Any) -> Array:
+def as_array(given: Any, dtype: Any = None, **_: Any) -> SymbolicArray:
     if isinstance(given, list | tuple):  # its items are columns, so it must be transposed later
-        array = Array.of(np.array([cells_of(each) for each in given]))
+        array = SymbolicArray.of(np.array([cells_of(each) for each in given]))
     else:
-        array = given if type(given) is Array else Array.of(cells_of(given))
+        array = given if type(given) is SymbolicArray else SymbolicArray.of(cells_of(given))
     return array if dtype is None else array.astype(dtype, copy=False)
 
 
-def _joined(function: Any, tables: Sequence[Any], *arguments: Any, **keywords: Any) -> Array:
+def _joined(
+    function: Any, tables: Sequence[Any], *arguments: Any, **keywords: Any
+) -> SymbolicArray:
     if not all(isinstance(each, Symbolic) for each in tables):
         refuse_across_rows("an array with an entry for each row")
-    return Array.of(function(list(map(cells_of, tables)), *arguments, **keywords))
+    return SymbolicArray.of(function(list(map(cells_of, tables)), *arguments, **keywords))
 
 
-def _filled(shape: Any, fill_value: Any, dtype: Any = DOUBLE) -> Array:
+def _filled(shape: Any, fill_value: Any, dtype: Any = DOUBLE) -> SymbolicArray:
     rows, *rest = shape if isinstance(shape, tuple | list) else (shape,)
     if rows is not ALL_ROWS:
         refuse_across_rows("the number of rows")
-    return Array(cells_of(np.full((1, *rest), fill_value, dtype)))
+    return SymbolicArray(cells_of(np.full((1, *rest), fill_value, dtype)))
 
 
-def _filled_like(table: Any, fill_value: Any, dtype: Any = None) -> Array:
+def _filled_like(table: Any, fill_value: Any, dtype: Any = None) -> SymbolicArray:
     return _filled(table.shape, fill_value, dtype or as_array(table).dtype)
 
 
-def _where(*operands: Any) -> Array:
+def _where(*operands: Any) -> SymbolicArray:
     if len(operands) != 3:
         refuse_across_rows("picking rows")
     if any(isinstance(x, str) for x in operands) and any(
@@ -62,7 +64,7 @@ def _where(*operands: Any) -> Array:
     ):
         # NumPy would write the number as text.
         operands = (operands[0], *np.array(operands[1:]).tolist())
-    return Array(row_of([])).combine(cleaning.where, *operands)
+    return SymbolicArray(row_of([])).combine(cleaning.where, *operands)
 
 
 def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
@@ -86,13 +88,13 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return a.clip(min if a_min is None else a_min, max if a_max is None else a_max)
 
 
-def _digitize(x: Any, bins: Any, right: bool = False) -> Array:
+def _digitize(x: Any, bins: Any, right: bool = False) -> SymbolicArray:
     return as_array(x).each(
         values.by_edges, bins, lambda x: np.digitize(x, bins, right), "digitize"
     )
 
 
-def _isin(element: Any, keys: Any, invert: bool = False) -> Array:
+def _isin(element: Any, keys: Any, invert: bool = False) -> SymbolicArray:
     present = [key for key in keys if key == key]
     return as_array(element).each(values.by_keys, present, lambda x: x.isin(present) != invert)
 
@@ -107,35 +109,39 @@ def _frame(
     data: Any = None, index: Any = None, columns: Any = None, dtype: Any = None, copy: Any = None
 ) -> Any:
     if data is None or isinstance(data, Mapping):
-        frame = Frame(row_of([]))
+        frame = SymbolicFrame(row_of([]))
         for name, cells in (
             data or dict.fromkeys(() if columns is None else columns, math.nan)
         ).items():
             frame[name] = cells
-    elif type(data) is Series:
+    elif type(data) is SymbolicSeries:
         frame = data.to_frame()
-    elif type(data) is Frame:
+    elif type(data) is SymbolicFrame:
         frame = data.copy()
     else:
-        frame = Frame(cells_of(as_array(data)).reshape(1, -1).copy(), columns)
+        frame = SymbolicFrame(cells_of(as_array(data)).reshape(1, -1).copy(), columns)
     frame = frame if columns is None else frame.reindex(columns=list(columns))
     return frame if dtype is None else frame.astype(dtype)
 
 
-def _series(data: Any = math.nan, index: Any = None, dtype: Any = None, name: Any = None) -> Series:
-    series = Series(cells_of(data).reshape(1).copy(), name or getattr(data, "name", None))
+def _series(
+    data: Any = math.nan, index: Any = None, dtype: Any = None, name: Any = None
+) -> SymbolicSeries:
+    series = SymbolicSeries(cells_of(data).reshape(1).copy(), name or getattr(data, "name", None))
     return series if dtype is None else series.astype(dtype)
 
 
-def _concat(objs: Sequence[Any], *, axis: Any = 0, ignore_index: bool = False, **_: Any) -> Frame:
+def _concat(
+    objs: Sequence[Any], *, axis: Any = 0, ignore_index: bool = False, **_: Any
+) -> SymbolicFrame:
     if axis not in (1, "columns"):
         refuse_across_rows("adding rows")
     frames = [each.to_frame() if each.ndim == 1 else each for each in objs]
     names = None if ignore_index else [name for each in frames for name in each.columns]
-    return Frame(np.hstack(list(map(cells_of, frames))), names)
+    return SymbolicFrame(np.hstack(list(map(cells_of, frames))), names)
 
 
-def _cut(x: Any, bins: Any, *arguments: Any, **keywords: Any) -> Series:
+def _cut(x: Any, bins: Any, *arguments: Any, **keywords: Any) -> SymbolicSeries:
     if isinstance(bins, int) or keywords.get("retbins"):
         refuse_across_rows("cut with a number of bins")
     edges = [*bins.left, *bins.right] if isinstance(bins, pd.IntervalIndex) else bins
@@ -171,7 +177,7 @@ def _validate_data(_: Any, X: Any, *, skip_check_array: bool = False, **keywords
     return X if skip_check_array else _check_array(X, **keywords)
 
 
-def _yeo_johnson(x: Any, lmbda: float) -> Array:
+def _yeo_johnson(x: Any, lmbda: float) -> SymbolicArray:
     def yeojohnson(cells: Any) -> Any:
         return stats.yeojohnson(cells.ravel(), lmbda).reshape(cells.shape)
 
@@ -182,8 +188,8 @@ def _yeo_johnson(x: Any, lmbda: float) -> Array:
     return as_array(x).each(power)
 
 
-def _delete(table: Any, positions: Any, axis: Any = None) -> Array:
-    return Array(np.delete(as_array(table).cells, positions, axis))
+def _delete(table: Any, positions: Any, axis: Any = None) -> SymbolicArray:
+    return SymbolicArray(np.delete(as_array(table).cells, positions, axis))
 
 
 _JOINS = (np.column_stack, np.concatenate, np.hstack, np.stack, np.vstack)
@@ -192,7 +198,7 @@ _FILLS_LIKE = {np.zeros_like: 0, np.ones_like: 1, np.empty_like: 0}
 _NAN_REDUCTIONS = ("nansum", "nanmean", "nanmin", "nanmax")
 
 
-def _with_fill(make: Callable[..., Array], fill: float) -> Callable[..., Array]:
+def _with_fill(make: Callable[..., SymbolicArray], fill: float) -> Callable[..., SymbolicArray]:
     return lambda shape, *arguments, **keywords: make(shape, fill, *arguments, **keywords)
 
 
@@ -208,7 +214,7 @@ FUNCTIONS |= {
     np.clip: _clip,
     np.delete: _delete,
     np.digitize: _digitize,
-    np.expand_dims: lambda a, axis: Array(np.expand_dims(as_array(a).cells, axis)),
+    np.expand_dims: lambda a, axis: SymbolicArray(np.expand_dims(as_array(a).cells, axis)),
     np.full: _filled,
     np.full_like: _filled_like,
     np.isin: _isin,

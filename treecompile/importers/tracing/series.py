@@ -1,4 +1,4 @@
-"""A Series is a symbolic pandas Series. It shares the base class PandasTable with Frame."""
+"""A SymbolicSeries stands for a pandas Series. PandasTable has what it shares with a frame."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ import pandas as pd
 from ..documents import parse_version
 from ..folding.transforms import is_nan
 from . import arithmetic, cleaning, dates, values
-from .arrays import Array
+from .arrays import SymbolicArray
 from .cell_functions import call_on_cells, with_arguments
 from .masked import MaskedRows, as_mask, for_rows
 from .symbolic import (
@@ -44,12 +44,12 @@ class PandasTable(Symbolic):
         self.updated(result)
         return None
 
-    def to_numpy(self, dtype: Any = None, copy: bool = False) -> Array:
-        array = Array.of(self.cells)
+    def to_numpy(self, dtype: Any = None, copy: bool = False) -> SymbolicArray:
+        array = SymbolicArray.of(self.cells)
         return array if dtype is None else array.astype(dtype)
 
     @property
-    def values(self) -> Array:
+    def values(self) -> SymbolicArray:
         return self.to_numpy()
 
     def pipe(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
@@ -158,7 +158,7 @@ def _on_each_cell(value: Value, function: Callable[..., Any]) -> Any:
         return found
     # pandas gives the function Python's floats, which are doubles.
     cell = value.retyped(float) if value.dtype.kind == "f" else value
-    return only_cell(call_on_cells(function, Series(vector_of(cell)), "cell"))
+    return only_cell(call_on_cells(function, SymbolicSeries(vector_of(cell)), "cell"))
 
 
 def only_cell(given: Any) -> Any:
@@ -167,19 +167,19 @@ def only_cell(given: Any) -> Any:
     return cells.flat[0]
 
 
-class Series(PandasTable):
+class SymbolicSeries(PandasTable):
     real = pd.Series
 
     def __init__(self, cells: Cells, name: Any = None, is_view: bool = False) -> None:
         self.cells, self.name, self._is_view = cells, name, is_view
 
-    def like(self, cells: Cells) -> "Series":
-        return Series(cells, self.name)
+    def like(self, cells: Cells) -> "SymbolicSeries":
+        return SymbolicSeries(cells, self.name)
 
     def combine(self, function: Callable[..., Any], *operands: Any) -> Self:
         result = super().combine(function, *operands)
         if function is not cleaning.where and any(
-            type(x) is Series and x.name != self.name for x in operands
+            type(x) is SymbolicSeries and x.name != self.name for x in operands
         ):
             result.name = None
         return result
@@ -205,8 +205,8 @@ class Series(PandasTable):
     def __setitem__(self, mask: Any, given: Any) -> None:
         self.mask(as_mask(mask), for_rows(mask, given), inplace=True)
 
-    def rename(self, name: Any) -> "Series":
-        return Series(self.cells, name)
+    def rename(self, name: Any) -> "SymbolicSeries":
+        return SymbolicSeries(self.cells, name)
 
     def to_frame(self, name: Any = None) -> Any:
         return FUNCTIONS[pd.DataFrame]({name or self.name or 0: self})
@@ -220,7 +220,7 @@ class Series(PandasTable):
         above = self >= left if inclusive in ("both", "left") else self > left
         return above & (self <= right if inclusive in ("both", "right") else self < right)
 
-    def combine_first(self, other: "Series") -> Any:
+    def combine_first(self, other: "SymbolicSeries") -> Any:
         return self.fillna(other)
 
     @property
@@ -229,7 +229,7 @@ class Series(PandasTable):
             if name == "isocalendar":
                 parts = dates.iso_calendar(as_value(self.cells[0]))
                 return lambda: FUNCTIONS[pd.DataFrame](
-                    {key: Series(vector_of(each)) for key, each in parts.items()}
+                    {key: SymbolicSeries(vector_of(each)) for key, each in parts.items()}
                 )
             result = self.each(dates.part, name)
             is_method = name in ("total_seconds", "normalize", "day_name", "month_name")
@@ -239,7 +239,7 @@ class Series(PandasTable):
 
     @property
     def str(self) -> Any:
-        def call(name: Any, *arguments: Any, **keywords: Any) -> Series:
+        def call(name: Any, *arguments: Any, **keywords: Any) -> SymbolicSeries:
             reason = f"it calls .str.{name}, which could turn unseen text into anything: use map"
             return self.each(
                 values.on_few_values, lambda x: getattr(x.str, name)(*arguments, **keywords), reason
@@ -264,7 +264,7 @@ class Series(PandasTable):
 
 
 for _name in REDUCTIONS:
-    setattr(Series, _name, partialmethod(Series.reduce, _name))
+    setattr(SymbolicSeries, _name, partialmethod(SymbolicSeries.reduce, _name))
 
 
 class _Accessor:

@@ -13,13 +13,14 @@ from .reference import Reference
 
 __all__ = ["Reference", "find_reference"]
 
-_PACKAGES = {
-    ModelFormat.XGBOOST: "xgboost",
-    ModelFormat.LIGHTGBM: "lightgbm",
-    ModelFormat.CATBOOST: "catboost",
-    ModelFormat.ONNX: "onnxruntime",
-    ModelFormat.SKLEARN: "sklearn",
+_PREDICTORS = {
+    ModelFormat.XGBOOST: ("xgboost", "XGBoostPredictor"),
+    ModelFormat.LIGHTGBM: ("lightgbm", "LightGBMPredictor"),
+    ModelFormat.CATBOOST: ("catboost", "CatBoostPredictor"),
+    ModelFormat.ONNX: ("onnxruntime", "OnnxPredictor"),
+    ModelFormat.SKLEARN: ("sklearn", "SklearnPredictor"),
 }
+"""The package that scores each format, and its predictor in our module of the same name."""
 
 
 def find_reference(
@@ -39,10 +40,11 @@ def find_reference(
     if source is None or isinstance(source, Model):
         return None
     form = source.format if isinstance(source, SavedModel) else library_of(source)
-    if form is ModelFormat.TREECOMPILE or find_spec(package := _PACKAGES[form]) is None:
+    package, class_name = _PREDICTORS[form]
+    if find_spec(package) is None:
         return None
-    kind = import_module(f".{package}", __name__).Predictor
-    if isinstance(source, SavedModel) and not kind.can_read(source):
+    predictor_class = getattr(import_module(f".{package}", __name__), class_name)
+    if isinstance(source, SavedModel) and not predictor_class.can_read(source):
         return None
     name = f"{package if form is ModelFormat.ONNX else form} {import_module(package).__version__}"
-    return Reference(name, kind, source, model, options)
+    return Reference(name, predictor_class, source, model, options)

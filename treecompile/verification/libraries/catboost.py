@@ -24,7 +24,7 @@ _PREDICTION_TYPES = {
 }
 
 
-class Predictor(LibraryPredictor):
+class CatBoostPredictor(LibraryPredictor):
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:
         super().__init__(source, model, options)
         self.fitted = _load(source.content) if isinstance(source, SavedModel) else source

@@ -22,7 +22,7 @@ from .predictor import (
 )
 
 
-class Predictor(LibraryPredictor):
+class LightGBMPredictor(LibraryPredictor):
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:
         super().__init__(source, model, options)
         if isinstance(source, SavedModel):

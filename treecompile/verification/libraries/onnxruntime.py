@@ -25,7 +25,7 @@ from .predictor import LibraryAnswers, LibraryPredictor
 from .reference import dense
 
 
-class Predictor(LibraryPredictor):
+class OnnxPredictor(LibraryPredictor):
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:
         super().__init__(source, model, options)
         content = source.content if isinstance(source, SavedModel) else source.SerializeToString()

@@ -21,7 +21,7 @@ class LibraryAnswers(NamedTuple):
 
 
 class LibraryPredictor(ABC):
-    """A predictor holds one library's copy of a model. Each subclass is named `Predictor`."""
+    """A predictor holds one library's copy of a model."""
 
     takes_columnar = False
     """Whether the library gets a Polars or Arrow table as it is. Its text can crash a booster."""

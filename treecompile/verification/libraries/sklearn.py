@@ -25,7 +25,7 @@ _PIECES = 16
 _TRIAL_ROWS = 200
 
 
-class Predictor(LibraryPredictor):
+class SklearnPredictor(LibraryPredictor):
     takes_columnar = True  # its steps compute in other types than for a pandas frame
 
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:

@@ -30,7 +30,7 @@ from .predictor import (
 )
 
 
-class Predictor(LibraryPredictor):
+class XGBoostPredictor(LibraryPredictor):
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:
         super().__init__(source, model, options)
         self.fitted = source
