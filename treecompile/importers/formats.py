@@ -8,7 +8,6 @@ from ..model.json_reader import is_model_json
 from ..support.errors import ModelError, UnsupportedError
 from ..support.signatures import FileKind, decompressor, identify_file
 from .documents import parse_json
-from .ubjson import parse_ubjson
 
 
 class ModelFormat(StrEnum):
@@ -29,8 +28,8 @@ _FORMATS = {
     FileKind.ONNX: ModelFormat.ONNX,
 }
 _JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
-# These start pickle protocols 0 and 1, and the compressions of joblib that `identify_file` does not
-# look inside.
+# A file starts like this if it is a pickle of protocol 0 or 1, or if joblib compressed it in a way
+# that `identify_file` does not unpack.
 _MAY_BE_PICKLE = re.compile(
     rb"c[\w.]+\n\w+\n[pq]|\x78[\x01\x5e\x9c\xda]|\x5d\x00\x00|\x04\x22\x4d\x18"
 )
@@ -42,7 +41,7 @@ _REMEDIES: dict[str, str] = {
     FileKind.PMML: "import the model that it was made from",
     FileKind.OTHER_ARCHIVE: "unpack the model's file",
 }
-_XGBOOST_REMEDY = "save it with save_model('model.json')"
+_XGBOOST_DUMP = "an XGBoost dump lacks the base score: save it with save_model('model.json')"
 _PACKAGES = {key: ModelFormat[key.upper()] for key in ("xgboost", "lightgbm", "catboost", "onnx")}
 
 
@@ -61,11 +60,13 @@ def identify(content: bytes) -> tuple[ModelFormat, Any]:
 
         return ModelFormat.XGBOOST, parse_binary(content)
     if kind is FileKind.UBJSON:
+        from .xgboost.ubjson import parse_ubjson
+
         return _identify_document(parse_ubjson(content))
     if _JSON.match(content):
         return _identify_document(parse_json(content))
     if content.startswith(b"booster["):
-        raise UnsupportedError(f"an XGBoost dump lacks the base score: {_XGBOOST_REMEDY}")
+        raise UnsupportedError(_XGBOOST_DUMP)
     raise not_a_model(kind) if content else ModelError("the file is empty")
 
 
@@ -93,7 +94,7 @@ def _identify_document(document: Any) -> tuple[ModelFormat, Any]:
                 "LightGBM's JSON dump alters thresholds: save it with save_model('model.txt')"
             )
     elif document and isinstance(document[0], dict) and "nodeid" in document[0]:
-        raise UnsupportedError(f"an XGBoost dump lacks the base score: {_XGBOOST_REMEDY}")
+        raise UnsupportedError(_XGBOOST_DUMP)
     raise ModelError("this JSON is not a treecompile, XGBoost or CatBoost model")
 
 

@@ -26,6 +26,7 @@ from ..model.head import Combination, Member
 from ..model.rebinding import Rebinding
 from ..support.arrays import Ints
 from ..support.names import are_placeholders, restore_names
+from .folding.derived import claim_name
 from .folding.rewriting import fold
 from .folding.transforms import Preprocessing, Transform
 
@@ -39,20 +40,14 @@ def merge(
     """Return a model whose outputs combine the members'. Their own decision rules are dropped."""
     models = list(members.values())
     weights = [1.0] * len(models) if weights is None else list(map(float, weights))
+    # A divisor that all members share is applied once, by the merged model.
     divisor = models[0].divisor if len({each.divisor for each in models}) == 1 else 1
-    head = Head(
-        members=tuple(
-            Member(
-                name,
-                x.n_scores,
-                x.head.without_decision(),
-                weight,
-                x.divisor if divisor == 1 else 1,
-            )
-            for (name, x), weight in zip(members.items(), weights, strict=True)
-        ),
-        combination=combination,
+    own_divisors = [each.divisor if divisor == 1 else 1 for each in models]
+    parts = tuple(
+        Member(name, x.n_scores, x.head.without_decision(), weight, own)
+        for name, x, weight, own in zip(members, models, weights, own_divisors, strict=True)
     )
+    head = Head(members=parts, combination=combination)
     kinds = {(each.n_scores, each.head, each.divisor) for each in head.members}
     if combination is Combination.SIDE_BY_SIDE and kinds == {(1, Head(models[0].head.link), 1)}:
         head = Head(models[0].head.link)
@@ -197,11 +192,8 @@ def _with_distinct_formulas(
         for _, formula in _derived(model):
             feature = replace(features[len(moved)], source=rebind(formula))
             if feature not in place_of:
-                copies = (f"{feature.name} ({number})" for number in itertools.count(2))
-                name = next(x for x in itertools.chain([feature.name], copies) if x not in taken)
-                taken.add(name)
                 place_of[feature] = len(kept)
-                kept.append(feature.with_source(name=name))
+                kept.append(feature.with_source(name=claim_name(feature.name, taken)))
             moved.append(place_of[feature])
     _renumber(draft, np.array(moved))
     return tuple(kept)

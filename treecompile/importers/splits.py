@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..model import NONE, Column, ColumnType, Draft, Feature
 from ..support.arrays import Bools, Floats, Ints
@@ -103,6 +103,11 @@ def join_children(children: Ints, sizes: Ints) -> Ints:
 
 def starts_of(sizes: Ints) -> Ints:
     return np.cumsum(sizes) - sizes
+
+
+def set_bits(words: NDArray[Any]) -> Ints:
+    """Return the positions of the ones in a bitset of 32-bit words."""
+    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
 
 
 def last_below_float32(limits: ArrayLike) -> Floats:

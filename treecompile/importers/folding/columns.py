@@ -95,7 +95,7 @@ class ColumnUsage:
             for index, operation in enumerate(transform.operations):
                 if operation not in found and operation.specials:
                     found[operation] = SpecialValues(
-                        Transform(transform.column, transform.operations[:index]),
+                        transform.before(index),
                         operation.specials,
                         are_categories=isinstance(operation, Encode),
                         shows_type=not isinstance(operation, Replace),

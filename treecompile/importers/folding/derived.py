@@ -55,10 +55,11 @@ def _keeps_units(operation: ColumnOperation) -> bool:
     return isinstance(operation, Replace | FillMissing)
 
 
-def _rebased(preprocessing: Preprocessing, transform: Transform, count: int) -> Transform:
+def _rebased(
+    preprocessing: Preprocessing, transform: Transform, count: int, owner: object = None
+) -> Transform:
     """Compute a transform's first `count` operations in a formula, instead of folding them."""
-    formula = express(preprocessing, Transform(transform.column, transform.operations[:count]))
-    source = derive(preprocessing, formula)
+    source = derive(preprocessing, express(preprocessing, transform.before(count)), owner=owner)
     return Transform(source.column, transform.operations[count:], transform.dtype)
 
 
@@ -79,7 +80,7 @@ def add_column_copies(preprocessing: Preprocessing, usages: Sequence[ColumnUsage
             fills = [at + 1 for at, each in enumerate(earlier) if isinstance(each, FillMissing)]
             is_shared = all(last in use.transform.operations for use in usage.uses)
             # The feature computes as many of the fills as a formula can. Guards handle the rest.
-            for count in [*reversed(fills), *[0] * (not is_shared)]:
+            for count in reversed(fills if is_shared else [0, *fills]):
                 with suppress(UnsupportedError):
                     preprocessing.outputs[position] = _on_copy(
                         preprocessing, transform, count, last
@@ -103,13 +104,12 @@ def _last_masking(transform: Transform) -> Replace | None:
 def _on_copy(
     preprocessing: Preprocessing, transform: Transform, count: int, masking: Replace
 ) -> Transform:
-    formula = express(preprocessing, Transform(transform.column, transform.operations[:count]))
-    copy = derive(preprocessing, formula, owner=masking).column
+    copy = _rebased(preprocessing, transform, count, owner=masking)
     names = dict(enumerate(preprocessing.names)) | preprocessing.formula_names
     if transform.column in names:
         name = f"{names[transform.column]} before {masking.name}"
-        preprocessing.formula_names.setdefault(copy, name)
-    return Transform(copy, transform.operations[count:], transform.dtype)
+        preprocessing.formula_names.setdefault(copy.column, name)
+    return copy
 
 
 def with_formulas(
@@ -128,10 +128,16 @@ def with_formulas(
     for index in tested.tolist():
         formula = rebind(Formula("", formulas[index - count]))
         wanted = preprocessing.formula_names.get(index)
-        name = base = wanted or format_formula(columns, formula.expression)
-        endings = itertools.chain(["derived"] * (base in preprocessing.names), itertools.count(2))
-        while name in taken:
-            name = f"{base} ({next(endings)})"
-        taken.add(name)
+        name = wanted or format_formula(columns, formula.expression)
+        name = claim_name(name, taken, ["derived"] if name in preprocessing.names else [])
         kept.append(replace(features[index], source=replace(formula, name=name)))
     return tuple(kept)
+
+
+def claim_name(wanted: str, taken: set[str], endings: Sequence[str] = ()) -> str:
+    """Add a name to `taken`. If it is there already, it gets one of the endings, or a number."""
+    name, remaining = wanted, itertools.chain(endings, itertools.count(2))
+    while name in taken:
+        name = f"{wanted} ({next(remaining)})"
+    taken.add(name)
+    return name

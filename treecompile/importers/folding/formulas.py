@@ -93,7 +93,7 @@ def express(preprocessing: Preprocessing, transform: Transform) -> Expression:
     else:
         formula, _ = next(islice(preprocessing.formulas, position, None))
     for index, operation in enumerate(transform.operations):
-        rest = Transform(transform.column, transform.operations[index:])
+        rest = transform.starting_at(index)
         if rest.has(*TABULATED) and (inputs := distinct_inputs([rest])):
             if inputs.edges is None:
                 return _lookup(preprocessing, formula, rest, inputs.keys)

@@ -120,8 +120,8 @@ def _edges(transform: Transform, bound: float) -> list[float]:
             "drop the step, which trees do not need, or train with max_ctr_complexity=1"
         )
     for index, operation in enumerate(transform.operations):
-        before = Transform(transform.column, transform.operations[:index])
-        edges.append(SpecialValues(before, operation.specials, False).cell_spans().ravel())
+        specials = SpecialValues(transform.before(index), operation.specials, are_categories=False)
+        edges.append(specials.cell_spans().ravel())
     return [each for each in np.concatenate(edges).tolist() if not math.isnan(each)]
 
 

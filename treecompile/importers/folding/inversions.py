@@ -24,7 +24,7 @@ def find_inversions(
     transform: Transform, bounds: Floats, cuts: Floats
 ) -> Iterator[tuple[int, Span]]:
     """Yield each inversion near the cuts that `last_at_most` gave, with its bound's position."""
-    if not any(isinstance(each, Monotone) and each.is_inexact for each in transform.operations):
+    if not _is_inexact(transform):
         return
     sign, centers = transform.sign, ordinals(np.nan_to_num(cuts, posinf=np.inf, neginf=-np.inf))
 
@@ -56,9 +56,13 @@ def find_inversions(
 
 def inversions_at_ends(transform: Transform, spans: Sequence[Span]) -> Floats:
     """Return the inversions at the ends of the spans that `pull_back` gives for these spans."""
-    if not (spans and any(getattr(each, "is_inexact", False) for each in transform.operations)):
+    if not (spans and _is_inexact(transform)):
         return np.empty((0, 2))
     lows, highs = np.sort(transform.sign * np.array(spans, dtype=np.float64), axis=1).T
     bounds = np.append(np.nextafter(lows, -np.inf), highs)
     found = find_inversions(transform, bounds, transform.last_at_most(bounds))
     return np.reshape([span for _, span in found], (-1, 2))
+
+
+def _is_inexact(transform: Transform) -> bool:
+    return any(isinstance(each, Monotone) and each.is_inexact for each in transform.operations)

@@ -6,7 +6,7 @@ for each interval between some edges.
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from ...support.arrays import Bools, Floats
 from ...support.errors import UnsupportedError
 from .transforms import (
     DOUBLE,
+    OBJECT,
     CodeMap,
     ColumnOperation,
     Encode,
@@ -25,11 +26,11 @@ from .transforms import (
     Monotone,
     Transform,
     Values,
-    as_key,
+    float_type,
     is_nan,
+    plain,
 )
 
-OBJECT = np.dtype(object)
 OTHER = object()
 """This stands for any value that is none of the keys."""
 
@@ -98,7 +99,7 @@ def tabulate_bins(
     transform: Transform, edges: Iterable[float], function: Callable[[Values], Any], name: str
 ) -> Transform:
     """Apply a function that can change its answer only at these edges."""
-    dtype = transform.dtype if transform.dtype.kind == "f" else DOUBLE
+    dtype = float_type(transform.dtype)
     points = np.array([-np.inf, *edges, np.inf]).astype(dtype)
     cells = np.unique([np.nextafter(points, -np.inf), points, np.nextafter(points, np.inf)])
     cells = cells[~np.isnan(cells)]
@@ -125,11 +126,11 @@ def tabulate_keys(
     transform: Transform, keys: Iterable[Any], function: Callable[[Values], Any]
 ) -> Transform:
     """Apply a function that gives one answer for all other values, or else keeps them."""
-    present = [key for key in dict.fromkeys(map(as_key, keys)) if not _is_missing(key)]
+    present = [key for key in dict.fromkeys(map(plain, keys)) if not is_nan(key)]
     answers = np.asarray(function(np.array([*present, math.nan, OTHER], dtype=object)))
     if answers[-1] is not OTHER:
         return look_up(transform, [*present, math.nan], answers)
-    *results, missing = (math.nan if _is_missing(x) else as_key(x) for x in answers[:-1])
+    *results, missing = map(plain, answers[:-1])
     changed = [pair for pair in zip(present, results, strict=True) if pair[0] != pair[1]]
     if changed:
         transform = transform.then(Replace(*zip(*changed, strict=True)))  # type: ignore[arg-type]
@@ -159,7 +160,7 @@ def retabulate(
         lambda ops: len(set(ops)) == 1 and not isinstance(ops[0], TABULATED), columns
     )
     count = len(list(shared))
-    tails = [replace(each, operations=each.operations[count:]) for each in transforms]
+    tails = [each.starting_at(count) for each in transforms]
     if not (inputs := distinct_inputs(tails)):
         return None
     are_tabulated = all(tail.has(*TABULATED) for tail in tails)
@@ -169,7 +170,7 @@ def retabulate(
     def answer(cells: Values) -> Any:
         return function(*(_typed(tail.apply(cells), tail) for tail in tails))
 
-    source = Transform(first.column, first.operations[:count])
+    source = first.before(count)
     if inputs.edges is None:
         return tabulate_keys(source, inputs.keys, answer)
     return tabulate_bins(source, inputs.edges, answer, name)
@@ -210,10 +211,6 @@ def within(transform: Transform, low: float, high: float, name: str) -> Transfor
     return masked.then(Monotone(np.clip, DOUBLE, (np.float64(low), np.float64(high))))
 
 
-def _is_missing(value: object) -> bool:
-    return value is None or is_nan(value) or type(value).__name__ == "NAType"
-
-
 def _typed(values: Values, transform: Transform) -> Values:
     """Cast a tabulated transform's values to the type in which the library holds them."""
     is_plain = values.dtype != object and transform.has(*TABULATED)
@@ -225,8 +222,8 @@ def _as_numbers(answers: Any) -> tuple[Values, np.dtype[Any]]:
     """Return the answers as doubles, unless some are not numbers, and the type that they had."""
     array = np.asarray(answers)
     if array.dtype.kind not in "biuf":
-        plain = [math.nan if _is_missing(each) else as_key(each) for each in array.tolist()]
-        if not all(isinstance(each, int | float) for each in plain):
-            return np.array(plain, dtype=object), OBJECT
-        array = np.array(plain)
+        values = list(map(plain, array.tolist()))
+        if not all(isinstance(each, int | float) for each in values):
+            return np.array(values, dtype=object), OBJECT
+        array = np.array(values)
     return array.astype(DOUBLE), array.dtype

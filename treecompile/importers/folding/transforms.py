@@ -22,7 +22,7 @@ from ..documents import as_python
 Values = NDArray[Any]
 """An array of doubles, or of objects if some may be text or None."""
 
-DOUBLE, SINGLE = np.dtype(np.float64), np.dtype(np.float32)
+DOUBLE, SINGLE, OBJECT = np.dtype(np.float64), np.dtype(np.float32), np.dtype(object)
 LARGEST = float(np.finfo(np.float64).max)
 
 
@@ -33,6 +33,16 @@ def is_nan(value: object) -> bool:
 def as_key(value: Any) -> Hashable:
     """Return a plain Python value. Any NaN becomes `math.nan`, as a dict finds NaN by identity."""
     return math.nan if is_nan(value) else as_python(value)
+
+
+def plain(value: Any) -> Any:
+    """Do as `as_key`, and also turn None and pandas.NA into NaN."""
+    return math.nan if value is None or type(value).__name__ == "NAType" else as_key(value)
+
+
+def float_type(dtype: DTypeLike) -> np.dtype[Any]:
+    """Return the type in which a step computes on values of this type."""
+    return np.dtype(dtype) if np.dtype(dtype).kind == "f" else DOUBLE
 
 
 class ColumnOperation:
@@ -160,6 +170,13 @@ class Transform:
         result_type = self.dtype if dtype is None else np.dtype(dtype)
         return Transform(self.column, (*self.operations, operation), result_type)
 
+    def before(self, index: int) -> "Transform":
+        """Return the transform that has only the operations before this index."""
+        return Transform(self.column, self.operations[:index])
+
+    def starting_at(self, index: int) -> "Transform":
+        return Transform(self.column, self.operations[index:], self.dtype)
+
     def dense(self) -> "Transform":
         kept = tuple(each for each in self.operations if not isinstance(each, DropZeros))
         return replace(self, operations=kept)
@@ -199,7 +216,7 @@ class Transform:
             values = operation.apply_ordinary(values)
             if isinstance(operation, Encode | FlagMissing):
                 # The result is now one value, which may be special to a later operation.
-                return Transform(self.column, self.operations[index + 1 :]).apply(values)
+                return self.starting_at(index + 1).apply(values)
         return values
 
     def last_at_most(self, bounds: Floats) -> Floats:

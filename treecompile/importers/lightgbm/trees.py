@@ -17,6 +17,7 @@ from ..splits import (
     check_features,
     codes_by_feature,
     refuse_mixing,
+    set_bits,
     starts_of,
 )
 from .text import ModelText
@@ -136,8 +137,7 @@ def _listed_codes(
         raise ModelError("a split's categories are out of range")
 
     holders = np.flatnonzero(words)
-    bits = np.unpackbits(words[holders].astype("<u4").view(np.uint8), bitorder="little")
-    holder, bit = np.divmod(np.flatnonzero(bits), 32)
+    holder, bit = np.divmod(set_bits(words[holders]), 32)
     members = 32 * holders[holder] + bit
     first, end = (32 * (starts_of(n_words)[tree] + each) for each in (first, end))
     places = np.column_stack([nodes, first, *np.searchsorted(members, [first, end])])

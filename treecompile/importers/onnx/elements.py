@@ -49,12 +49,10 @@ def _cast(transform: Transform, dtype: np.dtype[Any]) -> Transform:
         return transform
     if dtype == TEXT and before.kind in "iu":
         return replace(transform, dtype=_DIGITS)
-    if before.kind in "fiub" and dtype in (SINGLE, DOUBLE):
-        return (
-            transform.then(TO_FLOAT32, dtype)
-            if dtype == SINGLE
-            else replace(transform, dtype=dtype)
-        )
+    if before.kind in "fiub" and dtype == SINGLE:
+        return transform.then(TO_FLOAT32, dtype)
+    if before.kind in "fiub" and dtype == DOUBLE:
+        return replace(transform, dtype=dtype)
     if before.kind == "f" and dtype == np.int64:
         return transform.then(TRUNCATION, dtype)
     if before.kind in "iub" and dtype.kind in "iub" and _keeps_values(transform, dtype):
@@ -121,16 +119,16 @@ def _where(_: Document, flags: Row, fill: NDArray[Any], others: NDArray[Any]) ->
         return None
     results: Row = []
     for flag, other in zip(flags, others.flat, strict=True):
-        *before, encode, code_map = None, None, *flag.operations
-        is_own = isinstance(other, Transform) and flag.column == other.column
-        if not (is_own and tuple(before[2:]) == other.operations and isinstance(encode, Encode)):
+        match flag.operations[-2:]:
+            case (Encode() as encode, CodeMap() as code_map) if isinstance(other, Transform):
+                is_of_other = flag.before(-2) == Transform(other.column, other.operations)
+            case _:
+                return None
+        if not is_of_other or code_map.apply(np.array([encode.unseen])).any():
             return None
-        if not isinstance(code_map, CodeMap) or code_map.apply(np.array([encode.unseen])).any():
-            return None
-        texts = [key for key, code in encode.codes.items() if code_map.outputs[code]]
-        results.append(
-            other.then((FillMissing if "" in texts else _FillListed)(tuple(texts), value))
-        )
+        texts = tuple(key for key, code in encode.codes.items() if code_map.outputs[code])
+        kind = FillMissing if "" in texts else _FillListed
+        results.append(other.then(kind(texts, value)))
     return results
 
 

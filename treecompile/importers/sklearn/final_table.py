@@ -38,5 +38,5 @@ def _values(transform: Transform, pipeline: ParsedPipeline) -> "pd.Series[Any]":
             values, first = np.arange(operation.n_codes), index
         elif isinstance(operation, FlagMissing):
             values, first = np.array([0.0, 1.0]), index + 1
-    rest = Transform(transform.column, transform.operations[first:])
-    return pd.Series(rest.apply(values).tolist()).drop_duplicates(ignore_index=True)
+    results = transform.starting_at(first).apply(values)
+    return pd.Series(results.tolist()).drop_duplicates(ignore_index=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...support.errors import UnsupportedError
-from ..folding.transforms import DOUBLE, Monotone, Transform, compute
+from ..folding.transforms import DOUBLE, Monotone, Transform, compute, float_type
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,3 @@ class StepMatrix:
     def compute(self, function: Any, *arguments: Any) -> "StepMatrix":
         transforms = compute(self.transforms, float_type(self.dtype), function, *arguments)
         return replace(self, transforms=transforms)
-
-
-def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Return the type in which scikit-learn computes on an array of this type."""
-    return dtype if dtype.kind == "f" else DOUBLE

@@ -10,7 +10,7 @@ from ...model import NONE, Draft, Feature, Label, Stats
 from ...support.arrays import Bools, Ints
 from ...support.doubles import through_float32
 from ...support.errors import ModelError, UnsupportedError
-from ..splits import check_children, check_features, check_indices, send_present_right
+from ..splits import check_children, check_features, check_indices, send_present_right, set_bits
 
 Features = tuple[Feature, ...]
 Classes = tuple[Label, ...]
@@ -45,11 +45,11 @@ def draft_histogram_tree(predictor: Any, order: Ints, n_categorical: int, offset
     nodes, bitsets = predictor.nodes, predictor.raw_left_cat_bitsets
     if bitsets.shape[1:] != (_BITSET_WORDS,):
         raise ModelError("a tree's category sets are not 256 bits long")
-    is_split = nodes["is_leaf"] == 0
-    at_set = np.flatnonzero(is_split & (nodes["is_categorical"] != 0))
+    is_split, is_set = nodes["is_leaf"] == 0, nodes["is_categorical"] != 0
+    at_set, numbers = np.flatnonzero(is_split & is_set), nodes["bitset_idx"]
     check_features(nodes["feature_idx"][is_split], len(order))
     check_indices(nodes["feature_idx"][at_set], n_categorical, "a set test of a numeric feature")
-    check_indices(nodes["bitset_idx"][at_set], len(bitsets), "a category set that its tree lacks")
+    check_indices(numbers[at_set], len(bitsets), "a category set that its tree lacks")
     draft = Draft(
         left=np.where(is_split, nodes["left"].astype(np.int64), NONE),
         right=nodes["right"].astype(np.int64),
@@ -57,14 +57,12 @@ def draft_histogram_tree(predictor: Any, order: Ints, n_categorical: int, offset
         threshold=nodes["num_threshold"].copy(),
         missing_left=nodes["missing_go_to_left"] != 0,
         values=nodes["value"][:, None],
-        categories={node: _members(bitsets[nodes["bitset_idx"][node]]) for node in at_set.tolist()},
+        categories={node: set_bits(bitsets[numbers[node]]).tolist() for node in at_set.tolist()},
         offsets=offset,
         stats=Stats(rows=nodes["count"], gain=nodes["gain"]),
     )
     # A bin's edge between two infinities is NaN, and no number is at most that.
-    send_present_right(
-        draft, is_split & ~nodes["is_categorical"].astype(bool) & np.isnan(draft.threshold)
-    )
+    send_present_right(draft, is_split & ~is_set & np.isnan(draft.threshold))
     return draft
 
 
@@ -83,15 +81,10 @@ def _category_sets(
                 "the whole estimator, or fit it without categorical_features"
             )
         if kinds[node] == _BITSET:
-            sets[node] = [code for code in _members(bitsets[node]) if code < count]
+            sets[node] = [code for code in set_bits(bitsets[node]).tolist() if code < count]
         else:
             sets[node] = _odd_hashes(bitsets[node, 0], count)
     return sets
-
-
-def _members(bitset: NDArray[np.uint32]) -> list[int]:
-    bits = np.unpackbits(bitset.astype("<u4").view(np.uint8), bitorder="little")
-    return np.flatnonzero(bits).tolist()
 
 
 def _odd_hashes(seed: np.uint32, count: int) -> list[int]:

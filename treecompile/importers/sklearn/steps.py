@@ -10,7 +10,7 @@ import sklearn
 from ...support.errors import ModelError, UnsupportedError
 from ...support.options import named
 from ..folding.derived import name_formulas
-from ..folding.transforms import DropZeros, Preprocessing, Transform
+from ..folding.transforms import DropZeros, Preprocessing, Transform, float_type
 from ..formats import ModelFormat, library_of
 from ..options import ImportOptions
 from .encoders import encode_by_name, is_category_encoder
@@ -18,7 +18,7 @@ from .estimators import input_names, native_encoder
 from .flattening import flatten, joined, named_steps
 from .input_types import InputTypes
 from .kinds import is_sklearn_class, kind_of, name_of, require_fitted
-from .matrices import StepMatrix, float_type
+from .matrices import StepMatrix
 from .traced import trace_step
 from .transformers import TRANSFORMERS
 

@@ -96,10 +96,8 @@ class _SymbolicTarget(NDArrayOperatorsMixin):
     steps: tuple[tuple[str, Any], ...] = ()
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **others: Any) -> Any:
-        name, numbers = (
-            ufunc.__name__,
-            [each for each in inputs if not isinstance(each, _SymbolicTarget)],
-        )
+        name = ufunc.__name__
+        numbers = [each for each in inputs if not isinstance(each, _SymbolicTarget)]
         table = _VALUE_FIRST if inputs[0] is self else _NUMBER_FIRST
         if name == "multiply" and inputs[0] is inputs[1]:
             name, numbers = "power", [2]

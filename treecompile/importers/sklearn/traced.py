@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ...support.doubles import through_float32
-from ..folding.transforms import Preprocessing
+from ..folding.transforms import Preprocessing, float_type
 from ..tracing import cleaning, dates, values
 from ..tracing.arrays import SymbolicArray
 from ..tracing.frames import SymbolicFrame
@@ -18,7 +18,7 @@ from ..tracing.series import SymbolicSeries
 from ..tracing.symbolic import Symbolic, row_of
 from ..tracing.values import Scope, Value, as_value, refuse
 from .kinds import is_sklearn_class, kind_of, name_of, with_array_output
-from .matrices import StepMatrix, float_type
+from .matrices import StepMatrix
 
 RunStep = Callable[[Any, StepMatrix], StepMatrix]
 
@@ -33,10 +33,8 @@ def trace_step(
     """Trace one step. `cells` are the user's columns. `run_step` runs a step inside this one."""
     matrix.require_dense()
     is_feature_engine = type(step).__module__.startswith("feature_engine.")
-    scope, own = (
-        Scope(preprocessing, cells, guesses_types=is_feature_engine),
-        with_array_output(step),
-    )
+    scope = Scope(preprocessing, cells, guesses_types=is_feature_engine)
+    own = with_array_output(step)
     vars(own).update(
         {name: _with_symbolic_steps(each, scope, run_step) for name, each in vars(own).items()}
     )

@@ -21,11 +21,12 @@ from ..folding.transforms import (
     Transform,
     Values,
     as_key,
+    float_type,
     is_nan,
 )
 from .encoders import encode
 from .kinds import name_of, with_array_output
-from .matrices import StepMatrix, float_type
+from .matrices import StepMatrix
 
 # Since 1.8, StandardScaler rounds its means and scales to the type of a dense input.
 _SCALER_ROUNDS_STATISTICS = parse_version(sklearn.__version__) >= (1, 8)

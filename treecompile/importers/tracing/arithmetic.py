@@ -12,7 +12,7 @@ from ...model.expressions import Expression, call, parts
 from ...support.errors import UnsupportedError
 from ..folding.formulas import rounded, subtract_from
 from ..folding.tabulation import within
-from ..folding.transforms import DOUBLE, LARGEST, is_nan
+from ..folding.transforms import DOUBLE, LARGEST, float_type, is_nan, plain
 from . import dates
 from .cleaning import fill, is_missing
 from .values import (
@@ -22,7 +22,6 @@ from .values import (
     by_keys,
     common_type,
     first_value,
-    plain,
     refuse,
     retabulate,
     simplest,
@@ -276,8 +275,7 @@ def mean(cells: Sequence[Any], skips_missing: bool) -> Any:
         return apply(np.divide, total(cells, False), len(cells))
     count = reduce(Expression.__add__, (call("equal", x, x) for x in map(term, cells)))
     added = total(cells, True)
-    dtype = added.dtype if added.dtype.kind == "f" else DOUBLE
-    return apply(np.divide, added, added.with_formula(count, dtype))
+    return apply(np.divide, added, added.with_formula(count, float_type(added.dtype)))
 
 
 def extreme(ufunc: Any, cells: Sequence[Any], skips_missing: bool = True) -> Any:

@@ -12,7 +12,7 @@ import pandas as pd
 from ...model.expressions import Expression, call
 from ...support.errors import UnsupportedError
 from ..folding import tabulation
-from ..folding.transforms import DOUBLE, LARGEST, FillMissing, Monotone, is_nan
+from ..folding.transforms import DOUBLE, LARGEST, OBJECT, FillMissing, Monotone, is_nan, plain
 from . import dates
 from .values import (
     FLAG,
@@ -22,7 +22,6 @@ from .values import (
     common_type,
     first_value,
     on_few_values,
-    plain,
     refuse,
     retabulate,
     term,
@@ -155,7 +154,7 @@ def astype(value: Value, wanted: Any) -> Value:
             value = map_keys(value, {each: each for each in wanted.categories})
         is_known = wanted.categories is None and value.categories is not None
         return value if is_known else replace(value, categories=wanted)
-    if wanted == tabulation.OBJECT:
+    if wanted == OBJECT:
         return replace(value, categories=None)
     if wanted.kind == "M":
         return dates.to_datetime(value)
@@ -166,8 +165,8 @@ def astype(value: Value, wanted: Any) -> Value:
     dtype = np.dtype(wanted.type)
     if dtype == FLAG:
         return by_edges(value, [0], lambda cells: cells.astype(bool), "astype")
-    if value.dtype == tabulation.OBJECT and value.is_tabulated:
-        value = on_few_values(value, lambda cells: cells.astype(DOUBLE), "")
+    if value.dtype == OBJECT and value.is_tabulated:
+        value = on_few_values(value, lambda cells: cells.astype(DOUBLE))
     if dtype.kind == "f":
         is_exact = dtype == DOUBLE or dtype == value.dtype or value.dtype == FLAG
         return value.retyped(dtype) if is_exact else value.mapped(np.positive, dtype)
@@ -194,7 +193,7 @@ def _check_range(value: Value, dtype: np.dtype[Any]) -> None:
 def _as_text(value: Value) -> Value:
     """Generated code matches a whole number with its text, so only missing cells can change."""
     if value.is_tabulated and (value.dtype.kind != "f" or value.categories is not None):
-        return on_few_values(value, lambda cells: cells.astype(str), "")
+        return on_few_values(value, lambda cells: cells.astype(str))
     source = value.source_cells
     is_float = source is not None and source.dtype.kind == "f"
     if is_float or value.transform.has(Monotone, *tabulation.TABULATED):

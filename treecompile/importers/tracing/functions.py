@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import special, stats
 from sklearn.utils import validation
 
-from ..folding.transforms import DOUBLE, LARGEST
+from ..folding.transforms import DOUBLE, LARGEST, float_type
 from . import cleaning, dates, values
 from .arrays import SymbolicArray
 from .dummies import get_dummies
@@ -161,7 +161,7 @@ def _to_numeric(table: Any, errors: str = "raise") -> Any:
     def convert(value: Value) -> Value:
         if not value.is_tabulated:
             return value
-        return values.on_few_values(value, partial(pd.to_numeric, errors=errors), "")
+        return values.on_few_values(value, partial(pd.to_numeric, errors=errors))
 
     return table.each(convert)
 
@@ -181,11 +181,9 @@ def _yeo_johnson(x: Any, lmbda: float) -> SymbolicArray:
     def yeojohnson(cells: Any) -> Any:
         return stats.yeojohnson(cells.ravel(), lmbda).reshape(cells.shape)
 
-    def power(value: Value) -> Value:
-        dtype = value.dtype if value.dtype.kind == "f" else DOUBLE
-        return value.mapped(yeojohnson, dtype, is_inexact=True)
-
-    return as_array(x).each(power)
+    return as_array(x).each(
+        lambda value: value.mapped(yeojohnson, float_type(value.dtype), is_inexact=True)
+    )
 
 
 def _delete(table: Any, positions: Any, axis: Any = None) -> SymbolicArray:

@@ -153,7 +153,7 @@ for _name, _ufunc in _OPERATORS.items():
 
 def _on_each_cell(value: Value, function: Callable[..., Any]) -> Any:
     if value.is_tabulated:
-        return values.on_few_values(value, lambda cells: cells.map(function), "")
+        return values.on_few_values(value, lambda cells: cells.map(function))
     if found := dates.on_each_number(value, function):
         return found
     # pandas gives the function Python's floats, which are doubles.

@@ -1,6 +1,5 @@
 """A Value is one symbolic cell. The functions here tabulate real functions of Values."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,12 +14,14 @@ from ..folding import tabulation
 from ..folding.formulas import as_term, derive, express
 from ..folding.transforms import (
     DOUBLE,
+    OBJECT,
     Encode,
     FillMissing,
     Monotone,
     Preprocessing,
     Transform,
-    as_key,
+    float_type,
+    plain,
 )
 
 FLAG = np.dtype(np.bool_)
@@ -84,7 +85,7 @@ class Value:
         kept = (tabulation.Replace, FillMissing)
         is_kept = all(isinstance(each, kept) for each in self.transform.operations)
         cells = self.scope.cells[self.transform.column :][:1]
-        return cells[0] if is_kept and cells and self.dtype in (DOUBLE, tabulation.OBJECT) else None
+        return cells[0] if is_kept and cells and self.dtype in (DOUBLE, OBJECT) else None
 
     @property
     def is_tabulated(self) -> bool:
@@ -116,7 +117,7 @@ class Value:
 
     def mapped(self, function: Any, dtype: Any, *numbers: Any, is_inexact: bool = False) -> "Value":
         """Apply a monotone function. Whole numbers are computed as doubles, which hold them."""
-        held = np.dtype(dtype if np.dtype(dtype).kind == "f" else DOUBLE)
+        held = float_type(dtype)
         operation = Monotone(function, held, tuple(map(held.type, numbers)), is_inexact)
         return self.becomes(self.transform.then(operation, dtype))
 
@@ -163,14 +164,10 @@ def term(operand: Any, dtype: Any = DOUBLE) -> Term:
     return as_term(np.dtype(dtype).type(number) if np.dtype(dtype).kind == "f" else number)
 
 
-def plain(constant: Any) -> Any:
-    return math.nan if constant is None or constant is pd.NA else as_key(constant)
-
-
 def common_type(*operands: Any) -> np.dtype[Any]:
     kinds = [each.dtype if isinstance(each, Value) else each for each in operands]
     if not all(isinstance(each, np.dtype | int | float | np.number | np.bool_) for each in kinds):
-        return tabulation.OBJECT
+        return OBJECT
     return np.result_type(*kinds)
 
 
@@ -201,7 +198,7 @@ def retabulate(
     return None if found is None else values[0].becomes(found)
 
 
-def on_few_values(value: Value, function: Callable[[Any], Any], reason: str) -> Value:
+def on_few_values(value: Value, function: Callable[[Any], Any], reason: str = "") -> Value:
     """Apply any function of a pandas column to a tabulated value. Refuse any other value."""
     return retabulate(lambda cells: function(pd.Series(cells)), value) or refuse(reason)
 

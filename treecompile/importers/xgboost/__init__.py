@@ -16,10 +16,10 @@ from ...support.wording import counted
 from ..documents import Document, check_count, count_of, entry, float32s, integers
 from ..options import ImportOptions, Rounds
 from ..outputs import MULTI_LABEL_NOTE, as_classifier, with_notes
-from ..ubjson import parse_ubjson
 from .categories import read_features
 from .objectives import base_margins, objective_link
 from .trees import draft_trees
+from .ubjson import parse_ubjson
 
 _NEWEST = (3, 4)
 _BINARY = ("binary:logistic", "binary:hinge")

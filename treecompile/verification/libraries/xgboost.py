@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xgboost
 from scipy import sparse
 from scipy.special import softmax
@@ -15,10 +16,10 @@ from ...importers.documents import parse_version
 from ...importers.given import is_sparse
 from ...importers.options import Rounds
 from ...importers.sources import SavedModel
-from ...importers.ubjson import parse_ubjson
 from ...importers.xgboost import Caller, open_booster
 from ...importers.xgboost.categories import saved_numbers
 from ...importers.xgboost.objectives import RAW_BASE_SINCE, SORTS_QUANTILES_SINCE
+from ...importers.xgboost.ubjson import parse_ubjson
 from ...model import UNSEEN, Model
 from ...support.arrays import Floats
 from .predictor import (
@@ -119,8 +120,6 @@ class XGBoostPredictor(LibraryPredictor):
             return self.predict(sparse.csr_matrix(rows.astype("f4")) if is_for_sparse else rows)
         if not (encoders := self._saved.get("cats", {}).get("enc")):
             return self.predict(self._with_codes(rows, like))
-        import pandas as pd
-
         features = self.model.features
         # XGBoost raises on an unseen name.
         answered = ~np.any([is_unseen(features[at], rows[:, at]) for at in self.by_name], axis=0)
@@ -140,11 +139,8 @@ class XGBoostPredictor(LibraryPredictor):
         for index in self.by_name:
             feature = self.model.features[index]
             codes = feature.codes(rows[:, index])
-            if (
-                feature.is_number
-                and hasattr(like, "iloc")
-                and like.dtypes.iloc[index] == "category"
-            ):
+            is_category = hasattr(like, "iloc") and like.dtypes.iloc[index] == "category"
+            if feature.is_number and is_category:
                 # The model sorts its numbers, but a frame may list them in any order.
                 codes = like.iloc[:, index].cat.categories.get_indexer(rows[:, index])
             rows[:, index] = np.where(codes == UNSEEN, np.nan, codes)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..support.errors import ModelError
+from ...support.errors import ModelError
 
 _NUMBERS = {
     ord(marker): struct.Struct(">" + code)
