@@ -12,7 +12,7 @@ from ..support.frames import as_pandas
 
 
 def read_given(data: Any) -> tuple[Any, Any]:
-    """Return `data` as a pandas frame, and as its library gets it, which is None for a file.
+    """Return `data` as a pandas frame, and the caller's own object, which is None for a file.
 
     The frame of a sparse matrix has no columns, because it could be far too large.
     """

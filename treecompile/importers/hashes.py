@@ -16,7 +16,8 @@ from ..support.arrays import Ints
 from .documents import WHOLE_NUMBER
 from .splits import Vocabulary
 
-# CatBoost takes no missing category, so people write one of these, which a table reader then drops.
+# CatBoost refuses a missing category, so people fill it with one of these texts. The table cannot
+# show them, because our reader takes most of them as missing.
 _FILLERS = (
     "", "nan", "NaN", "NA", "N/A", "n/a", "<NA>", "None", "none", "null", "NULL", "?", " ?", "-",
     "-999", "-999.0", "missing", "Missing", "MISSING", "unknown", "Unknown",
@@ -42,7 +43,8 @@ def with_category_names(
         if isinstance(feature.source, Formula):
             features[at] = replace(feature, source=rebound(feature.source))
     notes = [note for note in model.source.notes if note != _NOTE]
-    notes += [_NOTE] * any(each.column.hashed for each in features)
+    if any(each.column.hashed for each in features):
+        notes.append(_NOTE)
     return replace(
         model,
         features=with_fresh_names(model.features, features),
@@ -119,6 +121,7 @@ def _small_numbers() -> dict[int, str]:
 
 
 def _hash_cells(column: Any) -> dict[int, Label]:
+    """Return a column's values by their hashes. A column with fractions has no categories."""
     cells = column.dropna().drop_duplicates()
     if cells.dtype.kind == "f" and (cells % 1 != 0).any():
         return {}

@@ -48,6 +48,7 @@ def merge(
         for name, x, weight, own in zip(members, models, weights, own_divisors, strict=True)
     )
     head = Head(members=parts, combination=combination)
+    # Members that only add the same link to one score each need no head of their own.
     kinds = {(each.n_scores, each.head, each.divisor) for each in head.members}
     if combination is Combination.SIDE_BY_SIDE and kinds == {(1, Head(models[0].head.link), 1)}:
         head = Head(models[0].head.link)
@@ -103,7 +104,7 @@ def _on_shared_features(models: Sequence[Model], draft: Draft) -> tuple[Draft, t
     columns = _fallback_columns(models, positions, names)
     derived = [each for model in models for each, _ in _derived(model)]
 
-    # A use is the position of a column, or of a formula after the columns, and how it is read.
+    # A use is one way to read a column or a formula. Formulas are numbered after the columns.
     uses: dict[tuple[int, Feature], int] = {}
     use_of: list[int] = []
     formula_places = itertools.count(len(names))
@@ -120,7 +121,7 @@ def _on_shared_features(models: Sequence[Model], draft: Draft) -> tuple[Draft, t
     _renumber(draft, np.array(use_of))
 
     features = [*columns, *derived]
-    if len(set(place_of)) == len(place_of):
+    if len(set(place_of)) == len(place_of):  # all the members read each column in the same way
         _renumber(draft, place_of)
         read = dict(uses.keys())
     else:
@@ -181,7 +182,7 @@ def _fallback_columns(
 def _with_distinct_formulas(
     draft: Draft, models: Sequence[Model], positions: list[list[int]], features: Sequence[Feature]
 ) -> tuple[Feature, ...]:
-    """Move each formula to the shared columns, and keep one of those that are then the same."""
+    """Rewrite each formula over the shared columns, and merge those that are then equal."""
     kept = [each for each in features if isinstance(each.source, Column)]
     columns, taken = [each.column for each in kept], {each.name for each in kept}
     moved, place_of = list(range(len(kept))), dict[Feature, int]()

@@ -55,15 +55,15 @@ def _check_length(key: str, options: ImportOptions, count: int, *nouns: str) -> 
 def _refuse_reordering(
     key: str, options: ImportOptions, own: Sequence[Label], is_unnamed: bool
 ) -> None:
-    """These options rename by position, so a name that moves would get another's meaning.
+    """Refuse to move a name that the model has: these options rename, and move no data.
 
-    Names that a library made up may move if new ones come too, as when 0, 1, 2 become 1, 2, 3.
+    A name that a library made up may move if others are new, as when 0, 1, 2 become 1, 2, 3.
     """
     given = getattr(options, key)
     if set(given) & set(own):
         old: list[Any] = list(own)
         new = list(given)
-    else:  # a command gives text for any label, and LightGBM writes underscores for spaces
+    else:  # a command gives each label as text, and LightGBM writes underscores for spaces
         old, new = ([loose_key(cell_text(name)) for name in names] for names in (own, given))
     place_of = {name: place for place, name in enumerate(old)}
     moved = [at for at, name in enumerate(new) if name in place_of and name != old[at]]

@@ -25,14 +25,14 @@ _MAX_TRIALS = 1 << 24
 
 
 class Decoder:
-    """A decoder must get the tables with the fewest columns first. Its hashes are signed."""
+    """This decodes CTR tables, which must come with the fewest columns first."""
 
     def __init__(self) -> None:
         self._decoded: dict[Columns, list[Ints]] = defaultdict(list)
         self._distinct: dict[Columns, Ints] = {}
 
     def decode(self, columns: Columns, n_bits: int, keys: Keys) -> tuple[Ints, Ints]:
-        """Return rows of hashes and condition bits, and the position of each row's key."""
+        """Return rows of signed hashes and condition bits, and the position of each row's key."""
         if len(keys) << n_bits > 4 * _MAX_TRIALS:
             raise _refusal()
         found: list[Ints] = []
@@ -54,9 +54,12 @@ class Decoder:
         return result[:, :-1], result[:, -1]
 
     def _attempts(self, columns: Columns) -> Iterator[tuple[int, Ints, bool]]:
-        """Yield a column to solve for, candidates for the rest, and whether it must be known."""
+        """Yield a column to solve for, and candidates for the other columns.
+
+        The flag says whether to accept only a solution that an earlier table has.
+        """
         rests = [columns[:at] + columns[at + 1 :] for at in range(len(columns))]
-        for needs_known in (True, False)[len(columns) == 1 :]:
+        for needs_known in (True, False) if len(columns) > 1 else (False,):
             for candidates in self._listed, self._products:
                 # The fewer the candidates, the less likely is an accident.
                 options = [(at, candidates(rest)) for at, rest in enumerate(rests)]
@@ -90,7 +93,8 @@ def _solve(keys: Keys, solved: int, others: Ints, n_bits: int) -> tuple[Ints, In
     inverse = pow(weights.pop(solved), -1, 2**64)
     weights = [each * inverse % 2**64 for each in weights]
     bits = np.arange(1 << n_bits)[:, None] >> np.arange(n_bits) & 1
-    # The hash is `rests - sums`. It has 32 bits, so a sum must be within 2^31 of its rest.
+    # The unknown hash is an entry of `rests` minus an entry of `sums`. It has 32 bits, so only
+    # entries within 2^31 of each other can match.
     rests = ((keys * np.uint64(inverse))[:, None] - _key_of(bits, weights[n_hashes - 1 :])).ravel()
     sums = _key_of(others, weights[: n_hashes - 1])
     order = np.argsort(sums)

@@ -41,6 +41,7 @@ class SplitConditions:
         self._has_combinations = any(each.combination.rows.shape[1] > 1 for each in ctrs)
 
     def number(self, split: Document) -> int:
+        """Return the position of a split's condition in `tests`, and add it if it is new."""
         key = tuple(split.items())
         if key not in self._numbers:
             self._numbers[key] = len(self.tests)

@@ -79,7 +79,7 @@ class Ctr:
         else:
             raise unknown("CTR type", self.kind)
         hits = hits.astype(np.float32) + self._single("prior_numerator")
-        with np.errstate(all="ignore"):  # the second key is spelt as CatBoost writes it
+        with np.errstate(all="ignore"):  # CatBoost itself misspells "denominator"
             return np.asarray(hits / (total.astype(np.float32) + self._single("prior_denomerator")))
 
     def _single(self, key: str) -> np.float32:

@@ -90,6 +90,7 @@ class ColumnUsage:
 
     @cached_property
     def specials(self) -> list[SpecialValues]:
+        """All the values that some step, formula or split treats specially."""
         found: dict[ColumnOperation, SpecialValues] = {}
         for transform in (*self.intermediates, *(use.transform for use in self.uses)):
             for index, operation in enumerate(transform.operations):
@@ -245,7 +246,7 @@ def column_usages(preprocessing: Preprocessing, features: Sequence[Feature]) -> 
     for index in preprocessing.dates:
         usages[index].formula_type = ColumnType.DATE
     for transform in preprocessing.intermediates:
-        # What a Replace makes special matters only where its result is used.
+        # The special values of a Replace matter only if the final model reads its result.
         kept = takewhile(lambda each: not isinstance(each, Replace), transform.operations)
         usages[transform.column].intermediates.append(replace(transform, operations=tuple(kept)))
     for index, transform in enumerate(preprocessing.outputs):

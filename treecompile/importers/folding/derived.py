@@ -30,8 +30,8 @@ def name_formulas(
 ) -> list[Transform]:
     """Give formulas the names that a step has for its outputs.
 
-    A name must go to a value in the user's own units. So in `100 * (a / b)`, the formula takes in
-    the product, and in `log(a / b)` it stays without a name.
+    The named formula must have the values of that output. So for `100 * (a / b)` it includes the
+    product. No formula can compute `log(a / b)`, so there `a / b` gets no name.
     """
     named, results = preprocessing.formula_names, list(transforms)
     for index in sorted(

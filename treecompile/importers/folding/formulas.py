@@ -129,7 +129,10 @@ def _applied(formula: Expression, operation: ColumnOperation) -> Expression:
 
 
 def _matches(formula: Expression, special: Any) -> Expression:
-    """Infinity is never written, because some databases have no literal for it."""
+    """Test for a special number or span.
+
+    The test avoids infinity, because some databases have no literal for it.
+    """
     low, high = map(float, special if isinstance(special, tuple) else (special, special))
     if low == high and math.isfinite(low):
         return call("equal", formula, low)
@@ -154,6 +157,7 @@ def _shorter(formula: Expression, end: float, with_end: str, with_next: str) -> 
 
 
 def _staircase(formula: Expression, rest: Transform, edges: Floats) -> Expression:
+    """Write the operations in `rest`, whose result changes only at the edges, as comparisons."""
     cells = np.union1d(np.nextafter(edges, -np.inf), np.append(edges, np.inf))
     *answers, missing = _numbers(rest.apply(np.append(cells, np.nan)))
     changes = [at for at, (a, b) in enumerate(pairwise(answers)) if as_term(a) != as_term(b)]
@@ -172,6 +176,7 @@ def _staircase(formula: Expression, rest: Transform, edges: Floats) -> Expressio
 def _lookup(
     preprocessing: Preprocessing, formula: Expression, rest: Transform, specials: Sequence[Any]
 ) -> Expression:
+    """Write the operations in `rest`, which tell apart only the special values, as a lookup."""
     texts = [key for key in specials if isinstance(key, str)]
     numbers = [key for key in specials if isinstance(key, int | float) and math.isfinite(key)]
     codes = keys = list[Any](dict.fromkeys(texts or numbers))

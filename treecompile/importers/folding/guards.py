@@ -15,7 +15,8 @@ from ...model import NONE, Draft, Feature
 from ...support.errors import UnsupportedError
 
 _MAX_ADDED_NODES = 2_000_000
-# Contributions need a copy to have its origin's shares of the cover, and next to no cover itself.
+# A copied subtree gets its origin's cover times this. Contributions need the same ratios between
+# its nodes, and a tiny total keeps the baseline as it was.
 _COVER_OF_A_COPY = 2.0**-60
 
 

@@ -19,7 +19,8 @@ from .inversions import find_inversions
 from .tabulation import look_up, tabulate_bins
 from .transforms import Preprocessing, Transform
 
-_MAX_GROWTH = 4  # of a lookup table, when the steps before it are joined into its keys
+# A lookup table may grow this many times when the steps before it are merged into its keys.
+_MAX_GROWTH = 4
 
 
 def as_outputs(features: Sequence[Feature], preprocessing: Preprocessing) -> list[Feature]:
@@ -76,6 +77,7 @@ class _FormulaRewriter:
         return express(self._preprocessing, transform)
 
     def _search(self, table: LookupTable, keys: list[Expression]) -> tuple[LookupTable, Any]:
+        """Return a lookup's table and keys, rewritten over the user's columns."""
         listed, rows, terms = table.keys.copy(), np.arange(len(table.keys)), []
         for at, key in enumerate(keys):
             if key not in self._keys:
@@ -126,7 +128,11 @@ def _edges(transform: Transform, bound: float) -> list[float]:
 
 
 def _joined(term: Any, at: int, listed: Floats, rows: Any, most: int) -> tuple[Any, Floats, Any]:
-    """If key `at` is a lookup by one value, use that value as the key, with a row for each."""
+    """Merge the lookup `term`, which computes key `at` of a table, into that table's keys.
+
+    Return the new key, the table's new keys, and the old row that each new row repeats. Nothing
+    changes if the table would grow past `most` rows.
+    """
     table, position, *keys = term.arguments
     *results, default = table.values[:, position]
     order = np.argsort(results)

@@ -72,7 +72,7 @@ class _Folder:
         edges, falls = np.empty(len(pairs)), np.empty(len(pairs), dtype=bool)
         for members, transform in stack(transforms, owners):
             falls[members], bounds = transform.sign < 0, distinct[ranks[members]]
-            # If it falls, low cells go right. `value > t` is `-value <= the double below -t`.
+            # If the transform falls, low cells go right: `value > t` is `-value < -t`.
             bounds = np.where(falls[members], np.nextafter(-bounds, -np.inf), bounds)
             edges[members] = transform.last_at_most(bounds)
             for index, span in find_inversions(transform, bounds, edges[members]):

@@ -136,7 +136,7 @@ def tabulate_keys(
         transform = transform.then(Replace(*zip(*changed, strict=True)))  # type: ignore[arg-type]
     if is_nan(missing):
         return transform
-    if any(map(is_nan, results)):  # the fill must not take what has only now become missing
+    if any(map(is_nan, results)):  # a fill would also replace these new missing values
         raise UnsupportedError("it exchanges missing values and other values")
     return transform.then(FillMissing((math.nan,), missing))
 
@@ -201,9 +201,9 @@ def up_to_tabulation(transform: Transform) -> list[ColumnOperation]:
 
 
 def within(transform: Transform, low: float, high: float, name: str) -> Transform:
-    """Numbers outside a function's domain become missing, as the function makes them."""
-    spans = [(-math.inf, math.nextafter(low, -math.inf))] * (low > -math.inf)
-    spans += [(math.nextafter(high, math.inf), math.inf)] * (high < math.inf)
+    """Make the numbers outside a function's domain missing, since it gives NaN for them."""
+    spans = [(-math.inf, math.nextafter(low, -math.inf))] if low > -math.inf else []
+    spans += [(math.nextafter(high, math.inf), math.inf)] if high < math.inf else []
     if not spans:
         return transform
     masked = transform.then(Replace(tuple(spans), (math.nan,) * len(spans), name))

@@ -87,7 +87,7 @@ def _import(content: bytes, options: ImportOptions) -> tuple[Model, str]:
     link, scale = _link(objective, settings)
 
     draft, features = draft_trees(text, names, find_category_columns(text, names, options))
-    if is_rounded(options.given):
+    if rounds_integers(options.given):
         is_large = np.abs(draft.threshold) >= LARGE_INTEGER
         draft.threshold[is_large] = through_float32(draft.threshold[is_large])
     offsets = np.arange(len(text.trees)) % n_scores
@@ -102,8 +102,8 @@ def _import(content: bytes, options: ImportOptions) -> tuple[Model, str]:
     return model, objective
 
 
-def is_rounded(data: Any) -> bool:
-    """LightGBM rounds an array or a sparse matrix of integers to float32, but not a frame."""
+def rounds_integers(data: Any) -> bool:
+    """LightGBM rounds the integers in an array or a sparse matrix to float32, but not a frame's."""
     return hasattr(data, "dtype") and data.dtype.kind in "iu"
 
 

@@ -1,7 +1,8 @@
-"""LightGBM saves lists of pandas categories in column order, but does not say whose they are.
+"""LightGBM saves a list of categories for each pandas category column, but not the column's name.
 
-The file also records what training saw of each column: its codes if it was categorical, its range
-if it was numeric or an ordered category, or "none" if it was unusable. We match by that.
+The lists are in column order. The file also records what training saw of each column: its codes if
+it was categorical, its range if it was numeric or an ordered category, or "none" if it was
+unusable. This module matches the lists with the columns by those facts.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,7 +34,7 @@ def find_category_columns(
     if options.category_columns is None:
         owners = _infer(evidence, names, options, _known_from_data(names, lists, options))
     else:
-        owners = _given(evidence, names, options)
+        owners = _from_option(evidence, names, options)
     return {at: Vocabulary.of(names[at], lists[number]) for at, number in owners.items()}
 
 
@@ -47,6 +48,7 @@ class _Evidence:
         }
 
     def fits(self, number: int, column: int) -> bool:
+        """Say whether the list has a category for each of the column's codes."""
         return self.highest[column] < self.sizes[number]
 
     def fills(self, number: int, column: int) -> bool:
@@ -65,7 +67,10 @@ def _highest_code(info: str) -> float:
     return max(values)
 
 
-def _given(evidence: _Evidence, names: Sequence[str], options: ImportOptions) -> dict[int, int]:
+def _from_option(
+    evidence: _Evidence, names: Sequence[str], options: ImportOptions
+) -> dict[int, int]:
+    """Return the number of the list for each column that the user has named."""
     saved = [name.replace(" ", "_") for name in options.feature_names or names]
     columns = []
     for name in options.category_columns or ():

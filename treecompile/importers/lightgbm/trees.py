@@ -1,4 +1,4 @@
-"""All of LightGBM's trees are read into one draft. It has three rules for missing values."""
+"""This module reads all of LightGBM's trees into one draft."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -91,7 +91,7 @@ def draft_trees(
 
 
 def _children(text: ModelText, key: str, counts: Ints) -> Ints:
-    """A child is a split of its tree, or if negative, the complement of a leaf's number."""
+    """LightGBM writes a child as the number of a split, or as `~number` for a leaf."""
     child: Ints = text.numbers(key, counts, np.int64)
     check_children(np.maximum(child, ~child), np.repeat(counts, counts) + (child < 0))
     first_leaf = np.repeat(len(child) + starts_of(counts + 1), counts)

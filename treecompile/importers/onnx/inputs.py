@@ -63,7 +63,10 @@ def read_inputs(graph: Any, ensemble: Any, n_tested: int, version: int) -> Prepr
 
 
 def _column_names(value: Any, is_alone: bool, is_only_input: bool, n_tested: int) -> list[str]:
-    """`is_alone` says that the trees need no other input, though the graph may have some."""
+    """Name the columns of one input.
+
+    `is_alone` says that the trees need no other input, and `is_only_input` that the graph has none.
+    """
     width = input_width(value) or (max(n_tested, 1) if is_alone else 1)
     check_limit(width, MAX_FEATURES, "features")
     if width == 1 and not is_only_input:

@@ -151,7 +151,7 @@ def _nan_is_true(attributes: Document, count: list[int]) -> Bools:
 
 
 def _members(attributes: Document, mode: Ints) -> dict[int, Floats]:
-    """The sets lie end to end, each closed by a NaN."""
+    """Return the members of each set test. The file has them in one list, with a NaN after each."""
     nodes = np.flatnonzero(mode == BranchMode.MEMBER).tolist()
     if not nodes:
         return {}

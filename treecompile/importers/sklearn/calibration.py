@@ -28,7 +28,7 @@ class CalibratorInput(Enum):
     """The calibrator gets `decision_function`."""
     PROBABILITIES = auto()
     LOGITS = auto()
-    """It gets `predict_proba`, clipped and turned into logits. Isotonic regression skips both."""
+    """It gets `predict_proba` as clipped logits. Isotonic regression gets it unchanged."""
 
 
 def calibrator_input(estimator: Any) -> CalibratorInput:

@@ -48,7 +48,7 @@ def convert(fitted: Any, options: ImportOptions, convert_foreign: ForeignConvert
     if pipeline.steps or any(each.operations for each in pipeline.outputs):
         draft = Draft.of(model.forest)
         if library_of(final) is ModelFormat.LIGHTGBM and _gives_sparse_rows(pipeline):
-            # LightGBM does not read tiny numbers as zero in such a matrix, so undo that.
+            # In a CSR matrix, LightGBM does not read tiny numbers as zero, as its importer assumed.
             draft.threshold[draft.threshold == np.nextafter(-ZERO_BAND, -1)] = -ZERO_BAND
         draft, features = fold(draft, model.features, pipeline)
         model = replace(model, features=features, forest=assemble([draft]))

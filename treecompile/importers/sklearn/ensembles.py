@@ -64,7 +64,7 @@ def total_weight(ensemble: Any) -> tuple[float, float]:
 
 
 def _isolation_forest(forest: Any, features: Features, _classes: Classes) -> Model:
-    """The score is a row's mean depth, over that of a random row. An outlier is -1."""
+    """The score is a row's mean depth divided by the expected depth. An outlier's label is -1."""
     divisor = len(forest.estimators_) * _average_path_length([forest._max_samples]).item()
     if divisor < 1 or not (trees := plain_trees(forest)):
         raise UnsupportedError("an IsolationForest needs max_samples of 2 or more")

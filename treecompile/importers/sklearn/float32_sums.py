@@ -55,8 +55,8 @@ def safe_threshold(model: Model, threshold: float) -> float:
         )
     # A float32 with many digits is some row's own probability, as on a ROC curve. Ours for that
     # row may be a little lower, and the row must still pass.
-    is_of_a_row = np.float32(threshold) == np.float64(threshold) and threshold * 2**12 % 1
-    if is_of_a_row and not curves:
+    is_from_a_row = np.float32(threshold) == np.float64(threshold) and threshold * 2**12 % 1
+    if is_from_a_row and not curves:
         return threshold - float(_usual_error(model, np.float64(threshold)))
     return threshold
 

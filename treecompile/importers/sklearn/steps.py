@@ -131,11 +131,12 @@ def _as_fitted(step: Any, matrix: StepMatrix) -> StepMatrix:
     position = {name: at for at, name in enumerate(matrix.names or ())}
     if wanted and wanted != matrix.names and position.keys() >= set(wanted):
         return matrix.select([position[name] for name in wanted])
-    count, is_frame = len(matrix.transforms), wanted and matrix.names is None
-    return replace(matrix, names=wanted) if is_frame and len(wanted) == count else matrix
+    takes_names = wanted and matrix.names is None and len(wanted) == len(matrix.transforms)
+    return replace(matrix, names=wanted) if takes_names else matrix
 
 
 def _is_traced(step: Any) -> bool:
+    """Say whether a step must be run on symbolic columns to find out what it does."""
     if kind_of(step, _TRACED):
         return step.func is not None if hasattr(step, "func") else True
     owner = next((each for each in type(step).__mro__ if "transform" in vars(each)), type(step))
@@ -181,9 +182,8 @@ def _transform(pipeline: ParsedPipeline, step: Any, matrix: StepMatrix) -> StepM
     require_fitted(step)
     _mark_read(pipeline, matrix)
     pipeline.types.learn_from(step, matrix)
-    return _with_output_format(
-        step, TRANSFORMERS[kind](step, StepMatrix(matrix.transforms, matrix.is_sparse))
-    )
+    result = TRANSFORMERS[kind](step, StepMatrix(matrix.transforms, matrix.is_sparse))
+    return _with_output_format(step, result)
 
 
 def _runner(pipeline: ParsedPipeline) -> Callable[[Any, StepMatrix], StepMatrix]:
@@ -212,9 +212,8 @@ def _with_output_format(step: Any, matrix: StepMatrix) -> StepMatrix:
     """`set_output` makes a frame, with the names that the step declares."""
     is_renamed = matrix.names is not None and getattr(step, "feature_names_out", None) is not None
     names = _names_out(step) if is_renamed or _gives_frames(step) else None
-    return (
-        replace(matrix, names=names) if names and len(names) == len(matrix.transforms) else matrix
-    )
+    fits = names and len(names) == len(matrix.transforms)
+    return replace(matrix, names=names) if fits else matrix
 
 
 def _column_transformer(

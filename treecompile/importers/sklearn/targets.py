@@ -130,7 +130,7 @@ _COMMUTATIVE: dict[str, Callable[..., _Steps]] = {
 _VALUE_FIRST: dict[str, Callable[..., _Steps]] = _COMMUTATIVE | {
     "subtract": lambda number: [("add", -number)],
     "divide": lambda number: [("divide", number)],
-    "power": lambda number: [("power", number)] * (number != 1),
+    "power": lambda number: [] if number == 1 else [("power", number)],
     "positive": list,
     "negative": lambda: [("multiply", -1)],
     "square": lambda: [("power", 2)],

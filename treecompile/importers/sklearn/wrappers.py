@@ -58,7 +58,7 @@ class Converter:
             model = conversion.convert(inner.ending_in(final), self.options, self.convert_foreign)
             return as_decision_function(model, final) if self.is_decision else model
         model = _WRAPPERS[kind](inner, final)
-        name = f"{'Pipeline ending in ' * bool(steps)}{_title(final)}"
+        name = f"Pipeline ending in {_title(final)}" if steps else _title(final)
         source = replace(model.source, name=f"scikit-learn {sklearn.__version__} {name}")
         return replace(model, source=source)
 
@@ -157,7 +157,7 @@ def _threshold(converter: Converter, wrapper: Any) -> Model:
         threshold, label = wrapper.best_threshold_, wrapper._curve_scorer._get_pos_label()
     else:
         threshold, label = wrapper.threshold, wrapper.pos_label
-    threshold = float(0.5 * (not is_score) if isinstance(threshold, str) else threshold)
+    threshold = float((0 if is_score else 0.5) if isinstance(threshold, str) else threshold)
     positive = 1 if label is None else list(wrapper.classes_).index(label)
     if is_score:
         decision = replace(converter, is_decision=True).convert(member)
@@ -184,9 +184,8 @@ def _voting(converter: Converter, wrapper: Any) -> Model:
 
 
 def _bagging(converter: Converter, wrapper: Any) -> Model:
-    pairs = zip(
-        converter.selecting(wrapper, wrapper.estimators_features_), wrapper.estimators_, strict=True
-    )
+    converters = converter.selecting(wrapper, wrapper.estimators_features_)
+    pairs = zip(converters, wrapper.estimators_, strict=True)
     models = (model for inner, member in pairs for model in inner.members(wrapper, [member]))
     return merge(_numbered("member", models), Combination.MEAN, classes_of(wrapper))
 
@@ -224,9 +223,8 @@ def _one_vs_rest(converter: Converter, wrapper: Any) -> Model:
         values = {str(x): replace(y, classes=()) for x, y in zip(classes, models, strict=True)}
         return merge(values, Combination.SIDE_BY_SIDE, classes)
     else:
-        model = merge(
-            dict(zip(map(str, classes), models, strict=True)), Combination.ONE_VS_REST, classes
-        )
+        by_class = dict(zip(map(str, classes), models, strict=True))
+        model = merge(by_class, Combination.ONE_VS_REST, classes)
         head = model.head
     if by_decision and not converter.is_decision and not all(each.head.is_plain for each in models):
         raise UnsupportedError(

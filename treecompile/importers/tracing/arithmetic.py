@@ -46,6 +46,7 @@ _PAIRWISE_FROM = 8  # from this many terms, the order in which NumPy adds depend
 
 
 def apply(ufunc: Any, *operands: Any) -> Any:
+    """Trace a ufunc on single cells, each of which is a Value or a constant."""
     operands = tuple(map(simplest, operands))
     if (value := first_value(*operands)) is None:
         return ufunc(*operands)
@@ -193,11 +194,8 @@ def _compare(ufunc: Any, value: Value, left: Any, right: Any) -> Value:
         return ufunc(cells, other) if left is value else ufunc(other, cells)
 
     if name in ("equal", "not_equal") and other not in (math.inf, -math.inf):
-        if (
-            value.dtype.kind == "f"
-            and isinstance(other, float)
-            and not isinstance(other, np.number)
-        ):
+        is_python_float = isinstance(other, float) and not isinstance(other, np.number)
+        if value.dtype.kind == "f" and is_python_float:  # NumPy rounds it to the column's type
             other = value.dtype.type(other).item()
         return by_keys(value, [other], lambda cells: compare(cells.to_numpy()))
     if not _may_be_number(other):

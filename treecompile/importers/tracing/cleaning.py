@@ -59,10 +59,8 @@ def replace_keys(value: Value, mapping: Mapping[Any, Any]) -> Value:
             test = call("equal", formula, term(key))
             if key in infinite:
                 test = call("greater" if key > 0 else "less", formula, math.copysign(LARGEST, key))
-            is_fill = is_nan(key)
-            result = call(
-                "where", term(is_missing(value)) if is_fill else test, term(other), result
-            )
+            flag = term(is_missing(value)) if is_nan(key) else test
+            result = call("where", flag, term(other), result)
         assert isinstance(result, Expression)
         return value.with_formula(result, value.dtype)
 
@@ -116,9 +114,8 @@ def where(flag: Any, chosen: Any, other: Any) -> Any:
         refuse("it chooses text by conditions on several columns: use np.select, or numbers")
     dated = [x.dtype for x in (chosen, other) if isinstance(x, Value) and x.dtype.kind in "mM"]
     if dated:
-        return flag.with_formula(
-            call("where", *map(dates.as_term, (flag, chosen, other))), dated[0]
-        )
+        formula = call("where", *map(dates.as_term, (flag, chosen, other)))
+        return flag.with_formula(formula, dated[0])
     dtype = common_type(*(x if isinstance(x, Value) else plain(x) for x in (chosen, other)))
     formula = call("where", term(flag), term(chosen, dtype), term(other, dtype))
     return flag.with_formula(formula, dtype)
@@ -128,11 +125,8 @@ def _as_clip(flag: Value, number: Any, value: Any, when: int) -> Value | None:
     """Fold a choice that caps a value, as in `where(x > 9, 9, x)`, or makes one end missing."""
     if not (isinstance(value, Value) and isinstance(number := plain(number), int | float)):
         return None
-    *before, test = flag.transform.operations or [None]
-    is_of_value = (flag.transform.column, *before) == (
-        value.transform.column,
-        *value.transform.operations,
-    )
+    *_, test = flag.transform.operations or [None]
+    is_of_value = flag.transform.before(-1) == replace(value.transform, dtype=DOUBLE)
     if not (is_of_value and isinstance(test, tabulation.Staircase) and len(test.ends) == 1):
         return None
     at_low, _, at_missing = test.apply(np.array([-math.inf, math.inf, math.nan])) == when

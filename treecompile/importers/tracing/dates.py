@@ -116,7 +116,7 @@ def _as_date(operand: Any) -> Any:
 
 
 def _as_duration(operand: Any) -> Any:
-    """Without `data`, a difference of two columns shows only in its use that they hold dates."""
+    """Take a difference of two columns as a duration: without `data`, only its use shows that."""
     if not (isinstance(operand, Value) and operand.dtype == DOUBLE) or operand.transform.operations:
         return operand
     match term(operand):
@@ -138,14 +138,12 @@ def part(value: Value, name: str) -> Value:
         return value.with_formula(call("floor", date / DAY) * DAY, DATE)
     if name in ("is_month_start", "is_month_end", "is_year_start", "is_year_end"):
         day = date + DAY if name.endswith("end") else date
-        return value.with_formula(
-            call("equal", call("day" if "month" in name else "day_of_year", day), 1.0), FLAG
-        )
+        number = call("day" if "month" in name else "day_of_year", day)
+        return value.with_formula(call("equal", number, 1.0), FLAG)
     if name in ("day_name", "month_name"):
         is_day = name == "day_name"
-        dates = pd.date_range(
-            "2024-01-01", periods=7 if is_day else 12, freq="D" if is_day else "MS"
-        )
+        count, step = (7, "D") if is_day else (12, "MS")
+        dates = pd.date_range("2024-01-01", periods=count, freq=step)  # that day was a Monday
         names = np.array([*getattr(dates, name)(), np.nan], dtype=object)
         edges = np.arange(len(dates) - 1) + (not is_day)
 

@@ -59,10 +59,9 @@ def _filled_like(table: Any, fill_value: Any, dtype: Any = None) -> SymbolicArra
 def _where(*operands: Any) -> SymbolicArray:
     if len(operands) != 3:
         refuse_across_rows("picking rows")
-    if any(isinstance(x, str) for x in operands) and any(
-        isinstance(x, int | float) for x in operands
-    ):
-        # NumPy would write the number as text.
+    has_text = any(isinstance(each, str) for each in operands)
+    if has_text and any(isinstance(each, int | float) for each in operands):
+        # NumPy turns the number into text.
         operands = (operands[0], *np.array(operands[1:]).tolist())
     return SymbolicArray(row_of([])).combine(cleaning.where, *operands)
 
@@ -110,9 +109,8 @@ def _frame(
 ) -> Any:
     if data is None or isinstance(data, Mapping):
         frame = SymbolicFrame(row_of([]))
-        for name, cells in (
-            data or dict.fromkeys(() if columns is None else columns, math.nan)
-        ).items():
+        data = data or dict.fromkeys(() if columns is None else columns, math.nan)
+        for name, cells in data.items():
             frame[name] = cells
     elif type(data) is SymbolicSeries:
         frame = data.to_frame()

@@ -39,6 +39,7 @@ class PandasTable(Symbolic):
         return cells_of(operand.item() if is_number else operand)
 
     def _done(self, result: Self, inplace: bool) -> Any:
+        """Return a method's result, or with `inplace`, store it in this table."""
         if not inplace:
             return result
         self.updated(result)
@@ -115,6 +116,7 @@ class PandasTable(Symbolic):
         return self._done(self.combine(arithmetic.clip, self, *ends), inplace)
 
     def _along(self, operand: Any, axis: Any) -> Any:
+        """With `axis=0`, a frame repeats a single column to match each of its own."""
         return operand
 
     def _operate(self, ufunc: Any, other: Any, axis: Any = 1, fill_value: Any = None) -> Any:

@@ -12,7 +12,7 @@ from . import arithmetic, cleaning, values
 from .values import Value, refuse, refuse_across_rows, refuse_branching
 
 Cells = NDArray[np.object_]
-"""An array of Values and constants, shaped (1,) or (1, columns). Its one row stands for all."""
+"""An array of Values and constants, shaped (1,) or (1, columns). That row stands for every row."""
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """The symbolic version of each supported function of NumPy, pandas and other libraries."""
@@ -92,6 +92,7 @@ class Symbolic(NDArrayOperatorsMixin):
         return type(self).real
 
     def like(self, cells: Cells) -> Self:
+        """Return a table of the same kind and labels, with these cells."""
         raise NotImplementedError
 
     def aligned(self, operand: Any) -> Cells:
@@ -104,6 +105,7 @@ class Symbolic(NDArrayOperatorsMixin):
         return self.cells
 
     def combine(self, function: Callable[..., Any], *operands: Any) -> Self:
+        """Apply a function to the matching cells of some tables and constants."""
         return self.like(for_each(function, *map(self.aligned, operands)))
 
     def each(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Self:

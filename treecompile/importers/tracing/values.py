@@ -51,7 +51,7 @@ class Scope:
     cells: Sequence[Any]
     """The cells in `data` of each of the user's columns, or None."""
     guesses_types: bool = False
-    """Whether the step is known to give the same values whatever it is told of pandas' types."""
+    """Whether we may guess a column's pandas type, because the step's results ignore it."""
     questions: int = 0
     """The number of questions about all rows, such as `X.isna().any()`, that the step has asked."""
     flipped_question: int | None = None
@@ -108,6 +108,7 @@ class Value:
         return refuse("it depends on the types of its columns: give the training table as data")
 
     def becomes(self, transform: Transform) -> "Value":
+        """Return a value that is computed from this one, and record that its column is read."""
         if self.transform.column < len(self.scope.cells) and not self.is_tabulated:
             self.scope.preprocessing.read.add(self.transform.column)
         return Value(self.scope, transform)

@@ -49,8 +49,9 @@ def _link_of_base(objective: str, link: Link, version: tuple[int, ...]) -> Link:
 def base_margins(
     objective: str, link: Link, version: tuple[int, ...], base_score: str, n_scores: int
 ) -> tuple[float, ...]:
-    """The base is saved as an output, "5E-1" or "[a,b]", and XGBoost inverts it in float32.
+    """Return the base scores. XGBoost saves them after the link, and inverts that in float32.
 
+    `base_score` is text such as "5E-1" or "[5E-1,2E0]".
     `version` has only two numbers if the file does not record the third.
     """
     base = np.array(json.loads(base_score), dtype=np.float32, ndmin=1)

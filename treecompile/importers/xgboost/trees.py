@@ -1,4 +1,4 @@
-"""All of XGBoost's trees are read into one draft. `categories` adds the set tests later."""
+"""This module reads all of XGBoost's trees into one draft. `categories` adds the set tests."""
 
 from collections.abc import Sequence
 

@@ -49,9 +49,8 @@ class CatBoostPredictor(LibraryPredictor):
             feature = self.model.features[index]
             values[:, index] = _texts(feature, rows[:, index]) if index in used else ""
         # CatBoost raises on a missing category.
-        answered = np.asarray(
-            ~np.isnan(rows[:, sorted(used.intersection(categorical))]).any(axis=1)
-        )
+        is_missing = np.isnan(rows[:, sorted(used.intersection(categorical))])
+        answered = np.asarray(~is_missing.any(axis=1))
         answers = self.predict(values[answered]) if answered.any() else LibraryAnswers()
         return answers._replace(rows=answered)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...importers import ImportOptions
-from ...importers.lightgbm import LARGE_INTEGER, is_rounded
+from ...importers.lightgbm import LARGE_INTEGER, rounds_integers
 from ...importers.sources import SavedModel
 from ...model import Model
 from ...support.arrays import Floats
@@ -41,7 +41,7 @@ class LightGBMPredictor(LibraryPredictor):
     def on_rows(self, rows: Floats, like: Any) -> LibraryAnswers:
         if lists := self.booster.pandas_categorical:
             return self.predict(self._frame(rows, lists))
-        is_large = (np.abs(rows) >= LARGE_INTEGER) & is_rounded(like)
+        is_large = (np.abs(rows) >= LARGE_INTEGER) & rounds_integers(like)
         return self.predict(np.where(is_large, to_float32(rows), rows))
 
     def _frame(self, rows: Floats, lists: list[list[Any]]) -> pd.DataFrame:
@@ -53,9 +53,7 @@ class LightGBMPredictor(LibraryPredictor):
             if has_named_categories(feature):
                 columns[index] = category_column(feature, columns[index])
                 taken += 1
-            elif (
-                index not in used and taken < len(lists) and self._is_unclaimed(index, lists[taken])
-            ):
+            elif index not in used and lists[taken:] and self._is_unclaimed(index, lists[taken]):
                 # The file does not say which of its unused columns had this list, so any will do.
                 columns[index] = pd.Categorical([None] * len(rows), lists[taken])
                 taken += 1

@@ -24,7 +24,7 @@ class LibraryPredictor(ABC):
     """A predictor holds one library's copy of a model."""
 
     takes_columnar = False
-    """Whether the library gets a Polars or Arrow table as it is. Its text can crash a booster."""
+    """Whether the library gets a Polars or Arrow table as it is. A booster may crash on one."""
 
     def __init__(self, source: Any, model: Model, options: ImportOptions | None) -> None:
         """`source` is a fitted object or a SavedModel. `options` are the import's, if known."""

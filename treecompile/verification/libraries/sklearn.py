@@ -74,7 +74,7 @@ class SklearnPredictor(LibraryPredictor):
             try:
                 self.predict(form.table(plain[None]))
             except Exception as error:  # each library has errors of its own
-                # A step that was written for a frame fails on an array for no reason of interest.
+                # The error for a frame is the useful one, since many steps cannot take an array.
                 reason = reason if is_array and reason else first_line(error, 200)
             else:
                 return form, plain

@@ -34,6 +34,8 @@ class CategoryDtype(Enum):
 
 @dataclass(frozen=True, eq=False)
 class TableForm:
+    """One way to hold a model's columns: the container, the types, and the missing cells."""
+
     model: Model
     float_types: list[np.dtype[Any]]
     """This has the float type of each column."""
@@ -68,9 +70,8 @@ class TableForm:
     def changes_missing(self, rows: Floats) -> Bools:
         """Mark the rows with a number that its float type rounds into or out of a missing span."""
         is_changed = np.zeros(len(rows), dtype=bool)
-        for feature, dtype, cells in zip(
-            self.model.features, self.float_types, rows.T, strict=False
-        ):
+        columns = zip(self.model.features, self.float_types, rows.T, strict=False)
+        for feature, dtype, cells in columns:
             if feature.missing_spans:
                 narrowed = cells.astype(dtype).astype(np.float64)
                 is_changed |= np.isnan(feature.read(cells)) != np.isnan(feature.read(narrowed))
@@ -93,24 +94,19 @@ class TableForm:
         cells = decode_column(feature.column, encoded)
         if feature.type is ColumnType.BOOLEAN:
             cells = np.array([False, True, 2], dtype=object)[feature.codes(encoded)]
-        missing: Any = None if index in self.none_columns else np.nan
-        missing = next(
-            (x for x in feature.column.missing_tokens if x in self.known_missing), missing
-        )
+        tokens = (each for each in feature.column.missing_tokens if each in self.known_missing)
+        missing: Any = next(tokens, None if index in self.none_columns else np.nan)
         as_category = self.category_dtype is CategoryDtype.CATEGORIES or (
             self.category_dtype is CategoryDtype.TEXT_CATEGORIES and not feature.is_number
         )
         is_category = feature.categories and has_named_categories(feature) and not self.is_sparse
-        if is_category and as_category and missing != missing:
+        if is_category and as_category and missing is np.nan:
             present = cells[~is_missing].tolist()
             if feature.is_number and all(value.is_integer() for value in present):
                 return pd.Series(pd.Categorical(cells, sorted(set(map(int, present)))))
             return pd.Series(pd.Categorical(np.where(is_missing, np.nan, cells)))
-        if (
-            feature.is_number
-            and missing is not None
-            and self.category_dtype is not CategoryDtype.OBJECTS
-        ):
+        as_objects = missing is None or self.category_dtype is CategoryDtype.OBJECTS
+        if feature.is_number and not as_objects:
             return pd.Series(encoded.astype(self.float_types[index]))
         return pd.Series(np.where(is_missing, np.array(missing, dtype=object), cells), dtype=object)
 
