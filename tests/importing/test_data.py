@@ -62,6 +62,69 @@ def test_a_form_of_missing_words_that_nothing_shows_is_a_warning():
     silently(fitted.fit(words.fillna("c"), [0, 1, 9] * 9))
 
 
+WORD_STEPS = {
+    "one-hot": lambda: [OneHotEncoder(handle_unknown="ignore")],
+    "strict": lambda: [OneHotEncoder(drop="first")],
+    "imputed": lambda: [
+        SimpleImputer(strategy="most_frequent"),
+        OneHotEncoder(handle_unknown="ignore"),
+    ],
+    "sum of one column's flags": lambda: [
+        OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+        FunctionTransformer(lambda x: x[:, 2:3] + 2 * x[:, -2:-1] + 4 * x[:, -1:]),
+    ],
+    "formula of two columns": lambda: [
+        OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+        FunctionTransformer(lambda x: 4 * x[:, -1:] + x[:, :1] * x[:, 2:3]),
+    ],
+}
+
+
+@pytest.mark.parametrize("steps", WORD_STEPS)
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["a", "b"],
+        ["a", "b", None],
+        ["a", "b", np.nan],
+        ["a", "b", ""],
+        ["a", "b", "", None],
+        ["a", "b", "", np.nan],
+        ["a", "b", None, np.nan],
+        [False, True, None],
+        [1, 5, None],
+        [1, 5, np.nan],
+    ],
+    ids=repr,
+)
+def test_each_form_of_a_missing_cell_agrees_or_is_named(steps, cells):
+    def frame(towns):
+        return pd.DataFrame(
+            {"plan": np.resize(["u", "v"], len(towns)), "town": towns}, dtype=object
+        )
+
+    training = frame([cell for cell in cells for _ in range(4)])
+    fitted = make_pipeline(*WORD_STEPS[steps](), DecisionTreeRegressor(random_state=0))
+    fitted.fit(training, np.repeat(np.arange(len(cells)) ** 2, 4))
+    try:
+        model = tc.convert(fitted)
+    except tc.UnsupportedError as error:
+        assert "tells None from NaN in column 'town'" in str(error)
+        assert None in cells and (np.nan in cells or steps == "imputed")
+        return
+    assert_predicts_alike(model, fitted, training)
+    for form in [None, np.nan, ""] if "a" in cells else [None, np.nan]:
+        rows = frame([cells[0], form, form])
+        try:
+            wanted = fitted.predict(rows)
+        except (TypeError, ValueError):
+            continue
+        if not np.allclose(model.predict(rows), wanted):
+            assert any("'town' to be missing" in note for note in model.source.notes)
+            with pytest.raises(tc.UnsupportedError, match=f"town={form!r}"):
+                tc.convert(fitted, data=rows)
+
+
 def test_data_that_the_library_refuses_as_it_is_is_not_checked_in_silence():
     words = pd.DataFrame({"town": ["a", "b", "c"] * 9})
     fitted = booster().fit(words.astype("category"), [0, 1, 9] * 9)
@@ -103,6 +166,32 @@ def test_flags_that_are_one_or_absent_suggest_a_sparse_matrix():
     matrix = sparse.csr_matrix((table() > 0).to_numpy(float))
     with pytest.warns(tc.AssumptionWarning, match="sparse matrix.*missing_value=0"):
         tc.convert(booster().fit(matrix, target()))
+
+
+@pytest.mark.parametrize("method", ["hist", "exact"])
+@pytest.mark.parametrize("lowest", [-3, 0.5, 1000])
+def test_any_numbers_may_have_come_in_a_sparse_matrix(method, lowest, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = (lowest + 6 * rng.random((300, 4))) * (rng.random((300, 4)) < 0.5)
+    matrix, values = sparse.csr_matrix(rows), np.sin(rows).sum(axis=1)
+    fitted = xgboost.XGBRegressor(n_estimators=8, n_jobs=1, tree_method=method).fit(matrix, values)
+    named = xgboost.DMatrix(matrix, values, feature_names=list("abcd"))
+    xgboost.train({"tree_method": method, "nthread": 1}, named).save_model(tmp_path / "named.json")
+    with pytest.warns(tc.AssumptionWarning, match="sparse matrix.*missing_value=0"):
+        assert_predicts_alike(tc.convert(fitted), fitted, rows)
+    with pytest.warns(tc.AssumptionWarning, match="sparse matrix"):
+        tc.load(tmp_path / "named.json")
+    assert_predicts_alike(silently(fitted, missing_value=np.nan), fitted, rows)
+    absent = silently(fitted, missing_value=0)
+    np.testing.assert_allclose(absent.predict(rows), fitted.predict(matrix), atol=1e-5)
+    silently(fitted.fit(rows, values))
+
+
+def test_sparsity_that_a_frame_or_a_step_shows_needs_no_warning():
+    silently(booster().fit(table(), target()))
+    cities = table(categories=True)[["city"]].to_numpy()
+    fitted = make_pipeline(OneHotEncoder(), booster()).fit(cities, target())
+    assert_predicts_alike(silently(fitted), fitted, cities)
 
 
 def test_a_difference_is_refused_with_its_row():

@@ -101,6 +101,8 @@ class ImportOptions(OptionSet):
     """The name of `data` in messages. In most commands, `--data` is the table to score."""
     given: Any = None
     """The caller's own object for `data`, or None for a file. `data` itself is a pandas frame."""
+    knows_sparsity: bool = False
+    """Whether `data`, or the steps before the model, show if it gets a sparse matrix."""
     signature_names: tuple[str, ...] = ()
     """The columns that an MLflow folder lists."""
     signature_dtypes: tuple[str, ...] = ()
@@ -112,7 +114,7 @@ class ImportOptions(OptionSet):
         if options.data is None:
             return options
         table, given = read_given(options.data)
-        return replace(options, data=table, given=given)
+        return replace(options, data=table, given=given, knows_sparsity=given is not None)
 
     def with_table(self, table: Any) -> Self:
         """Replace `data` with a frame that gives names and categories, but not types."""

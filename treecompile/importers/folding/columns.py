@@ -28,6 +28,7 @@ from .transforms import (
     Transform,
     Values,
     is_nan,
+    missing_forms,
 )
 
 
@@ -115,10 +116,7 @@ class ColumnUsage:
     @cached_property
     def missing_cells(self) -> Values:
         """The forms of a missing cell that the preprocessing expects: NaN, None, or both."""
-        values = [value for special in self.specials for value in special.values]
-        if not any(value is None for value in values):
-            return np.array([math.nan])
-        return np.array([None, math.nan] if any(map(is_nan, values)) else [None], dtype=object)
+        return np.array(missing_forms(value for each in self.specials for value in each.values))
 
     @cached_property
     def type(self) -> ColumnType:
@@ -239,7 +237,7 @@ def column_usages(preprocessing: Preprocessing, features: Sequence[Feature]) -> 
     for index, codes in preprocessing.texts.items():
         usages[index].texts = list(codes)
     for (formula, _), index in preprocessing.formulas.items():
-        name = preprocessing.formula_names.get(index, "a derived feature")
+        name = preprocessing.name_of(index)
         usages.append(ColumnUsage(name, is_read=True, formula_type=ColumnType.NUMBER))
         for column in computed_columns(formula):
             usages[column].formula_type = ColumnType.NUMBER

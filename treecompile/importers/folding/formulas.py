@@ -25,6 +25,8 @@ from .transforms import (
     Preprocessing,
     Transform,
     is_nan,
+    missing_forms,
+    none_unlike_nan,
 )
 
 
@@ -185,7 +187,11 @@ def _lookup(
             raise UnsupportedError("it reads a number as text")
         known = preprocessing.texts.setdefault(index, {})
         codes = [known.setdefault(text, len(known)) for text in keys]
-    outputs = np.array(_numbers(rest.apply(np.array([*keys, math.nan, OTHER], dtype=object))))
+    forms = missing_forms(specials)
+    answers = _numbers(rest.apply(np.array([*keys, *forms, OTHER], dtype=object)))
+    if as_term(answers[len(keys)]) != as_term(answers[-2]):
+        raise none_unlike_nan(preprocessing.name_of(rest.column))
+    outputs = np.array([*answers[: len(keys)], *answers[-2:]])
     is_listed = (outputs != outputs[-1]) & ~(np.isnan(outputs) & np.isnan(outputs[-1]))
     is_listed[-2] |= not is_listed.any()  # a table needs a row
     rows = np.flatnonzero(is_listed)

@@ -6,13 +6,12 @@ import numpy as np
 
 from ...model import NONE, UNSEEN, Draft, Feature
 from ...support.arrays import Bools, Floats, Ints
-from ...support.errors import UnsupportedError
 from .columns import ColumnUsage, FeatureUse, column_usages
 from .derived import add_column_copies, with_formulas
 from .guards import SplitGuard, add_guards
 from .inner_formulas import as_outputs
 from .inversions import find_inversions
-from .transforms import Memo, Preprocessing, Transform, stack
+from .transforms import Memo, Preprocessing, Transform, none_unlike_nan, stack
 
 
 @np.errstate(all="ignore")
@@ -102,10 +101,7 @@ class _Folder:
     def _fold_missing(self, usage: ColumnUsage, use: FeatureUse, nodes: Ints) -> None:
         missing_left = self._goes_left(use, nodes, use.read(usage.missing_cells))
         if (missing_left[:, 0] != missing_left[:, -1]).any():
-            raise UnsupportedError(
-                f"the pipeline tells None from NaN in column {usage.name!r}, but generated "
-                "code takes both as missing: write every missing value as NaN, and fit it again"
-            )
+            raise none_unlike_nan(usage.name)
         self.draft.missing_left[nodes] = missing_left[:, 0]
 
     def _fold_categories(self, feature: Feature, use: FeatureUse, at: Ints, values: Floats) -> None:

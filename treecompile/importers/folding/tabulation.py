@@ -28,6 +28,7 @@ from .transforms import (
     Values,
     float_type,
     is_nan,
+    missing_forms,
     plain,
 )
 
@@ -123,13 +124,14 @@ def tabulate_bins(
 
 
 def tabulate_keys(
-    transform: Transform, keys: Iterable[Any], function: Callable[[Values], Any]
+    transform: Transform, keys: Sequence[Any], function: Callable[[Values], Any]
 ) -> Transform:
     """Apply a function that gives one answer for all other values, or else keeps them."""
     present = [key for key in dict.fromkeys(map(plain, keys)) if not is_nan(key)]
-    answers = np.asarray(function(np.array([*present, math.nan, OTHER], dtype=object)))
+    forms = missing_forms(keys)
+    answers = np.asarray(function(np.array([*present, *forms, OTHER], dtype=object)))
     if answers[-1] is not OTHER:
-        return look_up(transform, [*present, math.nan], answers)
+        return look_up(transform, [*present, *forms], answers)
     *results, missing = map(plain, answers[:-1])
     changed = [pair for pair in zip(present, results, strict=True) if pair[0] != pair[1]]
     if changed:
@@ -166,6 +168,8 @@ def retabulate(
     are_tabulated = all(tail.has(*TABULATED) for tail in tails)
     if not (are_tabulated or (only_selects and inputs.edges is None)):
         return None
+    if None in inputs.keys and not (are_tabulated and inputs.edges is None):
+        return None  # only a lookup can keep None apart from NaN
 
     def answer(cells: Values) -> Any:
         return function(*(_typed(tail.apply(cells), tail) for tail in tails))

@@ -5,7 +5,7 @@ imputer's missing value or an encoder's categories. All other values are *ordina
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from ...model import NONE
 from ...model.expressions import Expression
 from ...support.arrays import Bools, Floats, Ints
 from ...support.doubles import last_true, through_float32
+from ...support.errors import UnsupportedError
 from ..documents import as_python
 
 Values = NDArray[Any]
@@ -38,6 +39,21 @@ def as_key(value: Any) -> Hashable:
 def plain(value: Any) -> Any:
     """Do as `as_key`, and also turn None and pandas.NA into NaN."""
     return math.nan if value is None or type(value).__name__ == "NAType" else as_key(value)
+
+
+def missing_forms(specials: Iterable[Any]) -> list[Any]:
+    """Return the missing cells that steps with these special values expect: NaN, None or both."""
+    values = list(specials)
+    if not any(value is None for value in values):
+        return [math.nan]
+    return [None, math.nan] if any(map(is_nan, values)) else [None]
+
+
+def none_unlike_nan(name: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"the pipeline tells None from NaN in column {name!r}, but generated code takes both as "
+        "missing: write every missing value as NaN, and fit it again"
+    )
 
 
 def float_type(dtype: DTypeLike) -> np.dtype[Any]:
@@ -297,3 +313,10 @@ class Preprocessing:
     """The columns that are read as dates."""
     texts: dict[int, dict[str, int]] = field(default_factory=dict)
     """For each column that may be text, the codes that formulas have given its categories."""
+
+    def name_of(self, column: int) -> str:
+        """Return the name of a column or a formula, for messages."""
+        is_column = column < len(self.names)
+        return (
+            self.names[column] if is_column else self.formula_names.get(column, "a derived feature")
+        )

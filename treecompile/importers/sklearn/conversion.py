@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from itertools import compress
+from typing import Any, cast
 
 import numpy as np
 import sklearn
 
-from ...model import ColumnType, Draft, Model, assemble
+from ...model import NONE, Draft, Formula, Model, assemble
+from ...model.expressions import column_index, parts
 from ...support.errors import UnsupportedError
 from ...support.options import named
 from ...support.wording import listing
 from ..folding.rewriting import fold
-from ..folding.transforms import Encode
 from ..formats import ModelFormat, library_of
 from ..lightgbm.trees import ZERO_BAND
 from ..options import ImportOptions
@@ -62,18 +63,36 @@ def convert(fitted: Any, options: ImportOptions, convert_foreign: ForeignConvert
 
 
 def _notes_on_missing_words(model: Model, pipeline: ParsedPipeline) -> list[str]:
-    """An encoder knows one form of a missing cell, and takes the other forms as unseen."""
-    forest = model.forest
-    # An unseen category goes right, so only these splits tell it from a missing cell.
-    told_apart = set(forest.feature[forest.missing_left & ~forest.is_leaf].tolist())
-    encoded = told_apart.intersection(each.column for each in pipeline.outputs if each.has(Encode))
-    features = (model.features[at] for at in sorted(encoded))
-    if not (names := [repr(each.name) for each in features if each.type is ColumnType.TEXT]):
+    """A step knows one form of a missing cell, and takes the other forms as unseen categories."""
+    # A last step that gets a column unchanged has its own rules for missing cells.
+    changed = {each.column for each in pipeline.outputs if each.operations}
+    changed |= pipeline.encoded | pipeline.texts.keys()
+    told_apart = _tells_missing_from_unseen(model)
+    names = [
+        repr(column.name)
+        for at, column in enumerate(model.columns)
+        if at in told_apart and at in (pipeline.encoded if column.is_ordered else changed)
+    ]
+    if not names:
         return []
     return [
         f"took None, NaN and empty text in {listing(names, 3)} to be missing, though the pipeline "
         f"knows only the one that it was fitted on: give your rows as {named('data')} to check them"
     ]
+
+
+def _tells_missing_from_unseen(model: Model) -> set[int]:
+    """Return the features in which a missing cell may be unlike an unseen category."""
+    forest = model.forest
+    # An unseen category goes right at a set test, left at `x <= inf`, and to a lookup's default.
+    unseen_left = (forest.category_set == NONE) & (forest.threshold == np.inf)
+    found = set(forest.feature[(forest.missing_left != unseen_left) & ~forest.is_leaf].tolist())
+    formulas = (each.source for each in model.features if isinstance(each.source, Formula))
+    for part in (part for formula in formulas for part in parts(formula.expression)):
+        if part.operation == "lookup":
+            table, _, *keys = cast(Any, part.arguments)
+            found.update(map(column_index, compress(keys, np.isnan(table.keys).any(axis=0))))
+    return found
 
 
 def _gives_sparse_rows(pipeline: ParsedPipeline) -> bool:
@@ -90,6 +109,8 @@ def _convert_last_step(
 ) -> Model:
     if not pipeline.steps:
         return convert_foreign(estimator, options)
+    if pipeline.is_sparse or pipeline.labels is not None:
+        options = replace(options, knows_sparsity=True)
     try:
         return convert_foreign(estimator, options.with_table(None))
     except UnsupportedError:

@@ -1,7 +1,7 @@
 """This module follows each of the user's columns through the steps of a pipeline."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,8 @@ class ParsedPipeline(Preprocessing):
     is_sparse: bool = False
     """Whether the final estimator is given a sparse matrix."""
     output_names: Sequence[Any] | None = None
+    encoded: set[int] = field(default_factory=set)
+    """The columns that an encoder of scikit-learn gets unchanged, so that None stays None."""
 
 
 def parse_pipeline(fitted: Any, options: ImportOptions) -> ParsedPipeline:
@@ -182,6 +184,8 @@ def _transform(pipeline: ParsedPipeline, step: Any, matrix: StepMatrix) -> StepM
     require_fitted(step)
     _mark_read(pipeline, matrix)
     pipeline.types.learn_from(step, matrix)
+    if hasattr(step, "categories_"):
+        pipeline.encoded |= {each.column for each in matrix.transforms if not each.operations}
     result = TRANSFORMERS[kind](step, StepMatrix(matrix.transforms, matrix.is_sparse))
     return _with_output_format(step, result)
 

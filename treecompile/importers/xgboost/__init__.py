@@ -95,19 +95,14 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
     draft = draft_trees(booster["trees"][:count], weights[:count])
     draft.offsets = integers([booster], "tree_info", [len(weights)])[:count]
     missing = caller.missing_value(options)
-    is_known = options.given is not None or learner.get("feature_names") or not math.isnan(missing)
-    if not is_known and options.missing_value is None and _looks_sparse(draft):
-        notes.append(
-            "the model seems to be fitted on a sparse matrix, but takes a 0 as XGBoost takes it in "
-            f"a dense one: pass {named('missing_value', 0)} if zeros are absent from your rows"
-        )
+    on_zeros = _notes_on_zeros(learner, draft, options) if math.isnan(missing) else []
     features, remarks = read_features(document, booster, draft, missing, options)
     model = Model(
         features,
         assemble([draft]),
         base,
         head=Head(link),
-        source=Source(name, float32_sums=True, notes=(*notes, *remarks)),
+        source=Source(name, float32_sums=True, notes=(*notes, *remarks, *on_zeros)),
     )
     if version[:2] > _NEWEST:
         model = with_notes(model, f"{name} is newer than treecompile knows: run verify on the file")
@@ -118,10 +113,31 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
     return as_classifier(model, caller.classes) if has_classes else model
 
 
-def _looks_sparse(draft: Draft) -> bool:
-    """Say whether a split tells only 1 from missing. XGBoost then puts it just beyond 0 or 2."""
-    beyond = np.abs(draft.threshold[draft.left >= 0] - 1) - 1
-    return bool(((beyond > 5e-7) & (beyond < 1.1e-5)).any())
+def _notes_on_zeros(learner: Document, draft: Draft, options: ImportOptions) -> list[str]:
+    """XGBoost does not record that its rows were sparse. It does record the types of a frame."""
+    types = learner.get("feature_types")
+    is_frame = types and "q" not in types  # only a caller of DMatrix gives that type
+    is_known = is_frame or options.knows_sparsity or options.missing_value is not None
+    if is_known or not _tells_zero_from_missing(draft):
+        return []
+    return [
+        "took 0 to be a number, though the model may have been fitted on a sparse matrix: pass "
+        f"{named('missing_value', 0)} if zeros are absent from your rows, or else "
+        f"{named('missing_value', math.nan)}"
+    ]
+
+
+def _tells_zero_from_missing(draft: Draft) -> bool:
+    """Say whether training saw missing values, and a split sends them the other way than 0."""
+    is_split = draft.left >= 0
+    threshold, missing_left = draft.threshold[is_split], draft.missing_left[is_split]
+    # Without missing values, XGBoost gives all splits the same default direction. A split that only
+    # tells missing from present lies beyond all values: at infinity, just below 0, or for flags
+    # just above 2.
+    beyond = np.abs(threshold - 1) - 1
+    tests_presence = np.isinf(threshold) | ((beyond > 5e-7) & (beyond < 1.1e-5))
+    saw_missing = tests_presence.any() or len(np.unique(missing_left)) > 1
+    return bool(saw_missing and (missing_left != (threshold >= 0)).any())
 
 
 def open_booster(outer: Document) -> tuple[Document, Floats]:
