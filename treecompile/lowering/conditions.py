@@ -39,6 +39,17 @@ class SplitTest(NamedTuple):
     missing: bool | None
     """Whether a missing value passes. None if no missing value can reach the test."""
 
+    @property
+    def is_set(self) -> bool:
+        return self.comparison in (Comparison.IN, Comparison.NOT_IN)
+
+    @property
+    def reads_value(self) -> bool:
+        """Whether the answer depends on the value. If not, the test is printed as a constant."""
+        if self.comparison is Comparison.ALWAYS:
+            return self.missing is False
+        return self.comparison is not Comparison.NEVER or bool(self.missing)
+
 
 def split_tests(
     forest: Forest, sets: CategorySets, is_negated: Bools, single: bool = False

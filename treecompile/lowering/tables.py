@@ -10,7 +10,7 @@ from .masks import plan_masks
 from .nodes import NodeTable, node_table
 from .program import Program
 
-_SHORT_WORD = 32
+_MOST_WALKED_TREES = 128
 
 
 class WordTables(NamedTuple):
@@ -24,14 +24,23 @@ class WordTables(NamedTuple):
     """
 
     @property
+    def n_splits(self) -> int:
+        return len(self.nodes.left)
+
+    @property
+    def most_exits(self) -> int:
+        return len(self.exits[0])
+
+    @property
     def bits(self) -> int:
-        """Return the size of the smallest word that holds the exits of any tree."""
-        return _SHORT_WORD if self.exits.shape[1] <= _SHORT_WORD else 2 * _SHORT_WORD
+        """The size of the smallest word that holds the exits of any tree."""
+        return 32 if self.most_exits <= 32 else 64
 
     @property
     def most_trees(self) -> int:
-        """Return the size of the largest block. Without masks, a walk takes this many at once."""
-        return max((len(trees) for trees, _ in self.blocks), default=min(len(self.exits), 128))
+        """The size of the largest block. Without masks, a walk takes this many trees at once."""
+        walked = min(len(self.exits), _MOST_WALKED_TREES)
+        return max((len(trees) for trees, _ in self.blocks), default=walked)
 
     @property
     def most_lookups(self) -> int:
@@ -39,9 +48,9 @@ class WordTables(NamedTuple):
 
     @property
     def needs_walk(self) -> bool:
-        """Return whether any split is left to walk. If none is, a tree's exits are its leaves."""
+        """Whether any split is left to walk. If none is, a tree's exits are its leaves."""
         n_masked = sum(len(splits) for _, lookups in self.blocks for splits in lookups)
-        return n_masked < len(self.nodes.left)
+        return n_masked < self.n_splits
 
 
 def uses_tables(program: Program) -> bool:

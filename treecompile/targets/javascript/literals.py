@@ -32,7 +32,8 @@ def array(values: Iterable[Any], level: int = 0, beside: int = 40) -> str:
     return listed(list(map(literal, values)), "[]", "  ", level, beside)
 
 
-def named(names: dict[int, str], features: Iterable[int], brackets: str, level: int = 1) -> str:
+def variables(names: dict[int, str], features: Iterable[int], brackets: str, level: int = 1) -> str:
+    """Return a list of the variables that hold these features."""
     return listed([names[at] for at in features], brackets, "  ", level, 30)
 
 
@@ -47,7 +48,7 @@ def _outside_html(text: str) -> str:
 
 SYNTAX = Syntax(
     C_LIKE
-    | {name: f"Math.{name}({{}})" for name in ("abs", "exp", "log", "log1p")}
+    | {name: f"Math.{name}({{}})" for name in ("abs", "floor", "exp", "log", "log1p")}
     | {
         "is_missing": "Number.isNaN({})",
         "is_present": "!Number.isNaN({})",

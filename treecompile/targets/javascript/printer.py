@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ...analysis.reasons import rule_texts
+from ...lowering.derivation import Dictionary
 from ...lowering.program import Program
 from ...lowering.tables import uses_tables, word_tables
 from ...model import grammar
@@ -24,15 +25,18 @@ def print_program(program: Program, options: BuildOptions, path: Path | None) ->
     if any(isinstance(label, int) and abs(label) > 2**53 for label in model.classes):
         raise UnsupportedError("a class is a number too long for JavaScript: use text for classes")
     names = variables(program, RESERVED)
-    context = {"program": program, "model": model, "name": options.name, "js": literals}
-    context |= {"names": names, "grammar": grammar, "rule_texts": rule_texts}
     steps = {step: f"_{step}" for step in program.formulas}
-    context["in_formulas"] = steps | {f"feature_{at}": name for at, name in names.items()} | names
-    context["formula_syntax"] = SYNTAX.changed(floor="Math.floor({})").for_formulas(
-        program.derivation,
-        "_",
-        lambda each: f"(_{each.name.upper()}.get({{}}) ?? {literal(each.default)})",
-    )
+    context = {
+        "program": program,
+        "model": model,
+        "name": options.name,
+        "js": literals,
+        "grammar": grammar,
+        "rule_texts": rule_texts,
+        "names": names,
+        "in_formulas": steps | {f"feature_{at}": name for at, name in names.items()} | names,
+        "formula_syntax": SYNTAX.for_formulas(program.derivation, "_", _search_pattern),
+    }
     if uses_tables(program):
         tables = word_tables(program, 32, _TREES_A_TEST)
         tested = np.searchsorted(forest.used_features, tables.nodes.feature)
@@ -46,3 +50,7 @@ def print_program(program: Program, options: BuildOptions, path: Path | None) ->
         return Generated(source)
     declarations = render("javascript/types.d.ts.j2", **context)
     return Generated(source, {path.with_suffix(_DECLARATIONS[path.suffix]): declarations})
+
+
+def _search_pattern(dictionary: Dictionary) -> str:
+    return f"(_{dictionary.name.upper()}.get({{}}) ?? {literal(dictionary.default)})"

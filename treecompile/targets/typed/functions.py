@@ -1,26 +1,27 @@
-"""The form in which the templates get a generated function. Each prints them all in one loop."""
+"""A generated function and its statements, in the form that each language's template prints."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 
-class Line(NamedTuple):
+class Statement(NamedTuple):
     kind: Literal["do", "if", "return", "number", "vector", "map", "sorted"]
-    """The last four declare `name`. A return above level 0 also closes its if statement."""
+    """The last four kinds declare `name`. A return inside an if statement also closes it."""
     text: Any
     """A vector has a list of expressions. A map has the expression for one `item` of `source`."""
     level: int = 0
-    note: str = ""
+    """The number of if statements around it."""
+    comment: str = ""
     name: str = ""
     source: str = ""
     item: str = ""
 
 
-class Function(NamedTuple):
+class TypedFunction(NamedTuple):
     name: str
     kind: Literal["derive", "sum", "value", "leaf", "formula"]
     """This decides the signature. A tree returns a leaf's "value", or the number of a "leaf"."""
-    lines: list[Line]
+    statements: list[Statement]
     summary: str = ""
     parameters: Sequence[str] = ()
     """Only a formula has parameters of its own, which are doubles."""

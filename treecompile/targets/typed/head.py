@@ -6,12 +6,12 @@ from ...lowering.program import Program
 from ...model.computation import SCORES
 from ...model.expressions import Expression, Term, call
 from ...model.steps import StepWriter, items
-from .functions import Line
+from .functions import Statement
 from .language import Language
 from .names import distinct_names, field_names
 
 
-class Head:
+class HeadStatements:
     def __init__(self, program: Program, language: Language) -> None:
         self._syntax, steps = language.syntax, program.head
         names = field_names(distinct_names(steps), language.variable, language.keywords)
@@ -23,28 +23,27 @@ class Head:
         if outputs == call("vector", *items(SCORES, program.model.n_scores)):
             outputs = SCORES
         self.outputs = self._text(outputs) if outputs.operation == "variable" else "outputs"
-        """This variable holds the outputs after the statements `for_outputs`."""
+        """The variable that holds the outputs after the statements `for_outputs`."""
         last = {"outputs": outputs} if self.outputs == "outputs" else {}
         self.for_outputs = [self._statement(*x) for x in (needed([outputs]) | last).items()]
         self.for_class = [self._statement(*x) for x in needed([decision]).items()]
-        self.has_two_rivals = decision.operation == "if"
-        choice: Any = decision.arguments[0] if self.has_two_rivals else decision
+        self.decision_is_condition = decision.operation == "if"
+        choice: Any = decision.arguments[0] if self.decision_is_condition else decision
         self.decision = self._text(choice)
-        """This is the class, or with two rivals the condition for the second class."""
+        """The expression for the class, or the condition under which the second class wins."""
         self.operations = program.operations({**steps, "": choice} if has_classes else steps)
 
     def _text(self, term: Term) -> str:
         return self._syntax.expression(term, self._names)
 
-    def _statement(self, step: str, value: Expression) -> Line:
+    def _statement(self, step: str, value: Expression) -> Statement:
         name = self._names[step]
         match value.operation, value.arguments:
             case "vector", numbers:
-                return Line("vector", list(map(self._text, numbers)), name=name)
+                return Statement("vector", list(map(self._text, numbers)), name=name)
             case "map", (source, str(item), body):
-                return Line(
-                    "map", self._text(body), name=name, source=self._text(source), item=item
-                )
+                text = self._text(body)
+                return Statement("map", text, name=name, source=self._text(source), item=item)
             case "sorted", (source,):
-                return Line("sorted", None, name=name, source=self._text(source))
-        return Line("number", self._text(value), name=name)
+                return Statement("sorted", None, name=name, source=self._text(source))
+        return Statement("number", self._text(value), name=name)

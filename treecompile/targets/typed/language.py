@@ -24,10 +24,11 @@ class Language:
     template: str
     syntax: Syntax
     escape: Callable[[str], str]
-    """It returns a character as a string literal holds it, unless the escape is C's own."""
+    """It escapes one character for a string literal. The usual escapes, such as \\n, come first."""
     keywords: Collection[str]
     """No field or variable gets one of these names."""
     function: Style
+    """This and the next four fields give the style of each kind of name."""
     variable: Style
     field: Style
     constant: Style
@@ -60,7 +61,7 @@ class Language:
         return self.array(list(map(self.syntax.literal, values)), level, beside)
 
     def joined(self, rows: Sequence[Sequence[str]]) -> list[str]:
-        """Return rows of texts as one text in several literals. No user's text holds a NUL."""
+        """Join rows of texts by NUL, which no user's text holds, and cut that into literals."""
         text = "\0;".join(map("\0,".join, rows))
         starts = range(0, len(text) + 1, LONGEST_LITERAL)
         return [self.string(text[at : at + LONGEST_LITERAL]) for at in starts]

@@ -7,25 +7,25 @@ from typing import Any
 from ...analysis.reasons import rule_texts
 from ...lowering.program import Program
 from ...lowering.tables import uses_tables, word_tables
-from ...model import Column, ColumnType, grammar
+from ...model import grammar
 from ..rendering import render
 from ..target import Generated
-from .head import Head
+from .head import HeadStatements
 from .language import LONGEST_LITERAL, Language
 from .row import MOST_NAMES, Row
 from .rules import RuleFunctions
-from .tables import Table, formula_tables, node_tables, rule_tables
+from .tables import NumberTable, column_tables, formula_tables, node_tables, rule_tables
 
 _TREES_A_TEST, _TESTS_A_LOOKUP = 12, 8
 _MOST_PLAIN_ITEMS = 1000  # A Java class must build its arrays in one method of limited size.
-_PARSED = ("number", "boolean", "date")
+_PARSED_TYPES = ("number", "boolean", "date")
 _A_DATE = "a date such as 2024-03-01 09:30, in UTC or with no zone"
 
 
 def print_typed(program: Program, language: Language, **context: Any) -> Generated:
     """`context` holds what only this language's templates need."""
     model, forest = program.model, program.model.forest
-    row, head, rules, words = Row(program, language), Head(program, language), None, None
+    row, head, rules, words = Row(program, language), HeadStatements(program, language), None, None
     if uses_tables(program) and len(forest.splits):
         words = word_tables(program, 64, _TREES_A_TEST, _TESTS_A_LOOKUP)
         tables = list(node_tables(program, row, words))
@@ -34,45 +34,48 @@ def print_typed(program: Program, language: Language, **context: Any) -> Generat
         tables = list(rule_tables(program, rules))
     tables += formula_tables(program)
 
-    texts: dict[str, list[Any]] = {
-        "columns": list(map(_described, model.columns)),
-        "tokens": _missing_tokens(model.columns),
-        "classes": list(map(str, model.classes)),
-        "rule_texts": rule_texts(model) if program.reasons else [],
-    }
-    all_texts = [
-        *chain(*texts["columns"], *texts["tokens"]),
-        *texts["classes"],
-        *texts["rule_texts"],
-    ]
-    needs = _needs(program, head, rules, tables, all_texts)
-    parts = {"row": row, "head": head, "rules": rules, "words": words, "tables": tables}
-    functions = [*row.derivers, *row.formulas(), *(rules.functions() if rules else ())]
+    text_tables = list(column_tables(model.columns))
+    classes, rule_list = list(map(str, model.classes)), rule_texts(model) if program.reasons else []
+    texts = [*(text for x in text_tables for text in chain(*x.rows)), *classes, *rule_list]
+    needs = _needs(program, head, rules, tables, texts) | {x.name for x in text_tables}
+    heading = filter(None, [program.summary, program.unit_note])
     source = render(
         language.template,
-        **texts | parts | context,
+        **context,
         program=program,
         model=model,
         forest=forest,
         lang=language,
         needs=needs,
-        functions=functions,
+        heading="\n".join(f"// {language.comment(line)}" for line in heading),
+        n_columns=len(model.columns),
+        classes=classes,
+        rule_texts=rule_list,
+        row=row,
+        head=head,
+        rules=rules,
+        words=words,
+        tables=tables,
+        text_tables=text_tables,
+        functions=[*row.derive_functions, *row.formulas(), *(rules.functions() if rules else ())],
         only_addition=rules and rules.only_addition,
-        parsed=[x for x in _PARSED if x in needs],
+        parsed=[x for x in _PARSED_TYPES if x in needs],
         a_date=_A_DATE,
         grammar=grammar,
         number_words=_number_words(language),
         has_base=any(model.base) or model.n_scores == 1,
-        outputs_summary="the probability of each class"
-        if model.classes
-        else "the predicted values",
+        outputs_summary="the probability of each class" if classes else "the predicted values",
     )
     note = f"there is no Input record, because the model reads over {MOST_NAMES:,} columns"
     return Generated(source, notes=(note,) if model.used_columns and not row.fields else ())
 
 
 def _needs(
-    program: Program, head: Head, rules: RuleFunctions | None, tables: list[Table], texts: list[str]
+    program: Program,
+    head: HeadStatements,
+    rules: RuleFunctions | None,
+    tables: list[NumberTable],
+    texts: list[str],
 ) -> set[str]:
     """Return the operations, column types, tables and helpers that the templates must define."""
     needs = head.operations | program.operations(program.formulas)
@@ -80,6 +83,8 @@ def _needs(
         needs |= program.operations(function.steps)
     needs |= {table.name for table in tables} | {column.type for column in program.model.columns}
     helpers = {
+        "refusal": needs & {"number", "date"},
+        "lower_case": needs & {"number", "boolean"},
         "argmax": "highest" in needs,
         "rank": not all(table.is_flat for table in tables),
         "index_of": needs & {"category_sets", "lookup_keys"},
@@ -98,15 +103,3 @@ def _number_words(language: Language) -> dict[str, list[str]]:
     for word, value in grammar.NUMBER_WORDS.items():
         words[language.syntax.literal(value)].append(word)
     return words
-
-
-def _described(column: Column) -> list[str]:
-    """Return a column's name, its type and its categories, as `encode` looks them up."""
-    if column.type is not ColumnType.TEXT:
-        return [column.name, column.type]
-    return [column.name, "trimmed text" if column.trim else "text", *column.categories]
-
-
-def _missing_tokens(columns: tuple[Column, ...]) -> list[list[str]]:
-    has_any = any(column.missing_tokens for column in columns)
-    return [[column.name, *column.missing_tokens] for column in columns if has_any]

@@ -13,7 +13,7 @@ import numpy as np
 from ...lowering.program import Program
 from ...model import Column
 from ...model.expressions import PRIMITIVES, Expression, Term, call, parts, variable
-from .functions import Function, Line
+from .functions import TypedFunction, Statement
 from .language import Language
 from .names import distinct_names, field_names
 
@@ -49,10 +49,10 @@ class Row:
             positions = list(map(str, range(self.length)))
         self._positions = positions
         keys: list[str | int] = [*range(n_columns), *private]
-        self._cells = {key: f"x[{at}]" for key, at in zip(keys, positions, strict=True)}
-        self.slots = np.arange(len(model.features))
-        """This holds each used feature's position in the row."""
-        self.slots[derived] = n_columns + np.arange(len(derived))
+        self._entries = {key: f"x[{at}]" for key, at in zip(keys, positions, strict=True)}
+        self.position_of = np.arange(len(model.features))
+        """The position in the row of each feature that a split tests."""
+        self.position_of[derived] = n_columns + np.arange(len(derived))
 
         calls = {
             name: f"{language.function(f'compute_{name}')}({', '.join(['{}'] * len(x.parameters))})"
@@ -62,10 +62,11 @@ class Row:
         widths = [each.width for each in program.derivation.dictionaries.values()]
         starts = enumerate(np.cumsum([0, *widths]).tolist())
         self._dictionaries = dict(zip(program.derivation.dictionaries, starts, strict=False))
-        """By name, this holds a dictionary's number, and the number of its first list of values."""
+        """Each dictionary's number, and the number of its first list of values, by its name."""
 
-    def cell(self, feature: int) -> str:
-        return f"x[{self._positions[self.slots[feature]]}]"
+    def entry(self, feature: int) -> str:
+        """Return the expression for a feature's value in the row."""
+        return f"x[{self._positions[self.position_of[feature]]}]"
 
     @cached_property
     def fields(self) -> list[Field]:
@@ -77,33 +78,33 @@ class Row:
         return [Field(name, model.columns[at], self._positions[at]) for name, at in pairs]
 
     @cached_property
-    def derivers(self) -> list[Function]:
+    def derive_functions(self) -> list[TypedFunction]:
         """Return the functions that compute the formulas and apply the spans, in order."""
         program = self._program
-        values = [(self._cells[name], self._plain(x)) for name, x in program.formulas.items()]
-        for number, cell in enumerate(map(self.cell, program.span_tables)):
-            values.append((cell, call("apply_spans", variable(cell), number)))
-        functions: list[Function] = []
+        values = [(self._entries[name], self._plain(x)) for name, x in program.formulas.items()]
+        for number, entry in enumerate(map(self.entry, program.span_tables)):
+            values.append((entry, call("apply_spans", variable(entry), number)))
+        functions: list[TypedFunction] = []
         room = 0
-        for cell, value in values:
-            if (room := room - (size := 2 + len(list(parts(value))))) < 0:
+        for entry, value in values:
+            size = 2 + len(list(parts(value)))
+            if size > room:
                 name = self._language.function(f"derive_{len(functions) + 1}")
-                functions.append(Function(name, "derive", [], "Fills in derived features."))
-                room = _TERMS_IN_A_FUNCTION - size
-            text = self._syntax.expression(value, self._cells)
-            functions[-1].lines.append(Line("do", f"{cell} = {text}"))
+                functions.append(TypedFunction(name, "derive", [], "Fills in derived features."))
+                room = _TERMS_IN_A_FUNCTION
+            room -= size
+            text = self._syntax.expression(value, self._entries)
+            functions[-1].statements.append(Statement("do", f"{entry} = {text}"))
         return functions
 
-    def formulas(self) -> Iterator[Function]:
+    def formulas(self) -> Iterator[TypedFunction]:
         """Yield the functions that the derived features call, such as the month of a date."""
         for name, (summary, parameters, steps, _) in self._program.derivation.functions.items():
-            *lines, last = (
-                Line("number", self._syntax.expression(x), name=step) for step, x in steps.items()
-            )
+            texts = {step: self._syntax.expression(x) for step, x in steps.items()}
+            body = [Statement("number", text, name=step) for step, text in texts.items()]
+            body[-1] = Statement("return", body[-1].text)
             name = self._language.function(f"compute_{name}")
-            yield Function(
-                name, "formula", [*lines, Line("return", last.text)], summary, parameters
-            )
+            yield TypedFunction(name, "formula", body, summary, parameters)
 
     def _plain(self, term: Any) -> Term:
         """Rewrite a formula so that every value is a double, and lookups are calls of helpers."""

@@ -12,7 +12,7 @@ from ...lowering.rules import StepKind
 from ...lowering.sums import chunks
 from ...support.arrays import Bools
 from ...support.wording import listing
-from .functions import Function, Line
+from .functions import TypedFunction, Statement
 from .language import Language
 from .row import Row
 
@@ -25,17 +25,17 @@ class RuleFunctions:
         self._program, self._language, self._row = program, language, row
         self._forest = forest = program.model.forest
         self.returns_number = forest.width > 1 or program.reasons
-        """This tells whether a tree returns its leaf's number in a table, or else its value."""
+        """Whether a tree returns its leaf's number in a table, and not the leaf's value."""
 
-        sets = program.rules.sets
-        tested = {x.set for x in program.rules.tests if x.comparison.endswith("in")}
+        sets, tests = program.rules.sets, program.rules.tests
+        tested = {test.set for test in tests if test.is_set}
         long = [number for number in sorted(tested) if len(sets.codes[number]) > _LISTED_MEMBERS]
         self.long_sets = {number: at for at, number in enumerate(long)}
-        """By its number, this holds each set's place in the table of sets."""
+        """The position of each long set in the table of sets, by the set's number."""
 
-        self._tests = [(self._test(test), self._test_note(test)) for test in program.rules.tests]
-        self.has_constant_test = any(text in ("true", "false") for text, _ in self._tests)
-        self.has_constant_test |= bool(forest.is_leaf[forest.roots].any())
+        self._tests = [(self._test(test), self._test_comment(test)) for test in tests]
+        has_lone_leaf = forest.is_leaf[forest.roots].any()
+        self.has_constant_test = has_lone_leaf or not all(test.reads_value for test in tests)
 
     @property
     def only_addition(self) -> str:
@@ -43,7 +43,7 @@ class RuleFunctions:
         is_simple = self._program.model.n_scores == self._forest.n_trees == 1
         return f"scores[0] += {self.leaf_of(0)}" if is_simple and not self.returns_number else ""
 
-    def functions(self) -> list[Function]:
+    def functions(self) -> list[TypedFunction]:
         """Return `add_trees`, which adds every tree to the scores, and all that it calls."""
         if self.only_addition:
             return list(self._trees())
@@ -53,15 +53,15 @@ class RuleFunctions:
         )
         sums = []
         for number, (trees, _) in enumerate(chunks(forest, _TREES_IN_A_FUNCTION), 1):
-            lines = [Line("do", add.format(forest.offsets[x], self.leaf_of(x))) for x in trees]
+            body = [Statement("do", add.format(forest.offsets[x], self.leaf_of(x))) for x in trees]
             group = self._group(forest.roots[trees.start])
-            sums.append(Function(name(f"add_trees_{number}"), "sum", lines, group=group))
+            sums.append(TypedFunction(name(f"add_trees_{number}"), "sum", body, group=group))
         if len(sums) == 1:
-            return [Function(name("add_trees"), "sum", sums[0].lines), *self._trees()]
-        calls = [Line("do", f"{_qualified(each.name, each.group)}(scores, x)") for each in sums]
-        return [Function(name("add_trees"), "sum", calls), *sums, *self._trees()]
+            return [TypedFunction(name("add_trees"), "sum", sums[0].statements), *self._trees()]
+        calls = [Statement("do", f"{_qualified(each.name, each.group)}(scores, x)") for each in sums]
+        return [TypedFunction(name("add_trees"), "sum", calls), *sums, *self._trees()]
 
-    def _trees(self) -> Iterator[Function]:
+    def _trees(self) -> Iterator[TypedFunction]:
         forest, rules = self._forest, self._program.rules
         roots = np.flatnonzero(self._starts_function).tolist()
         sizes = (2 * forest.leaf_counts - 1).tolist()
@@ -69,25 +69,21 @@ class RuleFunctions:
         steps = [step for tree in trees for step in tree]
         nodes, first_step = rules.nodes.tolist(), np.argsort(rules.nodes)
 
-        def lines(root: int) -> Iterator[Line]:
+        def statements(root: int) -> Iterator[Statement]:
             at = first = int(first_step[root])
             while at < first + sizes[root]:
-                kind, level, (text, note) = steps[at]
+                kind, level, (text, comment) = steps[at]
                 node, level = nodes[at], level - steps[first][1]
                 is_call = node != root and self._starts_function[node]
                 if is_call:
-                    yield Line("return", self._call(node), level)
+                    yield Statement("return", self._call(node), level)
                 else:
-                    yield Line("if" if kind < StepKind.LEAF else "return", text, level, note)
+                    yield Statement("if" if kind < StepKind.LEAF else "return", text, level, comment)
                 at += sizes[node] if is_call else 1
 
         for root in roots:
-            yield Function(
-                self._name(root),
-                "leaf" if self.returns_number else "value",
-                list(lines(root)),
-                group=self._group(root),
-            )
+            name, body, group = self._name(root), list(statements(root)), self._group(root)
+            yield TypedFunction(name, "leaf" if self.returns_number else "value", body, group=group)
 
     def leaf_of(self, tree: int) -> str:
         """Return the expression for what a tree gives."""
@@ -97,30 +93,31 @@ class RuleFunctions:
 
     @cached_property
     def _starts_function(self) -> Bools:
+        """Whether each node is the root of a tree, or of a branch with a function of its own."""
         forest = self._forest
         starts, size = np.zeros(forest.n_nodes, dtype=bool), np.ones(forest.n_nodes, dtype=int)
         for splits in reversed(forest.levels):
             total = 1 + size[splits + 1] + size[forest.right[splits]]
-            starts[splits] = total > self._language.most_nodes // 2  # Its parent may have two.
+            starts[splits] = total > self._language.most_nodes // 2  # Two siblings must fit.
             size[splits] = np.where(starts[splits], 1, total)
         starts[forest.roots] = ~forest.is_leaf[forest.roots]
         return starts
 
     @cached_property
     def _leaves(self) -> list[tuple[str, str]]:
-        """Return each leaf's text and note. The leaves of a single tree name their answers."""
+        """Return each leaf's text and comment. The leaves of a single tree name their answers."""
         program, language, forest = self._program, self._language, self._forest
         values = forest.leaf_values[:, 0].tolist()
         texts = map(language.syntax.literal, range(len(values)) if self.returns_number else values)
-        notes, classes = [""] * len(values), program.model.classes
+        comments, classes = [""] * len(values), program.model.classes
         if forest.n_trees == 1 and (classes or self.returns_number):
             for leaf, (at, outputs) in enumerate(zip(*program.leaf_answers, strict=True)):
-                notes[leaf] = (
+                comments[leaf] = (
                     language.comment(f"class {classes[at]} ({outputs[at]:.0%})")
                     if classes
                     else listing([f"{each:.6g}" for each in outputs], 4)
                 )
-        return list(zip(texts, notes, strict=True))
+        return list(zip(texts, comments, strict=True))
 
     def _group(self, node: int) -> int:
         most = self._language.most_nodes_in_a_class
@@ -136,7 +133,7 @@ class RuleFunctions:
 
     def _test(self, test: SplitTest) -> str:
         is_terse = self._program.layout is Layout.SPEED
-        value = self._row.cell(test.feature)
+        value = self._row.entry(test.feature)
         return self._language.syntax.test(test, value, self._membership, is_terse)
 
     def _membership(self, test: SplitTest, value: str) -> str:
@@ -148,10 +145,10 @@ class RuleFunctions:
         tests = (f"{value} {'==' if is_in else '!='} {language.syntax.literal(x)}" for x in members)
         return (" || " if is_in else " && ").join(tests)
 
-    def _test_note(self, test: SplitTest) -> str:
+    def _test_comment(self, test: SplitTest) -> str:
         """Name the categories that the test has only as codes."""
         feature = self._program.model.features[test.feature]
-        if feature.is_number or test.comparison not in (Comparison.IN, Comparison.NOT_IN):
+        if feature.is_number or not test.is_set:
             return ""
         members = listing([f'"{each}"' for each in self._program.set_members[test.set]], 6)
         return self._language.comment(f"{test.comparison} {members}")

@@ -26,7 +26,7 @@ from ..processes import execute, patience
 
 
 class Driver(NamedTuple):
-    """This says how to start a driver that has been compiled."""
+    """How to start a driver that has been compiled."""
 
     command: list[str | Path]
     environment: dict[str, str] | None = None

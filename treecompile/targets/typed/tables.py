@@ -1,4 +1,4 @@
-"""The tables of numbers that the code holds, and their packed form.
+"""The tables that the code holds, and the packed form of those that hold numbers.
 
 Packed text holds lists of unsigned 64-bit numbers, and a comma ends each list. A number is in base
 26, with its highest digit first. Its last digit is a capital letter, and the others are lower case.
@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...lowering.program import Program
 from ...lowering.sets import CategorySets
 from ...lowering.tables import WordTables
+from ...model import Column, ColumnType
 from .row import Row
 from .rules import RuleFunctions
 
@@ -23,7 +24,13 @@ _LINE_LENGTH = 84
 _BASE, _MOST_DIGITS = 26, 14
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
+    name: str
+    summary: str
+    rows: list[list[str]]
+
+
+class NumberTable(NamedTuple):
     name: str
     summary: str
     rows: list[NDArray[Any]]
@@ -55,15 +62,30 @@ def _pack(numbers: NDArray[np.uint64], ends: NDArray[Any]) -> str:
     return np.insert(letters[letters > 0], commas, ord(",")).tobytes().decode()
 
 
-def _flat(name: str, summary: str, values: ArrayLike, dtype: type = int) -> Table:
-    return Table(name, summary, [np.asarray(values, dtype).ravel()], dtype is float, True)
+def _flat(name: str, summary: str, values: ArrayLike, dtype: type = int) -> NumberTable:
+    return NumberTable(name, summary, [np.asarray(values, dtype).ravel()], dtype is float, True)
 
 
-def _nested(name: str, summary: str, rows: Sequence[ArrayLike], dtype: type = float) -> Table:
-    return Table(name, summary, [np.asarray(x, dtype).ravel() for x in rows], dtype is float, False)
+def _nested(name: str, summary: str, rows: Sequence[ArrayLike], dtype: type = float) -> NumberTable:
+    return NumberTable(name, summary, [np.asarray(x, dtype).ravel() for x in rows], dtype is float, False)
 
 
-def formula_tables(program: Program) -> Iterator[Table]:
+def column_tables(columns: Sequence[Column]) -> Iterator[TextTable]:
+    """Yield the tables in which `encode` looks up a cell."""
+    summary = "Each column has its name, its type and then its categories."
+    yield TextTable("columns", summary, list(map(_described, columns)))
+    if any(column.missing_tokens for column in columns):
+        summary = "Each column has its name, and then the texts that mean missing."
+        yield TextTable("missing_tokens", summary, [[x.name, *x.missing_tokens] for x in columns])
+
+
+def _described(column: Column) -> list[str]:
+    if column.type is not ColumnType.TEXT:
+        return [column.name, column.type]
+    return [column.name, "trimmed text" if column.trim else "text", *column.categories]
+
+
+def formula_tables(program: Program) -> Iterator[NumberTable]:
     """Yield the tables of the lookups, the spans and the head's curves."""
     if dictionaries := program.derivation.dictionaries.values():
         summary = "Each lookup has its keys in ascending order."
@@ -91,25 +113,25 @@ def _disjoint(spans: list[tuple[float, float, float]]) -> NDArray[Any]:
     return np.column_stack([starts, ends, values[owner]])[owner >= 0]
 
 
-def _sets(program: Program, sets: CategorySets, numbers: Sequence[int]) -> Iterator[Table]:
+def _sets(program: Program, sets: CategorySets, numbers: Sequence[int]) -> Iterator[NumberTable]:
     if numbers:
         members = [sets.members(number, program.model) for number in numbers]
         yield _nested("category_sets", "Each set has its members in ascending order.", members)
 
 
-def _leaves(values: ArrayLike) -> Table:
+def _leaves(values: ArrayLike) -> NumberTable:
     return _flat("leaf_values", "Each leaf has the values that it adds.", values, float)
 
 
-def rule_tables(program: Program, rules: RuleFunctions) -> Iterator[Table]:
+def rule_tables(program: Program, rules: RuleFunctions) -> Iterator[NumberTable]:
     yield from _sets(program, program.rules.sets, list(rules.long_sets))
     if rules.returns_number:
         yield _leaves(program.model.forest.leaf_values)
 
 
-def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Table]:
+def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[NumberTable]:
     forest, nodes = program.model.forest, tables.nodes
-    positions = row.slots[nodes.feature]
+    positions = row.position_of[nodes.feature]
     summary = "A value goes left if it is at most this."
     yield _flat("split_thresholds", summary, nodes.threshold, float)
     yield _flat(
@@ -125,7 +147,7 @@ def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Tabl
     if tables.needs_walk:
         yield _leaves(nodes.leaves)
     else:  # Every tree gets as many leaves as the largest one, so that an exit's number finds it.
-        yield _leaves(nodes.leaves[np.maximum(tables.exits - len(nodes.left), 0)])
+        yield _leaves(nodes.leaves[np.maximum(tables.exits - tables.n_splits, 0)])
     if forest.offsets.any():
         yield _flat("tree_offsets", "Each tree adds to the scores from this one.", forest.offsets)
     if not tables.blocks:
