@@ -13,6 +13,7 @@ from ..analysis.shap import TreeShap
 from ..model import NONE, Model
 from ..support.arrays import Floats, Ints
 from .nodes import NodeTable, node_table
+from .visits import node_depths
 
 
 class ShapSplits(NamedTuple):
@@ -51,13 +52,10 @@ class Attribution:
     @cached_property
     def shap_splits(self) -> ShapSplits:
         forest, shap = self.model.forest, self.shap
-        level = np.zeros(forest.n_nodes, dtype=np.int64)
-        for number, splits in enumerate(forest.levels, 1):
-            level[splits] = number
         earlier = shap.earlier[splits := forest.splits]
         return ShapSplits(
             shap.share[splits],
             shap.kept[splits],
             np.where(earlier == NONE, forest.n_nodes, self.nodes.number[earlier]),
-            np.where(earlier == NONE, 0, level[forest.parent[earlier]]),
+            np.where(earlier == NONE, 0, node_depths(forest)[earlier]),
         )

@@ -13,6 +13,7 @@ from ..model import NONE, Draft, Forest, Model, assemble
 from ..optimize import simplify
 from ..support.arrays import Floats
 from .attribution import Attribution
+from .visits import node_depths
 
 
 def column_models(plan: Attribution) -> Iterator[Model]:
@@ -54,9 +55,7 @@ def _shap_lookups(plan: Attribution) -> Iterator[Forest]:
     So each column on that path gets a tree which makes all those tests, whatever their answers.
     """
     model, forest = plan.model, plan.model.forest
-    depths = np.zeros(forest.n_trees, dtype=np.int64)
-    for depth, splits in enumerate(forest.levels, 1):
-        depths[forest.tree_of[splits]] = depth
+    depths = np.maximum.reduceat(node_depths(forest), forest.roots)
     drafts, whole = defaultdict[int, list[Draft]](list), Draft.of(forest)
     for depth in np.unique(depths[depths > 0]).tolist():
         trees = np.flatnonzero(depths == depth)

@@ -91,11 +91,11 @@ class Ranking:
         self.n_plain = sum(each.is_plain for each in self.inputs)
         self.top = max(each.n_ranks for each in self.inputs) - 1
         """The highest rank."""
-        is_double = np.array([each.missing_rank == 0 for each in self.inputs])
-        self.views = 2 if is_double.any() else 1
+        has_second = np.array([each.missing_rank == 0 for each in self.inputs])
+        self.views = 2 if has_second.any() else 1
         """How many entries each input has."""
         self.n_entries = self.views * len(self.inputs)
-        self.reads_second: Bools = is_double[self.input] & ~forest.missing_left & ~forest.is_leaf
+        self.reads_second: Bools = has_second[self.input] & ~forest.missing_left & ~forest.is_leaf
         self.entry: Ints = self.views * self.input + self.reads_second
 
         identity = 2 * self.sets.of_node + forest.missing_left

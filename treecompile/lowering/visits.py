@@ -1,9 +1,9 @@
-"""How often each node is visited, so that a layout can favour the busy ones."""
+"""How often rows visit each node, and after how many tests. Layouts favour the busy nodes."""
 
 import numpy as np
 
 from ..model import Forest
-from ..support.arrays import Floats
+from ..support.arrays import Floats, Ints
 
 
 def visits(forest: Forest) -> Floats:
@@ -16,3 +16,16 @@ def visits(forest: Forest) -> Floats:
         goes_left = np.divide(size[left], both, out=np.full(len(splits), 0.5), where=both > 0)
         shares[left], shares[right] = shares[splits] * goes_left, shares[splits] * (1 - goes_left)
     return shares
+
+
+def mean_depths(forest: Forest) -> Floats:
+    """Estimate how many tests a row meets in each tree."""
+    return np.add.reduceat(visits(forest) * ~forest.is_leaf, forest.roots)
+
+
+def node_depths(forest: Forest) -> Ints:
+    """Count the tests above each node. Unlike `Forest.depths`, this knows no multiway splits."""
+    depths = np.zeros(forest.n_nodes, dtype=np.int64)
+    for depth, splits in enumerate(forest.levels, 1):
+        depths[splits + 1] = depths[forest.right[splits]] = depth
+    return depths

@@ -57,10 +57,13 @@ class COptions(BuildOptions):
         return bool(self.inputs and (self.optimize is Layout.SPEED or self.reasons or self.top))
 
     @property
+    def is_packed(self) -> bool:
+        """Whether the leaves are bit-packed tables, which need no floating point."""
+        return self.is_for_chips or (self.inputs is not None and not self.widens_inputs)
+
+    @property
     def is_single(self) -> bool:
-        if self.precision is None:
-            return self.is_for_chips or (self.inputs is not None and not self.widens_inputs)
-        return self.precision is Precision.SINGLE
+        return self.is_packed if self.precision is None else self.precision is Precision.SINGLE
 
     @property
     def whole_numbers(self) -> range | None:

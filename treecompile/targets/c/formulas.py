@@ -3,16 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from ...lowering.derivation import Derivation
-from ...model.expressions import Term, parts
+from ...model.expressions import Expression, Term, parts
 from ...model.operations import Function
-from .expressions import syntax
+from .expressions import c_syntax
 from .literals import DOUBLE
-from .slots import HASH_FACTOR, Slots
+from .slots import HASH_FACTOR, DictionarySlots
 
-_DECLARED = {
-    "feature": "", "part": "const double ", "digit": "const uint64_t ", "found": "const {} *const "
-}  # fmt: skip
-_TERM_BYTES = 16  # of code, as an allowance
+_TERM_BYTES = 16  # Each term of a formula takes up to this much code.
 
 
 class Formulas:
@@ -23,9 +20,9 @@ class Formulas:
     def __init__(self, derivation: Derivation, prefix: str, constants: Sequence[str]) -> None:
         """`constants` has the name of each feature's position in a row."""
         self.derivation = derivation
-        self.slots = {name: Slots(each, prefix) for name, each in derivation.dictionaries.items()}
+        self.slots = {name: DictionarySlots(each, prefix) for name, each in derivation.dictionaries.items()}
         self.kinds = {each.kind for each in self.slots.values()}
-        self._plain_syntax = syntax(DOUBLE, floor="floor({})").for_formulas(
+        self._plain_syntax = c_syntax(DOUBLE, floor="floor({})").for_formulas(
             derivation, f"{prefix}_", lambda each: self.slots[each.name].pattern
         )
         calls = {each: f"{prefix}_{each}({{}}, {{}})" for each in ("multiply", "divide")}
@@ -42,19 +39,23 @@ class Formulas:
         return (self._syntax if function.rounds else self._plain_syntax).expression(term)
 
     def protects(self, operation: str) -> bool:
+        """Return whether the code needs the function that keeps this operation from being fused."""
         rounding = (each.steps for each in self.derivation.functions.values() if each.rounds)
         steps = (step for each in (self.derivation.steps, *rounding) for step in each.values())
         return any(part.operation == operation for step in steps for part in parts(step))
 
     def statements(self) -> Iterator[str]:
         for name, step in self.derivation.steps.items():
-            declared = _DECLARED[name.partition("_")[0]]
-            type = self.slots[step.operation].value_array.type if "{}" in declared else ""
-            yield f"{declared.format(type)}{self._names.get(name, name)} = {self.expression(step)};"
+            yield f"{self._names.get(name) or self._declare(name, step)} = {self.expression(step)};"
+
+    def _declare(self, name: str, step: Expression) -> str:
+        if name.startswith("found_"):
+            return f"const {self.slots[step.operation].value_array.type} *const {name}"
+        return f"const {'uint64_t' if name.startswith('digit_') else 'double'} {name}"
 
 
 def flash_bytes(derivation: Derivation) -> tuple[int, int]:
     """Return the bytes of the dictionaries, and an allowance for the code."""
-    tables = sum(Slots(each, "").n_bytes for each in derivation.dictionaries.values())
+    tables = sum(DictionarySlots(each, "").n_bytes for each in derivation.dictionaries.values())
     steps = [derivation.steps, *(each.steps for each in derivation.functions.values())]
     return tables, _TERM_BYTES * sum(1 for each in steps for x in each.values() for _ in parts(x))

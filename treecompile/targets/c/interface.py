@@ -19,9 +19,9 @@ from ...support.wording import listing
 from ..rendering import render
 from ..target import Generated
 from . import COptions
-from .expressions import Assignment, assignments, syntax
+from .expressions import Assignment, assignments, c_syntax
 from .formulas import Formulas
-from .literals import DOUBLE, FLOAT, Array, FloatType, comment, identifiers, quoted
+from .literals import DOUBLE, FLOAT, CArray, FloatType, comment, enum_constants, quoted
 from .words import WordLists
 
 _LISTED = 6
@@ -83,8 +83,8 @@ class Interface:
 
     @cached_property
     def features(self) -> list[EnumConstant]:
-        names = self._constants("FEATURE", self.model.column_names)
-        names += self._constants("DERIVED", self.model.feature_names[len(names) :])
+        names = enum_constants(self.options.name, "FEATURE", self.model.column_names)
+        names += enum_constants(self.options.name, "DERIVED", self.model.feature_names[len(names) :])
         return list(map(EnumConstant, names, map(_remark, self.model.features)))
 
     @cached_property
@@ -92,7 +92,7 @@ class Interface:
         """A constant for each class, or for each of several named outputs."""
         model = self.model
         labels = list(map(str, model.classes or (model.targets if model.n_outputs > 1 else ())))
-        names = self._constants("CLASS" if model.classes else "OUTPUT", labels)
+        names = enum_constants(self.options.name, "CLASS" if model.classes else "OUTPUT", labels)
         return list(map(EnumConstant, names, map(quoted, labels)))
 
     def columns_where(self, field: str, value: object) -> list[str]:
@@ -104,18 +104,15 @@ class Interface:
     def words(self) -> WordLists:
         return WordLists(self.model.columns)
 
-    def spans(self, feature: Feature) -> Array:
+    def spans(self, feature: Feature) -> CArray:
         """Return the low end, the high end and the category of each span."""
-        return Array.of_floats(np.c_[feature.spans, feature.category_values], self.value)
+        return CArray.of_floats(np.c_[feature.spans, feature.category_values], self.value)
 
     @cached_property
     def formulas(self) -> Formulas | None:
-        constants = [each.name for each in self.features]
-        return (
-            Formulas(self.program.derivation, self.options.name, constants)
-            if self.program.formulas
-            else None
-        )
+        if not self.program.formulas:
+            return None
+        return Formulas(self.program.derivation, self.options.name, [x.name for x in self.features])
 
     @property
     def row(self) -> str:
@@ -160,7 +157,7 @@ class Interface:
         calls = {"interpolate": f"{name}_interpolate({{0}}, {name.upper()}_CURVE({{1}}))"}
         if self.keeps_products:
             calls["multiply"] = f"{name}_product({{}}, {{}})"
-        printer = syntax(self.score, f"{name}_" if self.score is FLOAT else "", **calls)
+        printer = c_syntax(self.score, f"{name}_" if self.score is FLOAT else "", **calls)
         return assignments({**steps, "best": self.program.decision}, printer)
 
     @property
@@ -172,11 +169,8 @@ class Interface:
         return self._head_steps[-1]
 
     @property
-    def curves(self) -> list[Array]:
-        return [Array.of_floats(np.c_[each], self.score) for each in self.model.computation.curves]
-
-    def _constants(self, group: str, names: list[str]) -> list[str]:
-        return [f"{self.options.name.upper()}_{group}_{each}" for each in identifiers(names)]
+    def curves(self) -> list[CArray]:
+        return [CArray.of_floats(np.c_[each], self.score) for each in self.model.computation.curves]
 
 
 def _remark(feature: Feature) -> str:

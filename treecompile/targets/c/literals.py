@@ -51,7 +51,7 @@ FLOAT = FloatType("float", "f")
 
 
 @dataclass(frozen=True)
-class Array:
+class CArray:
     """A constant array, for the `array` macro of c/macros.j2."""
 
     type: str
@@ -59,7 +59,7 @@ class Array:
     body: str
 
     @classmethod
-    def of(cls, element_type: str, items: Sequence[str]) -> "Array":
+    def of(cls, element_type: str, items: Sequence[str]) -> "CArray":
         """C has no empty arrays, so one with no items holds a zero."""
         items = items or ["0"]
         sample = items[:: len(items) // 500 + 1]
@@ -68,31 +68,31 @@ class Array:
         return cls(element_type, len(items), "    " + ",\n    ".join(lines))
 
     @classmethod
-    def of_unsigned(cls, values: ArrayLike, element_type: str | None = None) -> "Array":
+    def of_unsigned(cls, values: ArrayLike, element_type: str | None = None) -> "CArray":
         """Use the narrowest type that holds the values, unless one is given."""
         numbers = np.ravel(values)
         chosen = element_type or unsigned_type(int(numbers.max(initial=0)))
         return cls.of(chosen, list(map(str, numbers.tolist())))
 
     @classmethod
-    def of_bits(cls, words: NDArray[np.integer[Any]]) -> "Array":
+    def of_bits(cls, words: NDArray[np.integer[Any]]) -> "CArray":
         """Print the words in hexadecimal, in a type as wide as the array's own type."""
         return cls.of(f"uint{8 * words.itemsize}_t", list(map(hex, words.ravel().tolist())))
 
     @classmethod
-    def of_halves(cls, keys: NDArray[np.unsignedinteger[Any]]) -> "Array":
+    def of_halves(cls, keys: NDArray[np.unsignedinteger[Any]]) -> "CArray":
         """Print 32-bit words, because gcc takes quadratic time on 64-bit ones that end alike."""
         return cls.of_bits(keys.astype(f"<u{keys.itemsize}").view("<u4"))
 
     @classmethod
-    def of_records(cls, *fields: ArrayLike) -> "Array":
+    def of_records(cls, *fields: ArrayLike) -> "CArray":
         """Make an array for the `records` macro, from the unsigned numbers of each field."""
         rows = np.column_stack(fields)
         items = ["{" + ", ".join(map(str, row)) + "}" for row in rows.tolist()]
         return cls.of(unsigned_type(int(rows.max(initial=0))), items)
 
     @classmethod
-    def of_floats(cls, values: ArrayLike, type: FloatType) -> "Array":
+    def of_floats(cls, values: ArrayLike, type: FloatType) -> "CArray":
         return cls.of(type.type, type.literals(values))
 
 
@@ -122,6 +122,11 @@ def comment(text: str) -> str:
 def quoted(text: str) -> str:
     """Return a user's name for something, as a comment shows it."""
     return f'"{comment(text)}"'
+
+
+def enum_constants(prefix: str, group: str, names: Iterable[object]) -> list[str]:
+    """Return a constant such as MODEL_CLASS_YES for each name."""
+    return [f"{prefix.upper()}_{group}_{each}" for each in identifiers(map(str, names))]
 
 
 def identifiers(names: Iterable[str]) -> list[str]:

@@ -1,4 +1,7 @@
-"""Printing a Program as C, in the layout that it asks for."""
+"""Printing a Program as C, in the layout that it asks for.
+
+The package for small chips is imported on first use, because most builds do not need it.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -21,12 +24,12 @@ def print_program(program: Program, options: COptions, path: Path | None) -> Gen
     from .packed.notes import describe_integers
 
     check_whole_inputs(program.model, options.whole_numbers)
-    code = _print_layout(_in_layout_for_inputs(program, options), options, _header_beside(path))
+    code = _print_layout(program, options, _header_beside(path))
     return replace(code, notes=(*code.notes, *describe_integers(program.model, options)))
 
 
 def _print_layout(program: Program, options: COptions, header: Path | None) -> Generated:
-    if _is_packed(options):
+    if options.is_packed:
         from .packed import generate_packed
 
         return generate_packed(program, options, header)
@@ -42,26 +45,12 @@ def _print_layout(program: Program, options: COptions, header: Path | None) -> G
 
 def promise(program: Program, options: COptions) -> Promise:
     keeps_labels = False
-    if _is_packed(options) and program.model.classes:
+    if options.is_packed and program.model.classes:
         from .packed.plan import pack
 
-        keeps_labels = not pack(
-            _in_layout_for_inputs(program, options), options
-        ).leaves.rounds_scores
+        keeps_labels = not pack(program, options).leaves.rounds_scores
     model = as_compiled(program.model, options.leaf_bits, options.whole_numbers)
     return Promise(model, keeps_labels, rounds_leaves=options.leaf_bits is not None)
-
-
-def _is_packed(options: COptions) -> bool:
-    """Return whether the leaves are bit-packed tables, which need no floating point."""
-    return options.is_for_chips or (options.inputs is not None and not options.widens_inputs)
-
-
-def _in_layout_for_inputs(program: Program, options: COptions) -> Program:
-    """Integer inputs suggest a small chip, on which an ensemble is fastest as branches."""
-    if _is_packed(options) and program.layout is Layout.SPEED:
-        return replace(program, layout=Layout.LATENCY)
-    return program
 
 
 def _header_beside(path: Path | None) -> Path | None:

@@ -8,9 +8,9 @@ from ...lowering.rules import Rules, StepKind
 from ...lowering.sets import CategorySets
 from ...model import Model
 from ...support.wording import listing
-from .expressions import syntax
+from .expressions import c_syntax
 from .interface import Interface
-from .literals import Array, quoted
+from .literals import CArray, quoted
 
 INLINE_MEMBERS = 3
 _NAMED_MEMBERS = 6
@@ -23,7 +23,7 @@ class RulePrinter:
     """This prints the rules of a Program. Templates know it as `rules`."""
 
     def __init__(self, api: Interface) -> None:
-        self._api, self._forest, self._syntax = api, api.model.forest, syntax(api.value)
+        self._api, self._forest, self._syntax = api, api.model.forest, c_syntax(api.value)
 
     def functions(self, returns_rule: bool = False) -> Iterator[str]:
         """Yield each tree's body. A leaf adds to the scores, or returns its rule's id."""
@@ -34,14 +34,14 @@ class RulePrinter:
 
     @cached_property
     def features_read(self) -> set[int]:
-        return {test.feature for test in self._api.program.rules.tests if reads_row(test)}
+        return {test.feature for test in self._api.program.rules.tests if test.reads_value}
 
     @cached_property
-    def long_sets(self) -> dict[int, Array]:
+    def long_sets(self) -> dict[int, CArray]:
         """The members of each set that is too long to be listed in its test, by its number."""
         api, sets = self._api, self._api.program.rules.sets
         return {
-            number: Array.of_floats(sets.members(number, api.model), api.value)
+            number: CArray.of_floats(sets.members(number, api.model), api.value)
             for number, codes in enumerate(sets.codes)
             if len(codes) > INLINE_MEMBERS
         }
@@ -67,9 +67,8 @@ class RulePrinter:
     def _membership(self, test: SplitTest, value: str) -> str:
         api, name, is_in = self._api, self._api.options.name, test.comparison is Comparison.IN
         if array := self.long_sets.get(test.set):
-            return (
-                "!" * (not is_in) + f"{name}_is_in({value}, {name}_set_{test.set}, {array.length})"
-            )
+            text = f"{name}_is_in({value}, {name}_set_{test.set}, {array.length})"
+            return text if is_in else f"!{text}"
         sets = api.program.rules.sets
         members = list(map(str, sets.codes[test.set]))
         if api.model.features[test.feature].is_number:
@@ -85,7 +84,7 @@ def print_trees(
     is_deep = len(rules.forest.levels) > MOST_NESTED_LEVELS
     printers = _STEPS_WITHOUT_ELSE if is_deep else _STEPS
     ending = "\nreturn;" if is_deep and not leaves_return else ""
-    test_items = list(zip(tests, map(reads_row, rules.tests), strict=True))
+    test_items = [(text, test.reads_value) for text, test in zip(tests, rules.tests, strict=True)]
     leaf_items = [(text + ending, False) for text in leaves]
     for steps in rules.steps(rules.forest.roots.tolist(), test_items, leaf_items):
         lines, uses_x = [], False
@@ -98,7 +97,7 @@ def print_trees(
 def name_categories(test: SplitTest, model: Model, sets: CategorySets) -> str:
     """Return a comment that names the categories of a set, unless they are numbers."""
     feature = model.features[test.feature]
-    if feature.is_number or test.comparison not in (Comparison.IN, Comparison.NOT_IN):
+    if feature.is_number or not test.is_set:
         return ""
     names = [quoted(str(feature.categories[code])) for code in sets.codes[test.set]]
     negation = "not " * (test.comparison is Comparison.NOT_IN)
@@ -115,10 +114,3 @@ _STEPS_WITHOUT_ELSE = _STEPS | {
     StepKind.ELIF: lambda test: f"\n}}\nif {test}",
     StepKind.ELSE: lambda leaf: f"\n}}\n{leaf}",
 }
-
-
-def reads_row(test: SplitTest) -> bool:
-    """A test that gives one answer for every value is printed as a constant."""
-    if test.comparison is Comparison.ALWAYS:
-        return test.missing is False
-    return test.comparison is not Comparison.NEVER or bool(test.missing)

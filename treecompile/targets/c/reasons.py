@@ -16,10 +16,10 @@ from ...model.evaluate import sets_as_bits
 from ...support.arrays import Ints
 from . import COptions
 from .interface import Interface
-from .literals import DOUBLE, Array, string
+from .literals import DOUBLE, CArray, string
 from .readable import RulePrinter
 
-_MOST_POINTS = 8  # in one pass over a tree
+_MOST_POINTS = 8  # One pass over a tree handles this many points of the quadrature.
 _LANES = (64, 32, 16, 8)
 _STACK_NUMBERS = 16_384  # 128 KB
 
@@ -32,7 +32,7 @@ def contributions_source(model: Model, method: Method) -> str:
 
 
 class ReasonTables:
-    """Templates know it as `reasons`."""
+    """The tables of the templates under c/reasons. They know it as `reasons`."""
 
     def __init__(self, api: Interface) -> None:
         self._api, self._model = api, api.model
@@ -48,20 +48,19 @@ class ReasonTables:
 
     @cached_property
     def _views(self) -> tuple[Ints, Ints]:
-        """Return the distinct views, and each split's. A view is a feature, and two flags."""
+        """Return the distinct views, and each split's view.
+
+        A *view* is a feature, whether it is tested by a set, and where a missing value goes.
+        """
         nodes = self.plan.nodes
         views = 4 * nodes.feature + 2 * (nodes.set != NONE) + nodes.missing_left
         return np.unique(views, return_inverse=True)
 
     @cached_property
-    def tests(self) -> dict[str, Array]:
+    def tests(self) -> dict[str, CArray]:
         """Return the tables from which both methods decide a split."""
-        model, forest, nodes, value = (
-            self._model,
-            self._model.forest,
-            self.plan.nodes,
-            self._api.value,
-        )
+        model, forest = self._model, self._model.forest
+        nodes, value = self.plan.nodes, self._api.value
         views, of_split = self._views
         features, is_slot = views // 4, views // 2 % 2
         listed = np.unique(features[is_slot == 1])
@@ -73,27 +72,27 @@ class ReasonTables:
         players = self.plan.players.of_feature[nodes.feature]
         sets = np.where(nodes.set == NONE, 0, first_bits[forest.splits] + 1)
         return {
-            "views": Array.of_records(features, views % 2, is_slot, firsts, lasts),
-            "categories": Array.of_floats(np.concatenate([[], *categories]), value),
-            "bits": Array.of_bits(bits),
-            "tests": Array.of_records(of_split, players, sets),
-            "thresholds": Array.of_floats(nodes.threshold, value),
+            "views": CArray.of_records(features, views % 2, is_slot, firsts, lasts),
+            "categories": CArray.of_floats(np.concatenate([[], *categories]), value),
+            "bits": CArray.of_bits(bits),
+            "tests": CArray.of_records(of_split, players, sets),
+            "thresholds": CArray.of_floats(nodes.threshold, value),
         }
 
     @cached_property
-    def recipients(self) -> Array:
+    def recipients(self) -> CArray:
         """Return a record for each column of each player."""
         groups = enumerate(self.plan.players.columns)
         records = [(player, at, len(group)) for player, group in groups for at in group]
-        return Array.of_records(*zip(*records, strict=True))
+        return CArray.of_records(*zip(*records, strict=True))
 
     @cached_property
-    def paths(self) -> dict[str, Array]:
+    def paths(self) -> dict[str, CArray]:
         forest, nodes = self._model.forest, self.plan.nodes
         return {
-            "trees": Array.of_records(nodes.number[forest.roots], forest.offsets),
-            "children": Array.of_records(nodes.left, nodes.right),
-            "scores": Array.of_floats(self.plan.node_scores, DOUBLE),
+            "trees": CArray.of_records(nodes.number[forest.roots], forest.offsets),
+            "children": CArray.of_records(nodes.left, nodes.right),
+            "scores": CArray.of_floats(self.plan.node_scores, DOUBLE),
         }
 
     @cached_property
@@ -110,22 +109,22 @@ class ReasonTables:
         by_pass = np.zeros((2, passes, row_lanes))
         by_pass[0] = 0.5  # a spare point has no weight
         by_pass[:, :, :points] = np.reshape(quadrature(passes * points), (2, passes, points))
-        in_a_lane = (3 + 3 * points) * (len(forest.levels) + 1)
-        in_a_lane += len(self._views[0]) + len(self.plan.players)
-        fitting = (x for x in _LANES if x > row_lanes and x * in_a_lane <= _STACK_NUMBERS)
+        per_lane = (3 + 3 * points) * (len(forest.levels) + 1)
+        per_lane += len(self._views[0]) + len(self.plan.players)
+        fitting = (x for x in _LANES if x > row_lanes and x * per_lane <= _STACK_NUMBERS)
         return {
             "passes": passes,
             "points": points,
             "row_lanes": row_lanes,
             "lanes": next(fitting, None),
-            "quadrature": Array.of_floats(by_pass.transpose(1, 0, 2), DOUBLE),
-            "trees": Array.of_records(roots, leaves_before[roots], forest.offsets[grown]),
-            "shapes": Array.of_records(splits.earlier_level, is_leaf.sum(axis=1), is_leaf[:, 1]),
-            "covers": Array.of_floats(np.c_[splits.share, splits.kept], DOUBLE),
-            "leaves": Array.of_floats(self.plan.node_scores[children[is_leaf]], DOUBLE),
+            "quadrature": CArray.of_floats(by_pass.transpose(1, 0, 2), DOUBLE),
+            "trees": CArray.of_records(roots, leaves_before[roots], forest.offsets[grown]),
+            "shapes": CArray.of_records(splits.earlier_level, is_leaf.sum(axis=1), is_leaf[:, 1]),
+            "covers": CArray.of_floats(np.c_[splits.share, splits.kept], DOUBLE),
+            "leaves": CArray.of_floats(self.plan.node_scores[children[is_leaf]], DOUBLE),
         }
 
     @property
-    def ranking_weights(self) -> Array:
+    def ranking_weights(self) -> CArray:
         assert self.plan.ranking
-        return Array.of_floats(self.plan.ranking.weights, DOUBLE)
+        return CArray.of_floats(self.plan.ranking.weights, DOUBLE)

@@ -18,7 +18,7 @@ from .compiler import compile_library
 from .isolation import call_isolated
 from .library import Library, writable
 from .literals import numpy_type
-from .running import declared_by, encode_rows, header_constants, include_flags
+from .jobs import declared_by, encode_rows, header_constants, include_flags
 
 _PATIENCE_SECONDS = 20.0
 _SECONDS_A_STEP = 2e-7  # for one row at one level of a tree; this is far more than it takes

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ...lowering.derivation import Dictionary
 from ...support.arrays import Floats, Ints
 from ...support.errors import UnsupportedError
-from .literals import DOUBLE, Array, comment
+from .literals import DOUBLE, CArray, comment
 
 HASH_FACTOR = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio, as in Fibonacci hashing
 _MOST_SEEDS = 2**12
@@ -17,7 +17,7 @@ _SPARE_SLOTS = 64
 _SLOTS_A_KEY = 8  # up to here, a slot for every possible key takes less room than a hash table
 
 
-class Slots:
+class DictionarySlots:
     """The values, placed so that a key gives their slot. A slot with no key holds the default."""
 
     def __init__(self, dictionary: Dictionary, prefix: str) -> None:
@@ -27,7 +27,7 @@ class Slots:
         self.kind = "code" if column else "direct"
         self.count = len(column.categories) if column else dictionary.n_combinations
         """How many keys a slot can be found for, or the buckets of a hash table."""
-        self.arrays: dict[str, Array] = {}
+        self.arrays: dict[str, CArray] = {}
         """The arrays that the search reads, by the endings of their names."""
         is_dense = 0 < self.count <= _SPARE_SLOTS + _SLOTS_A_KEY * len(keys)
         if column or is_dense:
@@ -37,18 +37,18 @@ class Slots:
             seeds, places = _perfect_hash(keys.astype(np.float64) + 0.0)
             placed = np.zeros(size := 2 * len(keys) + 1, dtype=keys.dtype)
             placed[places] = keys
-            self.arrays["seeds"] = Array.of_unsigned(seeds, "uint16_t")
-            self.arrays["keys"] = Array.of("double", list(map(repr, placed[:-1].tolist())))
+            self.arrays["seeds"] = CArray.of_unsigned(seeds, "uint16_t")
+            self.arrays["keys"] = CArray.of("double", list(map(repr, placed[:-1].tolist())))
         self.values: NDArray[Any] = np.tile(dictionary.values[-1], (size, 1))
         self.values[places] = dictionary.values[:-1]
 
     @cached_property
-    def value_array(self) -> Array:
+    def value_array(self) -> CArray:
         values = self.values
         is_whole = (np.floor(values) == values) & ~np.signbit(values) & (values < 2**32)
         if is_whole.all():
-            return Array.of_unsigned(values.astype(np.int64))
-        return Array.of_floats(values, DOUBLE)
+            return CArray.of_unsigned(values.astype(np.int64))
+        return CArray.of_floats(values, DOUBLE)
 
     @property
     def n_bytes(self) -> int:

@@ -10,7 +10,7 @@ from ....support.options import checked, choice, named
 from ....support.wording import counted
 from ...job import Job, Outcome
 from .. import COptions
-from ..running import declared_by, encode_rows, header_constants, include_flags
+from ..jobs import declared_by, encode_rows, header_constants, include_flags
 from .devices import DEVICES
 from .firmware import Calls, Firmware
 
@@ -25,6 +25,7 @@ def run(job: Job[COptions]) -> list[Outcome]:
         raise OptionError(f"{problem}: verify those without it", "device")
     calls = Calls(name, options.input_type, options.value_type, len(model.columns), model.n_outputs)
     # The cross compiler checks the constants, so that nothing has to be read back from the device.
+    # The first two are the row's shape, which Firmware checks.
     constants = header_constants(job)
     checks = [f"typedef char {x}_must_be_{y}[{x} == {y} ? 1 : -1];\n" for x, y in constants.items()]
     code, declared = "\n".join([job.code, *checks[2:]]), declared_by(job, constants)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....lowering.visits import mean_depths
 from ....model import Model
 from ....support.arrays import Floats, Ints
 from .fixed_point import FixedPointLeaves
-from .pruning import tree_times
 from .recount import highest_sum_of_first_class
 
 _FEWEST_STEPS = 255  # a Cortex-M0 adds this much in one instruction
@@ -23,10 +23,10 @@ _MOST_STEPS = 2047  # a RISC-V core adds this much
 
 
 class Stop(NamedTuple):
-    """The limits at which the count can stop after one tree. None is a limit out of reach."""
+    """The limits at which the count can stop after one tree. None means that no sum gets there."""
 
     above: int | None = None
-    """The second of two classes wins above this sum. Of more, one wins by more than this lead."""
+    """The second of two classes wins above this sum. With more classes, this bounds the lead."""
     up_to: int | None = None
     """The first of two classes wins up to this sum."""
 
@@ -38,12 +38,12 @@ class Ballot:
         """Count the `fixed_point` leaves if there are any, and otherwise round the model's."""
         self.is_exact = fixed_point is not None
         """Whether the votes are not rounded, so that no row needs the tables."""
-        self.is_duel = len(model.classes) == 2
+        self.has_two_classes = len(model.classes) == 2
         self._model = model = _in_steps(fixed_point) if fixed_point else model
         forest = model.forest
-        self.offsets = forest.offsets * (not self.is_duel)
+        self.offsets = forest.offsets * (not self.has_two_classes)
         """The first sum that each tree adds to."""
-        values, base = self._contest()
+        values, base = self._leaves_and_base()
         least = np.minimum.reduceat(values, forest.first_leaves)
         values = values - least[forest.tree_of[forest.is_leaf]]
         ranges = np.maximum.reduceat(values, forest.first_leaves)
@@ -72,9 +72,9 @@ class Ballot:
 
     @cached_property
     def order(self) -> list[int]:
-        """The trees, with those first that settle the most for the time that they take."""
-        worth = self._ranges.max(axis=1) / (tree_times(self._model.forest) + 1)
-        return [int(tree) for tree in np.argsort(-worth, kind="stable")]
+        """The trees in the order of the count. Those with the widest votes per test come first."""
+        range_per_test = self._ranges.max(axis=1) / (mean_depths(self._model.forest) + 1)
+        return [int(tree) for tree in np.argsort(-range_per_test, kind="stable")]
 
     @cached_property
     def stops(self) -> list[Stop]:
@@ -85,9 +85,9 @@ class Ballot:
         open_votes = (counted[-1] - counted).max(axis=1)
         noise = 0.0  # what the rounding of doubles can add or take, in the source and here
         if not self.is_exact:
-            open_votes += np.arange(1, n_trees + 1) + (not self.is_duel)
+            open_votes += np.arange(1, n_trees + 1) + (not self.has_two_classes)
             noise = (n_trees + 4) * 2.0**-49 * model.largest_sums().sum() / self._step
-        if self.is_duel:
+        if self.has_two_classes:
             edge = np.floor(self._edge) if self.is_exact else self._edge
             above = np.full(n_trees, edge + noise)
             up_to = np.minimum(edge - noise - open_votes, self._reach)
@@ -111,11 +111,11 @@ class Ballot:
         checks = np.cumsum([0] + [stop != Stop() for stop in self.stops])
         return np.asarray((1 - checks[np.argsort(self.order)] / (checks[-1] + 1)) ** 2)
 
-    def _contest(self) -> tuple[Floats, Floats]:
+    def _leaves_and_base(self) -> tuple[Floats, Floats]:
         """Return the leaves and the base, in terms of the sums."""
         model, forest = self._model, self._model.forest
         values, base = forest.leaf_values, np.array(model.base, dtype=np.float64)
-        if self.is_duel:
+        if self.has_two_classes:
             signs = np.array([0 if model.computation.cutoff else -1, 1])[-model.n_scores :]
             scores = forest.offsets[forest.tree_of[forest.is_leaf], None] + np.arange(forest.width)
             return (values * signs[scores]).sum(axis=1, keepdims=True), base @ signs[:, None]
@@ -125,20 +125,20 @@ class Ballot:
 
     def _by_sum(self, vectors: Floats) -> Floats:
         """Spread each tree's vector over all the sums."""
-        spread = np.zeros((len(vectors), 1 if self.is_duel else self._model.n_scores))
+        spread = np.zeros((len(vectors), 1 if self.has_two_classes else self._model.n_scores))
         columns = self.offsets[:, None] + np.arange(vectors.shape[1])
         np.put_along_axis(spread, columns, vectors, axis=1)
         return spread
 
     def _choose_step(self, ranges: Floats, leads: Floats) -> float:
-        """Return what a vote of 1 is worth. Finer votes leave fewer near ties."""
+        """Return what a vote of 1 is range_per_test. Finer votes leave fewer near ties."""
         model, tree_range = self._model, ranges.max(axis=1)
-        if model.divisor > 1 and self.is_duel:
+        if model.divisor > 1 and self.has_two_classes:
             step = tree_range.max() / _FEWEST_STEPS
         else:  # near ties are more common here, so the votes fill sums of 16 bits if they can
             highest = self._by_sum(ranges).sum(axis=0).max() + leads.max()
             step = highest / max(2**16 - len(ranges) - 8, 1)
-            step = max(step, tree_range.mean() / _MOST_STEPS * self.is_duel)
+            step = max(step, tree_range.mean() / _MOST_STEPS * self.has_two_classes)
             step = min(step, tree_range.mean() / _FEWEST_STEPS)
         return float(max(step, model.largest_sums().max() * 2.0**-24, 2.0**-1000))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....support.arrays import Floats, Ints
-from ..literals import Array, unsigned_bits
+from ..literals import CArray, unsigned_bits
 
 
 class FieldScale(NamedTuple):
@@ -85,7 +85,7 @@ class BitTable:
         """The bytes of the largest array."""
         return self.length * max(self._widths, default=0) // 8
 
-    def arrays(self, prefix: str) -> Iterator[tuple[str, Array]]:
+    def arrays(self, prefix: str) -> Iterator[tuple[str, CArray]]:
         columns = np.zeros((len(self._widths), self.length), dtype=np.int64)
         for field, parts in self._parts.items():
             stored = self._scales[field].store(self.fields[field].astype(np.int64))
@@ -93,7 +93,7 @@ class BitTable:
                 columns[array] |= (stored >> first_bit & (1 << bits) - 1) << at
         for array, width in enumerate(self._widths):
             items = list(map(f"0x{{:0{width // 4}x}}".format, columns[array].tolist()))
-            yield self._identifier(prefix, array), Array.of(f"uint{width}_t", items)
+            yield self._identifier(prefix, array), CArray.of(f"uint{width}_t", items)
 
     def accessors(self, prefix: str) -> Iterator[tuple[str, str]]:
         """Yield each field's macro, and its expression in `i`."""

@@ -16,7 +16,7 @@ from ....support.arrays import Ints
 from ....support.wording import listing
 from ..interface import Interface
 from ..literals import identifiers
-from ..readable import print_trees, reads_row
+from ..readable import print_trees
 from .conditions import ConditionPrinter, Operand
 from .plan import PackedModel
 from .pruning import Branches
@@ -35,7 +35,7 @@ class BranchPrinter:
         self._plan, self._api, self._name, self._model = plan, api, name, plan.splits.model
         self._whole = api.options.whole_numbers
 
-    def finders(self) -> Iterator[str]:
+    def tree_functions(self) -> Iterator[str]:
         """Yield the body of a function for each tree, which returns the row's leaf."""
         branches = self._plan.branches
         assert branches
@@ -59,7 +59,7 @@ class BranchPrinter:
         reads: dict[Operand, float] = defaultdict(float)
         steps = rules.steps(top.roots.tolist(), rules.tests, [None] * top.n_leaves)
         for node, (_, _, test) in zip(rules.nodes.tolist(), chain(*steps), strict=True):
-            if test and reads_row(test):
+            if test and test.reads_value:
                 reads[printer.operand(test)] += shares[node]
         names = identifiers(self._model.feature_names)
         return {
@@ -83,7 +83,7 @@ class BranchPrinter:
         if ballot is None:
             return f"return {self._api.outputs[answer[0]].name if cut is None else below + ')'};"
         first = ballot.offsets[tree]
-        sums = ["sum"] if ballot.is_duel else [f"sums[{first + k}]" for k in range(len(answer))]
+        sums = ["sum"] if ballot.has_two_classes else [f"sums[{first + k}]" for k in range(len(answer))]
         if cut is not None:
             return f"{below}, &{sums[0]});" if sums[1:] else f"{sums[0]} += {below});"
         added = (f"{each} += {vote};" for each, vote in zip(sums, answer, strict=True) if vote)

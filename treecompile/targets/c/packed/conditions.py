@@ -11,7 +11,6 @@ from ..interface import Interface
 from ..readable import INLINE_MEMBERS, name_categories
 from .plan import PackedModel
 
-_SET_TESTS = (Comparison.IN, Comparison.NOT_IN)
 _MISSING_IS_HIGH = ((Comparison.AT_MOST, False), (Comparison.ABOVE, True))
 
 
@@ -20,7 +19,7 @@ class Operand(NamedTuple):
 
     feature: int
     kind: str
-    """It is "x" for the input, "slot" for its category's slot, or "last" for MISSING_LAST of it."""
+    """It is "x" for the input, "slot" for its slot, or "last" if missing sorts last in it."""
     text: str
 
 
@@ -33,7 +32,7 @@ class ConditionPrinter:
         name, constant = self._name, self._api.features[test.feature].name
         value = f"x[{constant}]"
         slot = f"{name.upper()}_SLOT(x, {constant})"
-        if test.comparison in _SET_TESTS and not self._few_members(test):
+        if test.is_set and not self._few_members(test):
             return Operand(test.feature, "slot", slot)
         if self._model.features[test.feature].missing_spans:
             value = f"({slot} ? {value} : {self._api.missing})"
@@ -67,7 +66,7 @@ class ConditionPrinter:
         if comparison is Comparison.NEVER:
             return is_missing if missing else "0"
 
-        if comparison in _SET_TESTS:
+        if test.is_set:
             operator, joiner = ("!=", " && ") if is_negated else ("==", " || ")
             text = joiner.join(f"{operand} {operator} {each}" for each in self._few_members(test))
             passes_missing = is_negated

@@ -111,7 +111,7 @@ def _branch_bytes(branches: Branches, plan: PackedModel) -> int:
     if ballot := plan.ballot:
         words = 1 + (ballot.largest >= 2**16)
         size += _CHECK * words * min(len(ballot.starts), 8) * ballot.n_checks
-        if not ballot.is_duel:  # these sums may be in memory
+        if not ballot.has_two_classes:  # these sums may be in memory
             size += (_EXIT * words - 3) * additions
     else:
         size += _TREE * top.n_trees

@@ -18,9 +18,9 @@ from .pruning import Branches
 from .self_test import SelfTest, pack_self_test
 from .splits import PackedSplits, pack_splits
 
-_MOST_QUICK_BRANCHES = 6000  # they are in one function, and a longer one is slow to compile
+_MOST_QUICK_BRANCHES = 6000  # They are in one function, and a longer one is slow to compile.
 _AVR_ARRAY_BYTES = 2**15 - 1
-_AVR_NEAR_BYTES = 2**16 - 2**9  # what pgm_read can reach, after the interrupt vectors
+_AVR_NEAR_BYTES = 2**16 - 2**9  # pgm_read reaches 64 KB, and the interrupt vectors come first.
 
 
 @dataclass(frozen=True)
@@ -111,12 +111,14 @@ class PackedModel:
 
 def pack(program: Program, options: COptions) -> PackedModel:
     model, bits, whole_numbers = program.model, options.leaf_bits, options.whole_numbers
+    if program.layout is Layout.SPEED:  # Integer inputs suggest a chip, where branches are fastest.
+        program = replace(program, layout=Layout.LATENCY)
     if options.is_single:
         program = in_single_precision(program, bits, whole_numbers)
         is_exact = program.layout is not Layout.SIZE and not model.source.float32_sums
         leaves = pack_leaves(program.model, leaf_step(model, bits) if bits else None, is_exact)
-        is_hurried = program.layout is Layout.LATENCY and not options.max_flash
-        if is_hurried and leaves.scorer.kind == "recount":  # counts are slow to read and divide
+        wants_speed = program.layout is Layout.LATENCY and not options.max_flash
+        if wants_speed and leaves.scorer.kind == "recount":  # counts are slow to read and divide
             leaves = leaves._replace(scorer=pack_floats(model))
     else:
         has_decider = (whole_numbers or program.layout is Layout.LATENCY) and model.classes[1:]
@@ -135,15 +137,15 @@ def pack(program: Program, options: COptions) -> PackedModel:
 
 def _with_branches(plan: PackedModel) -> PackedModel:
     program, forest = plan.program, plan.splits.model.forest
-    everyone = np.ones(forest.n_trees)
-    plan = replace(plan, branches=Branches(forest, np.arange(forest.n_leaves)[:, None], everyone))
+    all_rows = np.ones(forest.n_trees)
+    plan = replace(plan, branches=Branches(forest, np.arange(forest.n_leaves)[:, None], all_rows))
     if program.layout is Layout.READABLE or not plan.leaves.decider or len(plan.model.classes) < 2:
         return plan
     ballot = _ballot(plan) if forest.n_trees > 1 else None
     if ballot:
         quick = Branches(forest, ballot.votes, ballot.shares_of_rows)
     else:
-        quick = Branches(forest, np.array(program.leaf_answers[0])[:, None], everyone)
+        quick = Branches(forest, np.array(program.leaf_answers[0])[:, None], all_rows)
     return replace(plan, ballot=ballot, quick_branches=quick.at_most(_MOST_QUICK_BRANCHES))
 
 

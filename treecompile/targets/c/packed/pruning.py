@@ -100,8 +100,3 @@ def lowest_price(fits: Callable[[float], bool]) -> float:
         middle = math.sqrt(too_low * price)
         too_low, price = (too_low, middle) if fits(middle) else (middle, price)
     return price
-
-
-def tree_times(forest: Forest) -> Floats:
-    """Return the mean number of splits that a row meets in each tree."""
-    return np.add.reduceat(visits(forest) * ~forest.is_leaf, forest.roots)

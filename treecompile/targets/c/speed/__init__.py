@@ -11,7 +11,7 @@ import numpy as np
 from ....lowering.ranks import Ranking
 from ...target import Generated
 from ..interface import Interface
-from ..literals import DOUBLE, Array, unsigned_type
+from ..literals import DOUBLE, CArray, unsigned_type
 from .entries import RowEntries
 from .lanes import Lanes
 from .lookups import BlockLookups
@@ -77,16 +77,16 @@ def _cheapest_plan(
 
 def _shared_tables(
     ranking: Ranking, trees: TreeShapes, bits: SetBits, spare_leaves: int
-) -> dict[str, Array]:
+) -> dict[str, CArray]:
     model = ranking.model
     tables = {
-        "features": Array.of_unsigned([each.feature for each in ranking.inputs]),
-        "base": Array.of_floats(model.base, DOUBLE),
-        "leaves": Array.of_floats(np.append(trees.leaf_values, [0] * spare_leaves), DOUBLE),
-        "first_leaves": Array.of_unsigned(trees.first_leaves),
+        "features": CArray.of_unsigned([each.feature for each in ranking.inputs]),
+        "base": CArray.of_floats(model.base, DOUBLE),
+        "leaves": CArray.of_floats(np.append(trees.leaf_values, [0] * spare_leaves), DOUBLE),
+        "first_leaves": CArray.of_unsigned(trees.first_leaves),
     }
     if model.forest.offsets.any():
-        tables["offsets"] = Array.of_unsigned(model.forest.offsets)
+        tables["offsets"] = CArray.of_unsigned(model.forest.offsets)
     if bits.bundles:
-        tables["sets"] = Array.of_bits(bits.words)
+        tables["sets"] = CArray.of_bits(bits.words)
     return tables

@@ -6,6 +6,7 @@ import numpy as np
 
 from ....lowering.ranks import Keys, Ranking
 from ....support.arrays import Ints
+from ..literals import CArray
 
 INTERLEAVED = 10
 """This many walks step together. With their tables and the row, they fill x86-64's registers."""
@@ -82,6 +83,9 @@ class RowEntries:
             edges = np.where(self._is_key, shifted, edges)
             edges[forest.is_leaf] = np.iinfo(edges.dtype).max
         return edges
+
+    def edge_table(self, nodes: Ints) -> CArray:
+        return CArray.of_halves(self.edges[nodes])
 
 
 def ranking_cycles(ranking: Ranking) -> float:

@@ -10,8 +10,8 @@ import numpy as np
 from ....lowering.ranks import Ranking
 from ....model import NONE
 from ....support.arrays import Ints
-from ..literals import Array
-from .sets import holders
+from ..literals import CArray
+from .sets import ranks_going_left
 from .trees import TreeShapes
 
 _GROUP = 64
@@ -37,10 +37,10 @@ class Lanes:
     def __init__(self, ranking: Ranking, trees: TreeShapes) -> None:
         self.ranking, self.trees = ranking, trees
         starts = np.arange(0, trees.forest.n_trees, _GROUP)
-        if trees.questions is None:
+        if trees.bit_splits is None:
             self.steps: Ints = np.maximum.reduceat(trees.leaf_counts, starts) - 1
         else:
-            self.steps = np.full(len(starts), trees.questions.shape[1])
+            self.steps = np.full(len(starts), trees.bit_splits.shape[1])
         self.n_steps, self.longest = int(self.steps.sum()), int(self.steps.max())
 
         window, self._cut = np.divmod(ranking.least - 1, _RANKS_A_BYTE)
@@ -64,15 +64,15 @@ class Lanes:
         step = 5.7 + 1.4 * self.shuffles + len(self._set_ranks)
         return self.n_steps * step + 3 * len(self._bytes) + self.trees.forest.n_trees
 
-    def row_bytes(self) -> Array:
+    def row_bytes(self) -> CArray:
         """Return each byte's entry, and the rank that its window starts at."""
         window, entry = np.divmod(self._bytes, self.ranking.n_entries)
-        return Array.of_records(entry, window * _RANKS_A_BYTE)
+        return CArray.of_records(entry, window * _RANKS_A_BYTE)
 
-    def step_counts(self) -> Array:
-        return Array.of_unsigned(self.steps)
+    def step_counts(self) -> CArray:
+        return CArray.of_unsigned(self.steps)
 
-    def table(self) -> Array:
+    def table(self) -> CArray:
         nodes, step, lane = self._places
         table = np.zeros((self.n_steps, 2, _GROUP), dtype=np.uint8)
         table[:, 1] = 255 ^ _BIAS  # where a tree has no threshold, no byte goes right
@@ -80,38 +80,38 @@ class Lanes:
         ranked = nodes[is_ranked]
         fields = [np.searchsorted(self._bytes, self._identity[ranked]), self._cut[ranked] ^ _BIAS]
         table[step[is_ranked], :, lane[is_ranked]] = np.column_stack(fields)
-        if self.trees.questions is None:
+        if not self.trees.is_symmetric:
             table = np.pad(table, [(0, 0), (0, 1), (0, 0)])
             table[step, 2, lane] = self.trees.forest.leaf_counts[nodes + 1]
-        return Array.of_bits(table.ravel().view("<u8"))
+        return CArray.of_bits(table.ravel().view("<u8"))
 
-    def first_answers(self) -> Array:
+    def first_answers(self) -> CArray:
         """Return, for each input with sets, the row of `answers` that belongs to its rank 0."""
-        return Array.of_unsigned(np.cumsum(self._set_ranks) - self._set_ranks)
+        return CArray.of_unsigned(np.cumsum(self._set_ranks) - self._set_ranks)
 
-    def answers(self) -> Array:
+    def answers(self) -> CArray:
         """Tree t has bit t / 8 of byte t % 8, which is 1 where its set sends the rank right."""
         ranking, (nodes, step, lane) = self.ranking, self._places
         bit = np.uint64(1) << (lane % 8 * 8 + lane // 8).astype(np.uint64)
         blocks = []
         for index, n_ranks in enumerate(self._set_ranks, ranking.n_ranked):
             own = np.flatnonzero(ranking.input[nodes] == index)
-            asked = np.zeros(self.n_steps, dtype=np.uint64)
-            np.bitwise_or.at(asked, step[own], bit[own])
-            blocks.append(np.tile(asked, (n_ranks, 1)))
-            holder, rank = holders(ranking, nodes[own])
-            np.bitwise_xor.at(blocks[-1], (rank, step[own][holder]), bit[own][holder])
-        return Array.of_bits(np.vstack(blocks))
+            tested = np.zeros(self.n_steps, dtype=np.uint64)
+            np.bitwise_or.at(tested, step[own], bit[own])
+            blocks.append(np.tile(tested, (n_ranks, 1)))
+            split, rank = ranks_going_left(ranking, nodes[own])
+            np.bitwise_xor.at(blocks[-1], (rank, step[own][split]), bit[own][split])
+        return CArray.of_bits(np.vstack(blocks))
 
     @cached_property
     def _places(self) -> tuple[Ints, Ints, Ints]:
         """The splits to run, with the step and the lane of each."""
-        forest, questions = self.trees.forest, self.trees.questions
-        if questions is None:
+        forest, bit_splits = self.trees.forest, self.trees.bit_splits
+        if bit_splits is None:
             nodes, step = forest.splits, self.trees.boundaries()[1] - 1
         else:
-            highest_first = questions[:, ::-1]
-            is_asked = highest_first != NONE
-            nodes, step = highest_first[is_asked], np.nonzero(is_asked)[1]
+            highest_first = bit_splits[:, ::-1]
+            is_used = highest_first != NONE
+            nodes, step = highest_first[is_used], np.nonzero(is_used)[1]
         group, lane = np.divmod(forest.tree_of[nodes], _GROUP)
         return nodes, (np.cumsum(self.steps) - self.steps)[group] + step, lane

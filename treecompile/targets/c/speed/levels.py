@@ -5,9 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from ....support.arrays import Ints
-from ..literals import Array
+from ..literals import CArray
 from .entries import RowEntries
-from .sets import SetBits
 from .trees import TreeShapes
 
 
@@ -22,12 +21,12 @@ class LevelWalk:
 
     def __init__(self, entries: RowEntries, trees: TreeShapes) -> None:
         self.entries, self.trees = entries, trees
-        questions = trees.questions
-        self.depth = len(trees.forest.levels) if questions is None else questions.shape[1]
+        bit_splits = trees.bit_splits
+        self.depth = len(trees.forest.levels) if bit_splits is None else bit_splits.shape[1]
 
     @property
     def fits(self) -> bool:
-        return self.trees.is_even or self.trees.questions is not None
+        return self.trees.is_even or self.trees.is_symmetric
 
     @property
     def cycles_alone(self) -> float:
@@ -43,33 +42,30 @@ class LevelWalk:
         step += 2 * bool(self.entries.ranking.is_set.any())
         return self.trees.forest.n_trees * step * self.depth
 
-    def tests(self) -> Array:
+    def tests(self) -> CArray:
         """Return each node's entry and, if that is a rank, its edge."""
-        entries, order = self.entries, self._order[0]
+        entries, order = self.entries, self.order
         if entries.are_keys:
-            return Array.of_unsigned(entries.of_nodes[order])
-        return Array.of_records(entries.of_nodes[order], entries.edges[order].astype(np.int64))
+            return CArray.of_unsigned(entries.of_nodes[order])
+        return CArray.of_records(entries.of_nodes[order], entries.edges[order].astype(np.int64))
 
-    def edges(self) -> Array:
-        return Array.of_halves(self.entries.edges[self._order[0]])
-
-    def sets(self, bits: SetBits) -> Array:
-        """Return the address of each node's set."""
-        return Array.of_unsigned(bits.address[self._order[0]])
-
-    def leaves(self) -> Array:
+    def leaves(self) -> CArray:
         """Return the leaf of each node below the last tests."""
-        return Array.of_unsigned(self.trees.forest.leaves_before[self._order[1]])
+        return CArray.of_unsigned(self.trees.forest.leaves_before[self._levels[-1]])
 
     @cached_property
-    def _order(self) -> tuple[Ints, Ints]:
-        """The forest's node for each test in the tables, and for each node below the last tests."""
-        forest, questions = self.trees.forest, self.trees.questions
-        if questions is not None:
-            return questions.ravel(), questions[:0, 0]  # NONE indexes the last node, a leaf
-        levels = [forest.roots, forest.roots]  # the heap's first nodes are not used
+    def order(self) -> Ints:
+        """The forest's node for each test in the tables. NONE indexes the last node, a leaf."""
+        bit_splits = self.trees.bit_splits
+        return np.concatenate(self._levels[:-1]) if bit_splits is None else bit_splits.ravel()
+
+    @cached_property
+    def _levels(self) -> list[Ints]:
+        """The forest's nodes at each level of the perfect trees."""
+        forest = self.trees.forest
+        levels = [forest.roots, forest.roots]  # The array's first nodes are not used.
         for _ in range(self.depth):
             nodes = levels[-1][:, None]
             children = np.hstack([nodes + 1, forest.right[nodes]])
             levels.append(np.where(forest.is_leaf[nodes], nodes, children).ravel())
-        return np.concatenate(levels[:-1]), levels[-1]
+        return levels

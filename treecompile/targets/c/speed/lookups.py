@@ -13,7 +13,7 @@ import numpy as np
 from ....lowering.ranks import Ranking
 from ....model.expressions import Expression, Term, column_index, parts
 from ..formulas import Formulas
-from ..literals import DOUBLE, Array, unsigned_type
+from ..literals import DOUBLE, CArray, unsigned_type
 
 _MOST_DIGITS = 48  # each takes up to 4 bytes of stack for each row
 
@@ -66,11 +66,11 @@ class BlockLookups:
         """The stack that each row of a block needs."""
         return 8 + len(self.digits) * np.min_scalar_type(self._largest_digit).itemsize
 
-    def tables(self) -> dict[str, Array]:
+    def tables(self) -> dict[str, CArray]:
         return {
-            "keys": Array.of("", self._keys),
-            "searches": Array.of("", self._searches),
-            "readers": Array.of_records(*self._readers.T),
+            "keys": CArray.of("", self._keys),
+            "searches": CArray.of("", self._searches),
+            "readers": CArray.of_records(*self._readers.T),
         }
 
     def _resolved(self, term: Any) -> Any:
@@ -83,9 +83,8 @@ class BlockLookups:
         table, key = "NULL, NULL, 0", search.arguments[0]
         if slots.dictionary.n_combinations:
             self._add_keys(key)
-            self._largest_key = max(
-                self._largest_key, slots.dictionary.n_combinations, len(slots.values)
-            )
+            largest = max(slots.dictionary.n_combinations, len(slots.values))
+            self._largest_key = max(self._largest_key, largest)
             table = slots.hash_arguments if slots.kind == "hashed" else table
         else:
             self._add_digit(slots.slot_pattern.format(self._text(key)), len(slots.values), 0)

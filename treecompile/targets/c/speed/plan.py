@@ -28,12 +28,11 @@ class KernelChoice:
         self._alone = entries.cycles_alone + (lanes.cycles if has_lanes else self.walk.cycles_alone)
         together = entries.cycles_together + self.walk.cycles_together
         self.walks_blocks = bool(entries.block_rows) and together < self._alone
-        """If this is true, walking a few rows together beats even the lanes."""
+        """Whether walking a few rows together is faster than scoring each alone, even in lanes."""
         self._unscanned = together if self.walks_blocks else self._alone
 
-        self.scan = (
-            scan if scan and self._scanned(scan, max(_CALL_SIZES)) < self._unscanned else None
-        )
+        scan_pays = scan and self._scanned(scan, max(_CALL_SIZES)) < self._unscanned
+        self.scan = scan if scan_pays else None
 
     @property
     def scan_rows(self) -> int:

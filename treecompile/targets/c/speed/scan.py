@@ -9,18 +9,19 @@ from functools import cached_property
 import numpy as np
 
 from ....lowering.ranks import RankedInput, Ranking
+from ....lowering.visits import node_depths
 from ....model import NONE
 from ....support.arrays import Floats, Ints
-from ..literals import Array, unsigned_bits
+from ..literals import CArray, unsigned_bits
 from .entries import ranking_cycles
 from .sets import SETS_A_WORD, SetBits
-from .trees import TreeShapes, places
+from .trees import TreeShapes, count_up_to
 
 STACK_BYTES = 96 * 1024
 
 _ALL, _NONE, _FIRST_SLOT = 0, 1, 2
 _WINDOW = 256
-_FOLD = 8
+_FOLD = 8  # The code gathers the masks of this many splits at a time.
 _MOST_SLOTS = 1024
 _MOST_LEAVES = 1 << 16
 _RUN_TREES = 16
@@ -46,13 +47,12 @@ class Scan:
         self.leaf_bytes = -(-self.leaf_bits // 8)
         self._padded = -(-(trees.leaf_counts - 1) // _FOLD) * _FOLD
         self._spare = _FIRST_SLOT + min(int(self._padded.max()), _WINDOW)
-        self.first_plane = _FIRST_SLOT
-        if trees.questions is None:
+        self.first_bit = _FIRST_SLOT
+        if not trees.is_symmetric:
             tree = forest.tree_of[forest.splits]
-            self.first_plane = self._spare + int(np.bincount(tree, self._spans_windows).max())
-        self.first_input = self.first_plane + max(
-            8 * self.leaf_bytes + 1, unsigned_bits(ranking.top)
-        )
+            self.first_bit = self._spare + int(np.bincount(tree, self._spans_windows).max())
+        n_bits = max(8 * self.leaf_bytes + 1, unsigned_bits(ranking.top))
+        self.first_input = self.first_bit + n_bits
 
         layouts = [_mask_layout(each) for each in ranking.inputs[: ranking.n_ranked]]
         self._shifts, self._highs, sizes = np.array(layouts, dtype=np.int64).reshape(-1, 3).T
@@ -64,7 +64,7 @@ class Scan:
 
     @property
     def fits(self) -> bool:
-        has_slots = self.first_plane <= _MOST_SLOTS
+        has_slots = self.first_bit <= _MOST_SLOTS
         return bool(self.width and has_slots and self.trees.leaf_counts.max() <= _MOST_LEAVES)
 
     @property
@@ -75,8 +75,8 @@ class Scan:
     @property
     def block_cycles(self) -> float:
         """A rough cost of one block, however few rows it has."""
-        questions = self.trees.questions
-        splits = int(self._padded.sum()) if questions is None else questions.size
+        bit_splits = self.trees.bit_splits
+        splits = int(self._padded.sum()) if bit_splits is None else bit_splits.size
         masks = 4 * self.n_masks + 60 * self.ranking.n_ranked + 500 * len(self.bits.bundles)
         return 5.5 * splits + 60 * len(self.order) + masks
 
@@ -91,9 +91,8 @@ class Scan:
         model, inputs = self.ranking.model, self.ranking.inputs
         sums = 8 * model.n_scores if self.ranking.single or model.n_scores > model.n_outputs else 0
         ranks = 4 * (1 + len(inputs) - self.ranking.n_ranked)
-        return self.n_masks + 8 * (
-            self.run_trees * self.leaf_bytes + ranks + sums + self._lookup_bytes
-        )
+        row_bytes = self.run_trees * self.leaf_bytes + ranks + sums + self._lookup_bytes
+        return self.n_masks + 8 * row_bytes
 
     def _divide_into_runs(self) -> None:
         forest, ranking = self.trees.forest, self.ranking
@@ -132,33 +131,34 @@ class Scan:
         first, _, end = self.trees.boundaries()
         return np.where(first // _WINDOW != (end - 2) // _WINDOW, 1, 0)
 
-    def inputs(self) -> Array:
-        is_double = [not each.missing_rank for each in self.ranking.inputs[: self.ranking.n_ranked]]
-        return Array.of_records(self._firsts, self._shifts, self._highs, is_double)
+    def inputs(self) -> CArray:
+        inputs = self.ranking.inputs[: self.ranking.n_ranked]
+        has_second_entry = [not each.missing_rank for each in inputs]
+        return CArray.of_records(self._firsts, self._shifts, self._highs, has_second_entry)
 
-    def bundles(self) -> Array:
+    def bundles(self) -> CArray:
         bundles = self.bits.bundles
         inputs = [each.input - self.ranking.n_ranked for each in bundles]
-        return Array.of_records(inputs, [each.first_word for each in bundles], self._bundle_masks)
+        return CArray.of_records(inputs, [each.first_word for each in bundles], self._bundle_masks)
 
-    def runs(self) -> Array:
+    def runs(self) -> CArray:
         stages = np.array([each.stage for each in self.bits.bundles], dtype=np.int64)
         bundles = np.bincount(stages, minlength=len(self._run_sizes))
-        return Array.of_records(self._run_sizes, self._run_offsets, bundles)
+        return CArray.of_records(self._run_sizes, self._run_offsets, bundles)
 
-    def tree_records(self) -> Array:
+    def tree_records(self) -> CArray:
         trees = self.trees
-        return Array.of_records(trees.first_leaves[self.order], self._padded[self.order])
+        return CArray.of_records(trees.first_leaves[self.order], self._padded[self.order])
 
-    def program(self) -> tuple[Array, Array | None]:
+    def program(self) -> tuple[CArray, CArray | None]:
         """Return the splits in the order that they are run, and how many each window has."""
-        if self.trees.questions is not None:
-            return Array.of_bits(self._tests(self.trees.questions[self.order].ravel())), None
+        if self.trees.bit_splits is not None:
+            return CArray.of_bits(self._tests(self.trees.bit_splits[self.order].ravel())), None
         tree, window, progress, words = map(np.concatenate, zip(*self._steps(), strict=True))
         counts = -(-self._padded[self.order] // _WINDOW)
         window += (np.cumsum(counts) - counts)[np.argsort(self.order)][tree]
         in_order = words[np.argsort(window + progress, kind="stable")]
-        return Array.of_bits(in_order), Array.of_unsigned(np.bincount(window))
+        return CArray.of_bits(in_order), CArray.of_unsigned(np.bincount(window))
 
     def _steps(self) -> list[tuple[Ints, Ints, Floats, Ints]]:
         """Return three kinds of step: splits, copies out of their own slots, and padding.
@@ -182,7 +182,7 @@ class Scan:
         copied = np.flatnonzero(spans)
         lacking = self._padded - (trees.leaf_counts - 1)
         padded_tree = np.repeat(np.arange(forest.n_trees), lacking)
-        pad = trees.leaf_counts[padded_tree] - 1 + places(lacking)
+        pad = trees.leaf_counts[padded_tree] - 1 + count_up_to(lacking)
         copies = _slots(_NONE, slot[copied], home[copied])
         padding = _slots(_NONE, _NONE, _FIRST_SLOT + pad % _WINDOW)
         return [
@@ -196,7 +196,8 @@ class Scan:
 
         In that order, a split comes after its ancestors, and seldom has to wait for their results.
         """
-        forest, depths = self.trees.forest, self.trees.depths
+        forest = self.trees.forest
+        depths = node_depths(forest)
         deepest = depths.copy()
         for splits in reversed(forest.levels):
             deepest[splits] = np.maximum(deepest[splits + 1], deepest[forest.right[splits]])

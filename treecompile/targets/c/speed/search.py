@@ -4,7 +4,7 @@ import numpy as np
 
 from ....lowering.ranks import Keys, RankedInput, Ranking, keys_of_bits
 from ....support.arrays import Ints
-from ..literals import Array
+from ..literals import CArray
 
 
 class RankSearch:
@@ -19,16 +19,16 @@ class RankSearch:
         pieces = [_pieces(ranking, each) for each in ranking.inputs[skipped:]]
         self._ends, self._ranks = zip(*pieces, strict=True)
 
-    def searches(self) -> Array:
+    def searches(self) -> CArray:
         steps = np.array([len(ends).bit_length() for ends in self._ends])
         sizes = 1 << steps, np.array(list(map(len, self._ranks)))
-        return Array.of_records(steps, *(np.cumsum(each) - each for each in sizes))
+        return CArray.of_records(steps, *(np.cumsum(each) - each for each in sizes))
 
-    def trees(self) -> Array:
-        return Array.of_halves(np.concatenate(list(map(_search_tree, self._ends))))
+    def trees(self) -> CArray:
+        return CArray.of_halves(np.concatenate(list(map(_search_tree, self._ends))))
 
-    def ranks(self) -> Array:
-        return Array.of_unsigned(np.concatenate(self._ranks))
+    def ranks(self) -> CArray:
+        return CArray.of_unsigned(np.concatenate(self._ranks))
 
 
 def _pieces(ranking: Ranking, source: RankedInput) -> tuple[Keys, Ints]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ....lowering.ranks import Ranking
 from ....support.arrays import Ints
+from ..literals import CArray
 
 SETS_A_WORD = 64
 
@@ -47,22 +48,26 @@ class SetBits:
                 self.bundles.append(SetBundle(stage, index, self.n_words, nodes[example[chosen]]))
                 self.n_words += ranking.inputs[index].n_ranks
 
-        self.bundle, self.bit, self.address = np.zeros((3, forest.n_nodes), dtype=np.int64)
+        self.bundle, self.bit, self._address = np.zeros((3, forest.n_nodes), dtype=np.int64)
         self.bundle[nodes], self.bit[nodes] = bundle[which.ravel()], bit[which.ravel()]
         first_words = np.array([each.first_word for each in self.bundles], dtype=np.int64)
-        self.address[nodes] = first_words[self.bundle[nodes]] * SETS_A_WORD + self.bit[nodes]
+        self._address[nodes] = first_words[self.bundle[nodes]] * SETS_A_WORD + self.bit[nodes]
 
     @cached_property
     def words(self) -> NDArray[np.uint64]:
         """A bit is 1 where the set holds the rank, which then goes left."""
         words = np.zeros(self.n_words, dtype=np.uint64)
         for bundle in self.bundles:
-            bit, rank = holders(self.ranking, bundle.nodes)
+            bit, rank = ranks_going_left(self.ranking, bundle.nodes)
             np.bitwise_or.at(words, bundle.first_word + rank, np.uint64(1) << bit.astype(np.uint64))
         return words
 
+    def address_table(self, nodes: Ints) -> CArray:
+        """Return the address of each node's set: 64 times its first word, plus its bit."""
+        return CArray.of_unsigned(self._address[nodes])
 
-def holders(ranking: Ranking, nodes: Ints) -> tuple[Ints, Ints]:
+
+def ranks_going_left(ranking: Ranking, nodes: Ints) -> tuple[Ints, Ints]:
     """Return the ranks that go left at these set tests, each with its position in `nodes`."""
     forest, source = ranking.model.forest, ranking.inputs[ranking.input[nodes[0]]]
     assert source.codes is not None

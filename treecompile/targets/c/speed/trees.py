@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ....lowering.ranks import Ranking
+from ....lowering.visits import mean_depths
 from ....model import NONE
 from ....support.arrays import Floats, Ints
 
@@ -24,36 +25,27 @@ class TreeShapes:
         self.forest = forest = ranking.model.forest
         self.leaf_counts: Ints = (np.diff(forest.starts) + 1) // 2
         self.leaf_values: Floats = forest.leaf_values
-        self.questions: Ints | None = None
-        """For symmetric trees, `questions[tree, bit]` is the split behind a bit of the leaf."""
+        self.bit_splits: Ints | None = None
+        """For each symmetric tree, the split that decides each bit of the leaf's number."""
         if len(forest.levels) <= _MOST_LEVELS:
             self._try_symmetric(ranking)
         self.first_leaves: Ints = np.cumsum(self.leaf_counts) - self.leaf_counts
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.bit_splits is not None
 
     @property
     def is_even(self) -> bool:
         """Even trees are not symmetric, but can be padded to perfect trees of one depth."""
         forest = self.forest
         padded = forest.n_trees << len(forest.levels)
-        return self.questions is None and padded <= _MOST_PADDING * forest.n_leaves
-
-    @cached_property
-    def depths(self) -> Ints:
-        """The number of tests above each node."""
-        depths = np.zeros(self.forest.n_nodes, dtype=np.int64)
-        for depth, splits in enumerate(self.forest.levels, 1):
-            depths[splits + 1] = depths[self.forest.right[splits]] = depth
-        return depths
+        return not self.is_symmetric and padded <= _MOST_PADDING * forest.n_leaves
 
     @cached_property
     def mean_depth(self) -> float:
         """The number of tests that a row is expected to meet in a tree."""
-        forest = self.forest
-        cover = forest.stats.cover
-        weights = np.ones(forest.n_leaves) if cover is None else cover[forest.is_leaf].clip(1e-9)
-        tree = forest.tree_of[forest.is_leaf]
-        totals = np.bincount(tree, weights * self.depths[forest.is_leaf])
-        return float((totals / np.bincount(tree, weights)).mean())
+        return float(mean_depths(self.forest).mean())
 
     def _try_symmetric(self, ranking: Ranking) -> None:
         forest = self.forest
@@ -66,11 +58,11 @@ class TreeShapes:
             return
         bit = np.zeros(forest.n_nodes, dtype=np.int64)
         bit[splits] = np.cumsum(is_new) - 1 - (np.cumsum(counts) - counts)[tree]
-        self.questions = np.full((forest.n_trees, counts.max()), NONE)
-        self.questions[tree, bit[splits]] = splits
+        self.bit_splits = np.full((forest.n_trees, counts.max()), NONE)
+        self.bit_splits[tree, bit[splits]] = splits
 
         self.leaf_counts = 1 << counts
-        node, answers = np.repeat(forest.roots, self.leaf_counts), places(self.leaf_counts)
+        node, answers = np.repeat(forest.roots, self.leaf_counts), count_up_to(self.leaf_counts)
         for _ in forest.levels:
             child = np.where(answers >> bit[node] & 1, forest.right[node], node + 1)
             node = np.where(forest.is_leaf[node], node, child)
@@ -87,6 +79,6 @@ class TreeShapes:
         return first, first + forest.leaf_counts[splits + 1], first + forest.leaf_counts[splits]
 
 
-def places(counts: Ints) -> Ints:
+def count_up_to(counts: Ints) -> Ints:
     """Return the numbers from 0 to count - 1, for each count in turn."""
     return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

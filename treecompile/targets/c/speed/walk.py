@@ -6,9 +6,8 @@ import numpy as np
 
 from ....model import NONE
 from ....support.arrays import Ints
-from ..literals import Array, unsigned_bits
+from ..literals import CArray, unsigned_bits
 from .entries import INTERLEAVED, RowEntries
-from .sets import SetBits
 from .trees import TreeShapes
 
 _MOST_WALKS = 512
@@ -64,27 +63,16 @@ class NodeWalk:
     def outgrows_cache(self) -> bool:
         return self.trees.forest.n_nodes * (16 if self.entries.are_keys else 8) > _CACHED_BYTES
 
-    def nodes(self) -> Array:
-        forest, order = self.trees.forest, self._order
+    def nodes(self) -> CArray:
+        forest, entries, order = self.trees.forest, self.entries, self.order
         is_leaf, leaf = forest.is_leaf[order], forest.leaves_before[order]
         child = np.where(is_leaf, np.arange(len(order)), forest.n_trees + 2 * (order - leaf))
-        biased = np.where(
-            is_leaf, leaf, (1 << self.biased_bits) - self.entries.ranking.least[order]
-        )
-        words = (child << self.biased_bits | biased) << self.entry_bits | self.entries.of_nodes[
-            order
-        ]
-        return Array.of_bits(words.view(np.uint64))
-
-    def edges(self) -> Array:
-        return Array.of_halves(self.entries.edges[self._order])
-
-    def sets(self, bits: SetBits) -> Array:
-        """Return the address of each node's set."""
-        return Array.of_unsigned(bits.address[self._order])
+        biased = np.where(is_leaf, leaf, (1 << self.biased_bits) - entries.ranking.least[order])
+        words = (child << self.biased_bits | biased) << self.entry_bits | entries.of_nodes[order]
+        return CArray.of_bits(words.view(np.uint64))
 
     @cached_property
-    def _order(self) -> Ints:
+    def order(self) -> Ints:
         """The forest's node for each word. NONE indexes the last node, which is a leaf."""
         forest = self.trees.forest
         children = np.column_stack([forest.splits + 1, forest.right[forest.splits]])

@@ -87,9 +87,9 @@ def _context(program: Program, options: SqlOptions) -> dict[str, Any]:
     }
 
 
-def _labels(model: Model) -> literals.Array:
+def _labels(model: Model) -> literals.CArray:
     if (type := label_type(model)) is ResultType.TEXT:
-        return literals.Array.of("char *const", [literals.string(str(x)) for x in model.classes])
+        return literals.CArray.of("char *const", [literals.string(str(x)) for x in model.classes])
     if type is ResultType.NUMBER:
-        return literals.Array.of_floats(list(map(float, model.classes)), literals.DOUBLE)
-    return literals.Array.of("int64_t", [str(int(label)) for label in model.classes])
+        return literals.CArray.of_floats(list(map(float, model.classes)), literals.DOUBLE)
+    return literals.CArray.of("int64_t", [str(int(label)) for label in model.classes])

@@ -1,6 +1,6 @@
 """What the runner on this machine and the runner on a device both do with a job."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...support.errors import ExecutionError
 from ..job import Declared, Job
-from .literals import identifiers, numpy_type
+from .literals import enum_constants, numpy_type
 
 EncodeCells = Callable[[int, list[str | None]], tuple[NDArray[Any], NDArray[Any]]]
 """It takes a column's position and cells, and gives their values and whether each was refused."""
@@ -44,9 +44,10 @@ def header_constants(job: Job[Any]) -> dict[str, int]:
     """Return the constants that a caller may use, each with its right value."""
     model, prefix = job.model, job.options.name.upper()
     constants = {f"{prefix}_N_FEATURES": len(model.columns), f"{prefix}_N_OUTPUTS": model.n_outputs}
-    enums = [_enum(job, "FEATURE", model.column_names), _enum(job, "CLASS", model.classes)]
+    groups: dict[str, Any] = {"FEATURE": model.column_names, "CLASS": model.classes}
     if model.n_outputs > 1 and not model.classes:
-        enums.append(_enum(job, "OUTPUT", model.targets))
+        groups["OUTPUT"] = model.targets
+    enums = [enum_constants(prefix, group, names) for group, names in groups.items()]
     if job.options.needed_method(model):
         constants[f"{prefix}_N_SCORES"] = model.n_scores
         constants[f"{prefix}_N_CONTRIBUTIONS"] = len(model.columns) * model.n_scores
@@ -60,9 +61,9 @@ def declared_by(job: Job[Any], found: Mapping[str, int]) -> Declared:
 
     Any other wrong constant is an error at once, because rows and results might not fit.
     """
-    orders, others = [], header_constants(job)
+    orders, others, prefix = [], header_constants(job), job.options.name.upper()
     for group, names in ("FEATURE", job.model.column_names), ("CLASS", job.model.classes):
-        constants = _enum(job, group, names)
+        constants = enum_constants(prefix, group, names)
         name_at = {found[constant]: name for constant, name in zip(constants, names, strict=True)}
         orders.append([name_at.get(position) for position in range(len(names))])
         for constant in constants:
@@ -70,9 +71,4 @@ def declared_by(job: Job[Any], found: Mapping[str, int]) -> Declared:
     for name, value in others.items():
         if found[name] != value:
             raise ExecutionError(f"{name} is {found[name]}, but for the model it must be {value}")
-    prefix = job.options.name.upper()
     return Declared(orders[0], orders[1], titles=(f"{prefix}_FEATURE_*", f"{prefix}_CLASS_*"))
-
-
-def _enum(job: Job[Any], group: str, names: Iterable[object]) -> list[str]:
-    return [f"{job.options.name.upper()}_{group}_{each}" for each in identifiers(map(str, names))]
