@@ -26,7 +26,7 @@ LAYOUTS = ["readable", "speed", "size"]
 @pytest.fixture(autouse=True)
 def masks_even_for_few_trees(monkeypatch):
     program("node")
-    monkeypatch.setattr(masks, "_TESTS_A_TREE", 10**9)
+    monkeypatch.setattr(masks, "_TESTS_PER_TREE", 10**9)
 
 
 def evaluate(model, expressions, **options):

@@ -120,7 +120,7 @@ def test_the_node_table_leads_to_the_evaluators_leaves(model, share_leaves):
 
 @pytest.mark.parametrize("most_exits", [2, 5, 32])
 def test_masks_part_the_exits_of_each_tree(most_exits, monkeypatch):
-    monkeypatch.setattr(masks, "_TESTS_A_TREE", 10**9)
+    monkeypatch.setattr(masks, "_TESTS_PER_TREE", 10**9)
     monkeypatch.setattr(masks, "_BLOCK_BITS", 100)
     model = shape("forest")
     forest, plan = model.forest, masks.plan_masks(model, most_exits, 1)

@@ -57,7 +57,7 @@ def test_cpython_3_8(python_3_8, name, optimize):
 
 
 def test_masks_that_end_in_branches_on_cpython_3_8(python_3_8, monkeypatch):
-    monkeypatch.setattr(masks, "_TESTS_A_TREE", 10**9)
+    monkeypatch.setattr(masks, "_TESTS_PER_TREE", 10**9)
     monkeypatch.setattr("treecompile.targets.python.masks.MOST_EXITS", 32)
     job = make_job(shape("deep_forest"), "speed")
     assert "_BRANCHES" in job.code

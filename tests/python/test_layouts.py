@@ -21,7 +21,7 @@ LAYOUTS = ["readable", "speed", "size"]
 
 @pytest.fixture(autouse=True)
 def masks_even_for_few_trees(monkeypatch):
-    monkeypatch.setattr(planning, "_TESTS_A_TREE", 10**9)
+    monkeypatch.setattr(planning, "_TESTS_PER_TREE", 10**9)
     monkeypatch.setattr(rules, "_FEW_TREES", 0)
 
 
@@ -114,7 +114,7 @@ def test_numeric_categories_and_infinite_thresholds_in_plain_rows(monkeypatch, o
 
 
 def test_rules_on_many_features_look_each_value_up(monkeypatch):
-    monkeypatch.setattr(planning, "_TESTS_A_TREE", -(10**9))
+    monkeypatch.setattr(planning, "_TESTS_PER_TREE", -(10**9))
     model = random_model(0, leaves=200, n_features=40, numeric=True)
     source = tc.build(model, "python")
     assert "def _tree_1(values):" in source

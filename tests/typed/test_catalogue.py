@@ -22,7 +22,7 @@ pytestmark = pytest.mark.xdist_group("typed catalogue")
 def sources(target):
     """Return each case's options and code. The masks are used even where a walk is quicker."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(masks, "_TESTS_A_TREE", 10**9)
+        patch.setattr(masks, "_TESTS_PER_TREE", 10**9)
         patch.setattr(masks, "_BLOCK_BITS", 10_000)
         built = {}
         for name, (model, given) in catalogue().items():

@@ -22,13 +22,13 @@ class ShapSplits(NamedTuple):
     share: Floats
     kept: Floats
     earlier: Ints
-    """This is the node's number for `TreeShap.earlier`, or the number of nodes for NONE."""
+    """`TreeShap.earlier` as a number in the node table. NONE becomes the number of nodes."""
     earlier_level: Ints
-    """This is the level of the last split on the same player. A root has 1, and none is 0."""
+    """The level of the last split above on the same player, counted from 1, or else 0."""
 
 
 class Attribution:
-    """Its nodes are numbered as in `nodes`: first the splits, and then the leaves."""
+    """The arrays for contributions. Nodes are numbered as in `nodes`: splits, and then leaves."""
 
     def __init__(self, model: Model, method: Method, top: int | None) -> None:
         self.model, self.method = model, method

@@ -37,7 +37,7 @@ def with_ranks_in_lookups(model: Model) -> Model:
             edges, threshold[splits] = np.unique(threshold[splits], return_inverse=True)
             ranks[:, at] = np.searchsorted(edges, table.values[:, position])
         is_kept = (ranks != ranks[-1]).any(axis=1)
-        is_kept[[is_kept.argmax(), -1]] = True  # the default, and a row so that it is not empty
+        is_kept[[is_kept.argmax(), -1]] = True  # Keep the default, and at least one key.
         smaller = LookupTable(table.keys[is_kept[:-1]], ranks[is_kept])
         for at, (index, _) in enumerate(reading):
             expression = lookup(smaller, *keys, position=at)

@@ -15,6 +15,8 @@ from ..support.arrays import Floats
 from .attribution import Attribution
 from .visits import node_depths
 
+_DEEPEST = 100  # The bound for a deeper tree could overflow.
+
 
 def column_models(plan: Attribution) -> Iterator[Model]:
     """Yield a model for each column that is read. Its scores are that column's contributions."""
@@ -29,12 +31,10 @@ def lookup_size(plan: Attribution) -> float:
     forest = plan.model.forest
     widest = max(map(len, plan.players.columns), default=1)
     size = 0.0
-    for depth, splits in enumerate(forest.levels[:100], 1):
-        n_twigs = np.count_nonzero(
-            forest.is_leaf[splits + 1] | forest.is_leaf[forest.right[splits]]
-        )
-        size += n_twigs * min(depth * widest, len(plan.model.used_columns)) * 2.0**depth
-    return size * forest.width if len(forest.levels) <= 100 else np.inf
+    for depth, splits in enumerate(forest.levels[:_DEEPEST], 1):
+        n_twigs = (forest.is_leaf[splits + 1] | forest.is_leaf[forest.right[splits]]).sum()
+        size += int(n_twigs) * min(depth * widest, len(plan.model.used_columns)) * 2.0**depth
+    return size * forest.width if len(forest.levels) <= _DEEPEST else np.inf
 
 
 def _along_paths(plan: Attribution) -> Iterator[Forest]:
@@ -50,9 +50,10 @@ def _along_paths(plan: Attribution) -> Iterator[Forest]:
 
 
 def _shap_lookups(plan: Attribution) -> Iterator[Forest]:
-    """A *twig* is a split with a leaf. Its leaves' SHAP values depend only on the tests down to it.
+    """Yield each column's SHAP values as trees.
 
-    So each column on that path gets a tree which makes all those tests, whatever their answers.
+    A *twig* is a split that has a leaf as a child. The SHAP values of its leaves depend only on the
+    tests down to it. So each column on that path gets a tree which makes all those tests.
     """
     model, forest = plan.model, plan.model.forest
     depths = np.maximum.reduceat(node_depths(forest), forest.roots)

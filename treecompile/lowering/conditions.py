@@ -60,7 +60,7 @@ def split_tests(
     With `single`, the thresholds are float32 numbers and are compared with float32 values.
     """
     splits = forest.splits
-    number, threshold_number = distinct_questions(forest, sets)
+    number, threshold_number = _number_tests(forest, sets)
     missing = np.where(_meets_missing(forest), forest.missing_left != is_negated, 2)[splits]
     keys = 6 * number + 2 * missing + is_negated[splits]
     _, first, test_of_split = np.unique(keys, return_index=True, return_inverse=True)
@@ -90,8 +90,8 @@ def split_tests(
     return list(tests), test_of_split
 
 
-def distinct_questions(forest: Forest, sets: CategorySets) -> tuple[Ints, Ints]:
-    """For each split, a number for its feature and operand, and a number for its threshold."""
+def _number_tests(forest: Forest, sets: CategorySets) -> tuple[Ints, Ints]:
+    """Number each split by its feature and operand together, and by its threshold alone."""
     splits = forest.splits
     thresholds, threshold_number = np.unique(forest.threshold[splits], return_inverse=True)
     # The threshold of a set test is NaN, which sorts last.

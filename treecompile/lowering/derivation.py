@@ -101,7 +101,7 @@ class Derivation:
     def _named(self, term: Term, kind: str = "part") -> Any:
         if not isinstance(term, Expression) or term.operation in ("column", "variable"):
             return term
-        if (text := repr(term)) not in self._variables:  # equality would take 0.0 for -0.0
+        if (text := repr(term)) not in self._variables:  # Equality would confuse 0.0 and -0.0.
             self.steps[name := f"{kind}_{len(self._variables) + 1}"] = term
             self._variables[text] = variable(name)
         return self._variables[text]
@@ -144,7 +144,7 @@ class Derivation:
         combined, listed, count = self._digit(keys[0], table.keys[:, 0])
         for at, key in enumerate(keys[1:], 1):
             digit, digits, radix = self._digit(key, table.keys[:, at])
-            if count * radix > _EXACT_KEYS:  # the digits so far become one, by a dictionary
+            if count * radix > _EXACT_KEYS:  # A dictionary turns the digits so far into one digit.
                 distinct, listed = np.unique(listed, return_inverse=True)
                 numbers = np.c_[: len(distinct) + 1]
                 found = self._search(combined, keys[:at], distinct, numbers, n_combinations=count)
@@ -154,7 +154,7 @@ class Derivation:
         return self._search(combined, keys, listed, values, n_combinations=count)
 
     def _digit(self, key: Expression, listed: Floats) -> tuple[Expression, Ints, int]:
-        """A key's digit, the digits of the `listed` values, and how many digits there are."""
+        """Return a key's digit, the digits of the `listed` values, and the number of digits."""
         known = self._known[key]
         is_flag = _is_flag(key) and {0, 1}.issuperset(known.tolist())
         if key not in self._searches:

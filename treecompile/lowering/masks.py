@@ -17,10 +17,9 @@ from .visits import visits
 
 _BLOCK_BITS = 32_768
 _MOST_BYTES = 48_000_000
-_MOST_CATEGORY_STEPS = 3_000_000  # at load, each set test visits each category of its feature
-_FEW_EXITS = 32  # for trees so large that most rows go on to a branch anyway
-# Beside its tests, a plain walk spends about the time of this many on each tree.
-_TESTS_A_TREE = 2
+_MOST_CATEGORY_STEPS = 3_000_000  # At load, each set test visits each category of its feature.
+_FEW_EXITS = 32  # In very large trees, most rows go on to a branch however many exits there are.
+_TESTS_PER_TREE = 2  # Starting a plain walk of a tree takes as long as this many tests.
 
 
 class MaskLookup(NamedTuple):
@@ -30,7 +29,7 @@ class MaskLookup(NamedTuple):
     is_set: bool
     nodes: Ints
     places: Ints
-    """Each node has its tree in the block, its first exit, its first on the right, and the end."""
+    """For each node: its tree in the block, and where its exits start, turn right and end."""
 
 
 class MaskBlock(NamedTuple):
@@ -40,17 +39,17 @@ class MaskBlock(NamedTuple):
 
 class Masks(NamedTuple):
     exits: list[Ints]
-    """Each tree has the node of each of its exits."""
+    """For each tree, the nodes that are its exits."""
     blocks: list[MaskBlock]
 
 
 def plan_masks(
-    model: Model, most_exits: int, trees_a_test: float, tests_a_lookup: float = 5
+    model: Model, most_exits: int, trees_per_test: float, tests_per_lookup: float = 5
 ) -> Masks | None:
     """Return the largest masks that fit in memory, or None if a plain walk would be quicker.
 
-    `trees_a_test` is for how many trees the language can AND a mask in the time of one test.
-    `tests_a_lookup` is how many tests it can make in the time that finding one mask takes.
+    In the time of one test, the language can AND the masks of `trees_per_test` trees. Finding one
+    mask takes as long as `tests_per_lookup` tests.
     """
     forest = model.forest
     shares = visits(forest)
@@ -64,12 +63,11 @@ def plan_masks(
         masks = _lay_out(forest, is_masked, max(_BLOCK_BITS // max(limit, _FEW_EXITS), 1))
         if _fits(model, masks, -(-max(limit, _FEW_EXITS) // 8)):
             cost = sum(
-                len(lookups) * (tests_a_lookup + len(trees) / trees_a_test)
+                len(lookups) * (tests_per_lookup + len(trees) / trees_per_test)
                 for trees, lookups in masks.blocks
             )
-            return (
-                masks if cost < shares[is_masked].sum() + _TESTS_A_TREE * forest.n_trees else None
-            )
+            walk_cost = shares[is_masked].sum() + _TESTS_PER_TREE * forest.n_trees
+            return masks if cost < walk_cost else None
         limit //= 2
     return None
 
@@ -99,7 +97,7 @@ def _lay_out(forest: Forest, is_masked: Bools, most_trees: int) -> Masks:
     )
 
 
-def _fits(model: Model, masks: Masks, bytes_a_tree: int) -> bool:
+def _fits(model: Model, masks: Masks, bytes_per_tree: int) -> bool:
     size = category_steps = 0
     for trees, lookups in masks.blocks:
         for feature, is_set, nodes, _ in lookups:
@@ -107,7 +105,7 @@ def _fits(model: Model, masks: Masks, bytes_a_tree: int) -> bool:
             if is_set:
                 n_values = len(model.features[feature].categories)
                 category_steps += n_values * len(nodes)
-            size += (n_values + 2) * (len(trees) * bytes_a_tree * 16 // 15 + 64)  # with overhead
+            size += (n_values + 2) * (len(trees) * bytes_per_tree * 16 // 15 + 64)  # with overhead
     return size <= _MOST_BYTES and category_steps <= _MOST_CATEGORY_STEPS
 
 

@@ -17,9 +17,9 @@ class NodeTable(NamedTuple):
 
     feature: Ints
     threshold: Floats
-    """A split that tests a set has 0."""
+    """This is 0 for a split that tests a set."""
     set: Ints
-    """Each split has the number of its set in `sets`, or NONE."""
+    """The number of each split's set in `sets`, or NONE."""
     missing_left: Bools
     left: Ints
     right: Ints
@@ -27,7 +27,7 @@ class NodeTable(NamedTuple):
     leaves: Floats
     """Each leaf has a row of values."""
     number: Ints
-    """This gives each of the forest's nodes its number in the table."""
+    """The number in the table of each of the forest's nodes."""
 
 
 def node_table(forest: Forest, share_leaves: bool = False) -> NodeTable:

@@ -15,9 +15,9 @@ from ..support.options import named
 from ..support.wording import plain_number
 from .program import Program
 
-_DECIMAL_DIGITS = 7  # nearly every float32 is the rounding of a decimal with 8
-_LOW_BITS = 0xFF  # of a float32's 24. Rounding a short decimal seldom leaves them all zero
-_STEP_BITS = 20  # few enough that sums of whole steps are exact in a double
+_DECIMAL_DIGITS = 7  # With 8 digits, nearly every float32 would count as a short decimal.
+_LOW_BITS = 0xFF  # When a short decimal is rounded to a float32, these bits are seldom all zero.
+_STEP_BITS = 20  # A step has so few bits that sums of whole steps are exact in a double.
 
 
 class Promise(NamedTuple):

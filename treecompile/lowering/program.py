@@ -44,14 +44,14 @@ class Program:
     reasons: bool
     gives_scores: bool = False
     """Whether callers can ask for the scores themselves."""
-    single: bool = False
-    """Whether inputs and thresholds are float32: see `precision.in_single_precision`."""
     given_columns: tuple[int, ...] = ()
     """The columns that the model read before it was simplified. Callers may pass just these."""
     method: Method | None = None
-    """This says how contributions are computed. With None, the code has none."""
+    """How contributions are computed, or None if the code has none."""
     top: int | None = None
-    """The code ranks this many reasons."""
+    """How many reasons the code ranks."""
+    single: bool = False
+    """Whether inputs and thresholds are float32: see `precision.in_single_precision`."""
 
     @property
     def gives_rule(self) -> bool:
@@ -146,7 +146,7 @@ class Program:
 
     @staticmethod
     def operations(steps: Steps) -> set[str]:
-        """The operations in `head` or `formulas`, for a target that must define some itself."""
+        """Return the operations in these steps, for a target that must define some itself."""
         return {part.operation for step in steps.values() for part in parts(step)}
 
     @property
@@ -172,7 +172,7 @@ class Program:
         return classes.tolist(), model.outputs(scores)
 
     def leaf_results(self) -> Iterator[list[Any]]:
-        """What each leaf of a single tree returns: its class, outputs, scores and rule's id.
+        """Yield what each leaf of a single tree returns: its class, outputs, scores and rule's id.
 
         Each is there only if the program has it. A lone output or score is a number, not a list.
         """
@@ -207,12 +207,4 @@ def lower(
         layout = Layout.READABLE if model.forest.n_trees == 1 else Layout.SPEED
     if layout is not Layout.READABLE and not keeps_trees:
         model = with_ranks_in_lookups(model)
-    return Program(
-        model,
-        layout,
-        asked.reasons,
-        gives_scores,
-        given_columns=given_columns,
-        method=method,
-        top=asked.top,
-    )
+    return Program(model, layout, asked.reasons, gives_scores, given_columns, method, asked.top)

@@ -34,7 +34,7 @@ class RankedInput:
     is_plain: bool
     """Whether it is for thresholds, and its feature has no spans of either kind."""
     codes: Ints | None = None
-    """The categories that the edges enclose; None if the input is for thresholds."""
+    """The categories that the edges enclose, or None if the input is for thresholds."""
 
     @property
     def n_ranks(self) -> int:

@@ -1,7 +1,7 @@
 """The user's cache of compiled libraries.
 
-A file is named by two hashes: that of how it was made, and that of its own content. Loading a
-damaged library would crash the process, so the second is checked first.
+A file's name has two hashes: one of its source and compiler, and one of its own content. Loading a
+damaged library would crash the process, so the content is checked first.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ from .compiler import FLAGS, compile_library, find_compiler, require_posix
 
 
 def cached_library(source: str, identity: str | None = None) -> Path:
-    """The library of this source, compiled only if the cache does not hold it intact.
+    """Return the library of this source. It is compiled unless the cache holds it intact.
 
     With an `identity`, the library is kept under that text, and can be found without its source.
     """
@@ -31,7 +31,7 @@ def cached_library(source: str, identity: str | None = None) -> Path:
 
 
 def find_library(identity: str) -> Path | None:
-    """The library that is kept under this source or other identity, if it is intact."""
+    """Return the library that is kept under this source or other identity, if it is intact."""
     key = _key(identity)
     with _private_folder() as folder:
         for library in folder.glob(f"{key}-*.so"):
@@ -71,7 +71,7 @@ def _hash(content: bytes) -> str:
 
 
 def _require_private(folder: Path) -> None:
-    """Code from this folder is run, so only this user and root may be able to write to it."""
+    """Refuse a folder that another user owns or anyone can write to, since its code is run."""
     status = folder.stat()
     if status.st_uid not in (os.geteuid(), 0) or status.st_mode & stat.S_IWOTH:
         raise FileError(

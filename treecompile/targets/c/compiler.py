@@ -18,17 +18,17 @@ FLAGS = ("-O2", "-shared", "-fPIC")
 
 
 def find_compiler() -> list[str]:
-    """The command in $CC, or else the first usual compiler on the PATH."""
+    """Return the command in $CC, or else the first usual compiler on the PATH."""
     named = _split_command(os.environ.get("CC", ""))
     for program, *flags in [named] if named else [["cc"], ["gcc"], ["clang"]]:
         if path := shutil.which(program):
-            return [str(Path(path).absolute()), *flags]  # it is run in another folder
+            return [str(Path(path).absolute()), *flags]  # It is run in another folder.
     cause = f"CC names {named[0]}, which is not a program" if named else "no C compiler was found"
     raise ToolError(f"{cause}: install gcc or clang, or set CC to a C compiler")
 
 
 def _split_command(command: str) -> list[str]:
-    """The words of a command. A path may hold backslashes, and spaces if it stands alone."""
+    """Split a command into words. A path may hold backslashes, and spaces if it has no flags."""
     words = shlex.shlex(command, posix=True)
     words.whitespace_split, words.commenters, words.escape = True, "", ""
     try:
@@ -68,7 +68,7 @@ def first_error(status: int, output: str) -> str:
 def run_program(
     command: Sequence[str], folder: Path, seconds: float | None = None
 ) -> tuple[int, str]:
-    """A program's status and output. On a timeout or Ctrl-C, it and its children are ended."""
+    """Return a program's status and output. A timeout or Ctrl-C ends it and its children."""
     require_posix()
     with subprocess.Popen(
         command,

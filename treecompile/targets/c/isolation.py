@@ -19,15 +19,15 @@ _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 
 
 def call_isolated(work: Callable[[], Result], folder: Path, seconds: float) -> Result:
-    """The result of picklable work, done by another Python in the private `folder`."""
+    """Call a picklable function in another Python process, which runs in the private `folder`."""
     write_file(folder / _REQUEST, pickle.dumps(work))
     search_path = [str(Path(entry).absolute()) for entry in sys.path]
     status, output = run_program([sys.executable, "-c", _START, *search_path], folder, seconds)
     if status < 0:
         raise ExecutionError(f"the C code crashed: {signal.strsignal(-status)}")
     if status > 0 or not (folder / _REPLY).exists():
-        last_words = printable(output.strip().rpartition("\n")[2][:300])
-        raise ExecutionError(f"the C code exited with status {status}. {last_words}".strip())
+        last_line = printable(output.strip().rpartition("\n")[2][:300])
+        raise ExecutionError(f"the C code exited with status {status}. {last_line}".strip())
     reply: Result | TreecompileError = pickle.loads((folder / _REPLY).read_bytes())
     if isinstance(reply, TreecompileError):
         raise reply
@@ -35,7 +35,7 @@ def call_isolated(work: Callable[[], Result], folder: Path, seconds: float) -> R
 
 
 def serve() -> None:
-    """The other process's side of `call_isolated`."""
+    """Do the work of `call_isolated`, in the other process."""
     try:
         reply = pickle.loads(_REQUEST.read_bytes())()
     except TreecompileError as error:

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ...support.errors import ExecutionError
 
-_COPIED_BYTES = 16_384  # copying this much is as quick as getting an array's address
+_COPIED_BYTES = 16_384  # Copying this much is as quick as getting an array's address.
 
 writable: Callable[[Any], object] = (ctypes.c_char * 0).from_buffer
-"""A C-contiguous array, as the argument that a C function writes its results to."""
+"""It turns a C-contiguous array into an argument that a C function can write to."""
 
 
 class Library:

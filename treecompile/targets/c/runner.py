@@ -21,8 +21,8 @@ from .literals import numpy_type
 from .jobs import declared_by, encode_rows, header_constants, include_flags
 
 _PATIENCE_SECONDS = 20.0
-_SECONDS_A_STEP = 2e-7  # for one row at one level of a tree; this is far more than it takes
-_STEPS_A_CELL = 200
+_SECONDS_PER_STEP = 2e-7  # A step is one row at one level of a tree. It takes far less.
+_STEPS_PER_CELL = 200
 _SHORT_BATCHES = (0, 1, 2, 3, 7, 33, 100)
 
 
@@ -33,8 +33,8 @@ def run(job: Job[COptions]) -> list[Outcome]:
     context = {"name": name, "NAME": name.upper(), "constants": header_constants(job)}
     harness = render("c/harness.c.j2", model=model, options=options, **context)
     steps = forest.n_trees * (len(forest.levels) + forest.width) + model.n_outputs
-    steps += len(model.columns) * _STEPS_A_CELL
-    seconds = _PATIENCE_SECONDS + len(job.rows) * steps * _SECONDS_A_STEP
+    steps += len(model.columns) * _STEPS_PER_CELL
+    seconds = _PATIENCE_SECONDS + len(job.rows) * steps * _SECONDS_PER_STEP
     # Only this process knows whether options are named as flags or as keywords.
     other_precision = named("precision", "double" if options.is_single else "single")
     with tempfile.TemporaryDirectory(prefix="treecompile-") as folder:

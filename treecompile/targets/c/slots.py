@@ -14,7 +14,7 @@ from .literals import DOUBLE, CArray, comment
 HASH_FACTOR = 0x9E3779B97F4A7C15  # 2^64 over the golden ratio, as in Fibonacci hashing
 _MOST_SEEDS = 2**12
 _SPARE_SLOTS = 64
-_SLOTS_A_KEY = 8  # up to here, a slot for every possible key takes less room than a hash table
+_SLOTS_PER_KEY = 8  # Up to here, a slot for every possible key is smaller than a hash table.
 
 
 class DictionarySlots:
@@ -26,10 +26,10 @@ class DictionarySlots:
         keys, column = dictionary.keys, dictionary.column
         self.kind = "code" if column else "direct"
         self.count = len(column.categories) if column else dictionary.n_combinations
-        """How many keys a slot can be found for, or the buckets of a hash table."""
+        """The number of possible keys, or of buckets if the keys are hashed."""
         self.arrays: dict[str, CArray] = {}
         """The arrays that the search reads, by the endings of their names."""
-        is_dense = 0 < self.count <= _SPARE_SLOTS + _SLOTS_A_KEY * len(keys)
+        is_dense = 0 < self.count <= _SPARE_SLOTS + _SLOTS_PER_KEY * len(keys)
         if column or is_dense:
             places, size = keys.astype(np.int64), self.count + bool(column)
         else:
@@ -86,10 +86,10 @@ def _perfect_hash(keys: Floats) -> tuple[Ints, Ints]:
     seeds, slots = np.zeros((2, count), dtype=np.int64)
     owners = np.full(2 * count, -1)
     is_large = np.bincount(buckets)[buckets] > 2
-    for pending in np.flatnonzero(is_large), np.flatnonzero(~is_large):  # the hardest go first
+    for pending in np.flatnonzero(is_large), np.flatnonzero(~is_large):  # Large buckets go first.
         seed = 0
         while pending.size:
-            if seed > _MOST_SEEDS:  # at random, each seed has a good chance
+            if seed > _MOST_SEEDS:  # Each seed has a good chance, so this is not expected.
                 raise UnsupportedError("the keys of a lookup table cannot be hashed")
             mixed = hashes[pending] + np.uint64(HASH_FACTOR * seed % 2**64)
             mixed = (mixed ^ mixed >> 32) * factor

@@ -16,7 +16,7 @@ from ..text import variables
 from . import literals
 from .literals import RESERVED, SYNTAX, literal
 
-_TREES_A_TEST = 6
+_TREES_PER_TEST = 6
 _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
 
 
@@ -38,7 +38,7 @@ def print_program(program: Program, options: BuildOptions, path: Path | None) ->
         "formula_syntax": SYNTAX.for_formulas(program.derivation, "_", _search_pattern),
     }
     if uses_tables(program):
-        tables = word_tables(program, 32, _TREES_A_TEST)
+        tables = word_tables(program, 32, _TREES_PER_TEST)
         tested = np.searchsorted(forest.used_features, tables.nodes.feature)
         source = render("javascript/tables.js.j2", **context, tables=tables, tested=tested)
     else:

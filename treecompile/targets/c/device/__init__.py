@@ -14,7 +14,7 @@ from ..jobs import declared_by, encode_rows, header_constants, include_flags
 from .devices import DEVICES
 from .firmware import Calls, Firmware
 
-_BATCH_ROWS = 32  # only these go through predict_batch too, because emulation is slow
+_BATCH_ROWS = 32  # Only this many rows also go through predict_batch, since emulation is slow.
 
 
 def run(job: Job[COptions]) -> list[Outcome]:
@@ -66,7 +66,7 @@ def run(job: Job[COptions]) -> list[Outcome]:
 
 
 def _describe_work(firmware: Firmware, data_rows: int) -> str:
-    """Probes seek out rare paths, so the mean is over the user's rows if there are any."""
+    """Probes favour rare paths, so take the mean over the user's rows if there are any."""
     mean = np.mean(firmware.work[: data_rows or None])
     rows = "the data" if data_rows else "the probes"
     return f"mean {mean:,.0f} {firmware.device.work} on {rows}, worst {max(firmware.work):,}"

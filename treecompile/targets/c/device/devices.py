@@ -24,7 +24,7 @@ class Device:
     ram: int
     work: str
     """What the device's timer measures."""
-    work_a_tick: float = 1
+    work_per_tick: float = 1
 
     def program(self, name: str) -> str:
         """Return the path of one of the device's programs, or say how to install it."""
@@ -36,8 +36,8 @@ class Device:
 
 # QEMU then takes 2**7 ns an instruction, so that a timer counts instructions.
 _QEMU = ("qemu-system-arm", "-nographic", "-nic", "none", "-semihosting", "-icount", "shift=7")
-_NS_AN_INSTRUCTION = 2**7
-_FLASH, _RAM = 4 * 2**20, 256 * 2**10  # of every board that QEMU emulates
+_NS_PER_INSTRUCTION = 2**7
+_FLASH, _RAM = 4 * 2**20, 256 * 2**10  # Each board that QEMU emulates has this much.
 
 
 def _cortex(name: str, flags: tuple[str, ...], board: tuple[str, ...], megahertz: int) -> Device:
@@ -53,11 +53,11 @@ def _cortex(name: str, flags: tuple[str, ...], board: tuple[str, ...], megahertz
         flash=_FLASH,
         ram=_RAM,
         work="instructions",
-        work_a_tick=1000 / megahertz / _NS_AN_INSTRUCTION,
+        work_per_tick=1000 / megahertz / _NS_PER_INSTRUCTION,
     )
 
 
-_ROOMY_MICROBIT = (
+_ENLARGED_MICROBIT = (
     *("-M", "microbit"),
     *("-global", f"nrf51-soc.flash-size={_FLASH}"),
     *("-global", f"nrf51-soc.sram-size={_RAM}"),
@@ -68,7 +68,7 @@ _RISCV_MEMORY = {"flash": 2**31, "flash_size": _FLASH, "ram": 2**31 + _FLASH, "r
 DEVICES = {
     device.name: device
     for device in (
-        _cortex("cortex-m0", (), _ROOMY_MICROBIT, 16),
+        _cortex("cortex-m0", (), _ENLARGED_MICROBIT, 16),
         _cortex("cortex-m4", ("-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"), ("-M", "mps2-an386"), 25),
         Device(
             "avr",

@@ -18,7 +18,7 @@ from ..literals import numpy_type
 from .devices import Device
 
 _FLAGS = ("-std=c99", "-Os", "-ffunction-sections", "-fdata-sections")
-_MARGIN_BYTES = 2048  # of flash, for alignment and for reading far addresses
+_MARGIN_BYTES = 2048  # This much flash is kept for alignment, and for reading far addresses.
 _PATIENCE_SECONDS = 20.0
 
 
@@ -105,7 +105,7 @@ class Firmware:
                 raise ExecutionError(f"the code crashed on {self.device.name}")
             records = np.frombuffer(reply[:-4], f"V{answer_size},<u4")
             answers.append(records["f0"].tobytes())
-            self.work += np.rint(records["f1"] * self.device.work_a_tick).astype(int).tolist()
+            self.work += np.rint(records["f1"] * self.device.work_per_tick).astype(int).tolist()
             self.stack = max(self.stack, int.from_bytes(reply[-4:], "little"))
         return b"".join(answers)
 
@@ -119,8 +119,8 @@ class Firmware:
         self._link_harness(script)
         command = [device.program(device.command[0]), *device.command[1:], "image.elf"]
         # This is many times what the emulator takes to read every byte of the code.
-        seconds_a_call = 0.01 + (self.folder / "model.o").stat().st_size * 2e-6
-        seconds = _PATIENCE_SECONDS + len(script) * seconds_a_call
+        seconds_per_call = 0.01 + (self.folder / "model.o").stat().st_size * 2e-6
+        seconds = _PATIENCE_SECONDS + len(script) * seconds_per_call
         _, output = run_program(command, self.folder, seconds)
         return bytes.fromhex("".join(re.findall(r"<((?:[0-9a-f]{2})+)>", output)))
 

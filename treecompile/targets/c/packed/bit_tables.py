@@ -60,7 +60,7 @@ class BitTable:
 
     name: str
     fields: Mapping[str, Ints]
-    """The columns by name. Their values are below 2**32."""
+    """Each field's values, which are below 2**32, by its name."""
     via: str | None = None
     """If records are shared, the field of another table that leads from i to the record."""
 
@@ -129,9 +129,7 @@ class BitTable:
 
     @cached_property
     def _scales(self) -> dict[str, FieldScale]:
-        return {
-            name: FieldScale.of(values.astype(np.int64)) for name, values in self.fields.items()
-        }
+        return {name: FieldScale.of(x.astype(np.int64)) for name, x in self.fields.items()}
 
     @cached_property
     def _widths(self) -> list[int]:

@@ -21,7 +21,7 @@ from .conditions import ConditionPrinter, Operand
 from .plan import PackedModel
 from .pruning import Branches
 
-_HELD_VISITS = 3  # an integer that a row's splits read this often is worth a variable
+_READS_FOR_A_VARIABLE = 3  # An integer input gets one if a row's splits read it this often.
 
 
 def _numbered(nodes: Ints) -> dict[int, int]:
@@ -65,7 +65,7 @@ class BranchPrinter:
         return {
             operand.text: f"{operand.kind}_{names[operand.feature].lower()}"
             for operand, count in sorted(reads.items())
-            if operand.kind == "slot" or not self._whole or count >= _HELD_VISITS
+            if operand.kind == "slot" or not self._whole or count >= _READS_FOR_A_VARIABLE
         }
 
     def quick_trees(self) -> list[str]:

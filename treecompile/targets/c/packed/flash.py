@@ -23,9 +23,9 @@ from .pruning import Branches, lowest_price
 _CLASSIFY = {"labels": 500, "fixed_point": 850, "recount": 1950}
 _ONLY_BRANCHES, _CATEGORIES, _SELF_TEST = 200, 450, 500
 _PREDICT = {"floats": 1550, "fixed_point": 1850, "recount": 2300, "doubles": 4200}
-_DIVISION, _LINK, _LOGARITHM = 1000, 3350, 950  # in single precision
+_DIVISION, _LINK, _LOGARITHM = 1000, 3350, 950  # These are for single precision.
 _DOUBLE_FACTOR = 3
-_OPERATION = 24  # for each term of a head that has members or adjustments
+_OPERATION = 24  # This is for each term of a head that has members or adjustments.
 _BRANCH, _FEATURE = {16: 12, 32: 28}, {16: 16, 32: 56}  # by the bits of an input
 _SET_BRANCH, _EXIT, _TREE, _ANY_CUT = 24, 6, 24, 350
 _LONG_CONSTANT, _CHECK = 4, 26  # a check takes this much for each 16 bits of the sums

@@ -58,9 +58,8 @@ class PackedLeaves(NamedTuple):
 
     @property
     def tables(self) -> list[BitTable]:
-        return list(
-            dict.fromkeys(self.scorer.tables + (self.decider.tables if self.decider else []))
-        )
+        both = self.scorer.tables + (self.decider.tables if self.decider else [])
+        return list(dict.fromkeys(both))
 
 
 def pack_leaves(model: Model, step: float | None = None, is_exact: bool = True) -> PackedLeaves:

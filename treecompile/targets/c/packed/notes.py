@@ -16,7 +16,7 @@ from .flash import flash_needed
 from .leaves import pack_leaves
 from .plan import PackedModel
 
-_FAR = 1e30  # a threshold beyond this only parts missing values from the others
+_FAR = 1e30  # A threshold beyond this only separates missing values from the others.
 
 
 def describe(plan: PackedModel, options: COptions) -> Iterator[str]:

@@ -1,8 +1,9 @@
-"""Rounded votes for a small forest, which save the code that recounts a close vote.
+"""Rounded votes for a small forest. They save the recount, which is about 1 KB of code.
 
 They are used only if an exhaustive check shows that they always give the model's class.
 """
 
+import math
 from dataclasses import replace
 from functools import reduce
 
@@ -14,8 +15,8 @@ from .fixed_point import FixedPointLeaves
 
 _MOST_LEAVES = 400
 _MOST_CASES = 100_000
-_MOST_SUMS = 2_000_000  # cases times classes
-_CLOSEST = 200  # a candidate is first tried on this many closest votes, where it usually fails
+_MOST_SUMS = 2_000_000  # This limits the number of cases times the number of classes.
+_CLOSEST = 200  # A rounding is first tried on this many closest votes, where it usually fails.
 # What one tree's whole vote may be worth. The larger ones are multiples of many small numbers, so
 # that thirds and fifths which tie still tie after rounding.
 _WHOLES = (*range(255, 191, -1), *range(65_520, 40_000, -840))
@@ -30,10 +31,10 @@ def proven_votes(model: Model) -> FixedPointLeaves | None:
     winners = scores.argmax(axis=1)
     closest = np.argsort(np.diff(np.sort(scores)[:, -2:])[:, 0], kind="stable")[:_CLOSEST]
 
-    contest = _as_one_score(model) if model.n_scores == 2 else model
+    counted = _as_one_score(model) if model.n_scores == 2 else model
     for whole in _WHOLES:
-        rounded = FixedPointLeaves("votes", contest, (2 if contest.is_binary else 1) / whole)
-        votes = np.pad(rounded.leaves, ((0, 0), (1, 0))) if contest.is_binary else rounded.leaves
+        rounded = FixedPointLeaves("votes", counted, (2 if counted.is_binary else 1) / whole)
+        votes = np.pad(rounded.leaves, ((0, 0), (1, 0))) if counted.is_binary else rounded.leaves
         if all(
             np.array_equal(reduce(np.add, votes[cases[some].T]).argmax(axis=1), winners[some])
             for some in (closest, slice(None))
@@ -70,20 +71,19 @@ def _compatible_leaves(forest: Forest) -> Bools:
     """Mark the pairs of leaves that a row may reach together. A set test rules out no number."""
     compatible = np.ones((forest.n_leaves, forest.n_leaves), dtype=bool)
     for feature in forest.used_features:
-        lowest, highest = np.full(forest.n_nodes, -np.inf), np.full(forest.n_nodes, np.inf)
-        allows_missing = np.ones(forest.n_nodes, dtype=bool)
-        for split in forest.splits.tolist():
-            left, right = children = [split + 1, forest.right[split]]
-            for column in lowest, highest, allows_missing:
-                column[children] = column[split]
-            if forest.feature[split] == feature:
-                allows_missing[right if forest.missing_left[split] else left] = False
-                if forest.category_set[split] == NONE:
-                    highest[left] = min(highest[left], forest.threshold[split])
-                    lowest[right] = max(
-                        lowest[right], np.nextafter(forest.threshold[split], np.inf)
-                    )
-        low, high, missing = (each[forest.is_leaf] for each in (lowest, highest, allows_missing))
-        overlaps = np.maximum.outer(low, low) <= np.minimum.outer(high, high)
-        compatible &= overlaps | np.outer(missing, missing)
+        lowest, highest = np.full(forest.n_leaves, -np.inf), np.full(forest.n_leaves, np.inf)
+        allows_missing = np.ones(forest.n_leaves, dtype=bool)
+        for split in np.flatnonzero(forest.feature == feature).tolist():
+            left, right = (_leaves_below(forest, x) for x in (split + 1, forest.right[split]))
+            allows_missing[right if forest.missing_left[split] else left] = False
+            if forest.category_set[split] == NONE:
+                threshold = forest.threshold[split]
+                highest[left] = np.minimum(highest[left], threshold)
+                lowest[right] = np.maximum(lowest[right], math.nextafter(threshold, math.inf))
+        overlaps = np.maximum.outer(lowest, lowest) <= np.minimum.outer(highest, highest)
+        compatible &= overlaps | np.outer(allows_missing, allows_missing)
     return compatible
+
+
+def _leaves_below(forest: Forest, node: int) -> slice:
+    return slice(first := forest.leaves_before[node], first + forest.leaf_counts[node])

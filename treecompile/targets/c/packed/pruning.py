@@ -33,7 +33,7 @@ class Branches:
     shares_of_rows: Floats
     """The share of the rows that each tree is asked about."""
     price: float = 0
-    """The time, in branches, that a branch must save the mean row to be worth its flash."""
+    """A split becomes a branch if that saves the mean row this much time. One branch takes 1."""
 
     @cached_property
     def top(self) -> Forest:

@@ -18,7 +18,7 @@ from ....support.doubles import last_true
 from .bit_tables import BitTable, distinct_rows
 from .vectors import LeafVectors, pack_vectors
 
-_MOST_ROWS = 2**22  # in one leaf
+_MOST_ROWS = 2**22  # A leaf's shares are stored as counts if they need at most this many rows.
 _DOUBLE_BITS, _GUARD_BITS = 53, 5
 
 
@@ -28,7 +28,7 @@ class RoughCount(NamedTuple):
     whole: int
     """What a share of 1 is worth."""
     margin: int
-    """The count is too low by less than this."""
+    """A bound on how far the rough count falls below the true one."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ from ....support.arrays import Ints
 from .bit_tables import BitTable, FieldScale, distinct_rows, total_size
 from .keys import FloatKeys, IntegerKeys, PackedKeys, RankKeys
 
-_MISSING, _OTHER = 0, 1  # the slots that come before those of the categories
-_INDIRECTION_BYTES = 16  # of code, to go from a split to a test that it shares
+_MISSING, _OTHER = 0, 1  # These slots come before those of the categories.
+_INDIRECTION_BYTES = 16  # It takes this much code to go from a split to a shared test.
 
 _TEST_FIELDS = ("split_feature", "split_operand", "split_is_set")
 
@@ -154,11 +154,10 @@ def _intervals(feature: Feature, slots: dict[int, int], keys: PackedKeys) -> Int
     values = feature.read(keys.values(starts))
     codes = feature.codes(values).tolist()
     found = [_OTHER if code == UNSEEN else slots.get(code, _OTHER) for code in codes]
+    found = np.where(np.isnan(values), _MISSING, found).tolist()
     intervals: list[list[int]] = []
     above = _OTHER
-    for key, slot in zip(
-        starts.tolist(), np.where(np.isnan(values), _MISSING, found).tolist(), strict=True
-    ):
+    for key, slot in zip(starts.tolist(), found, strict=True):
         if intervals and intervals[-1][0] == key - 1:
             intervals[-1][2] = slot
         elif slot != above:

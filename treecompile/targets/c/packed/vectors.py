@@ -9,9 +9,9 @@ from ....support.arrays import Ints
 from ..literals import unsigned_bits
 from .bit_tables import BitTable, distinct_rows, total_size
 
-_GROUP = 4  # leaves for each pointer; more would save little, and would be slower to read
-_STREAM_CODE_BYTES = 56
-_DIGIT_HANDICAP = 0.015  # the share of its size that a stream must save for each digit a read takes
+_GROUP = 4  # This many leaves share a pointer. More would save little, and be slower to read.
+_STREAM_CODE_BYTES = 56  # The code that reads a stream of digits is this much longer.
+_DIGIT_PENALTY = 0.015  # A stream must save this share of its size for each digit of a read.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class LeafVectors:
     """Whether equal vectors are stored once."""
     digit_bits: int = 0
     """This is 0 if all numbers have one width. Otherwise they vary in length, as varints do."""
-    digits_a_read: float = 0
+    digits_per_read: float = 0
     group: int = 1
 
     @property
@@ -44,7 +44,7 @@ class LeafVectors:
         size = total_size(self.tables)
         if not self.digit_bits:
             return size
-        return size * (1 + _DIGIT_HANDICAP * self.digits_a_read) + _STREAM_CODE_BYTES
+        return size * (1 + _DIGIT_PENALTY * self.digits_per_read) + _STREAM_CODE_BYTES
 
 
 def pack_vectors(name: str, numbers: Ints) -> LeafVectors:

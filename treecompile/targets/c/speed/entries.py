@@ -32,7 +32,7 @@ class RowEntries:
         """The number of inputs that are not ranked."""
         self._is_key = (ranking.input < self.n_keys) & ~model.forest.is_leaf
         self.key_views: list[bool] = np.unique(model.forest.missing_left[self._is_key]).tolist()
-        """Each view has an item, which is true if NaN is lowest in it."""
+        """For each view, whether NaN is lowest in it."""
         self.is_dense = are_keys and len(model.features) <= _MOST_SPARSE * self.n_keys
         """If most features are read, all of them get a key, since a compiler can vectorize that."""
         self.view_size = len(model.features) if self.is_dense else self.n_keys

@@ -15,8 +15,8 @@ from .sets import ranks_going_left
 from .trees import TreeShapes
 
 _GROUP = 64
-_RANKS_A_BYTE = 255
-_BYTES_A_SHUFFLE = 16
+_RANKS_PER_BYTE = 255
+_BYTES_PER_SHUFFLE = 16
 _MOST_BYTES = 128
 _MOST_LEAVES = 256
 _MOST_TREES = 32768  # each takes a byte of stack
@@ -43,10 +43,10 @@ class Lanes:
             self.steps = np.full(len(starts), trees.bit_splits.shape[1])
         self.n_steps, self.longest = int(self.steps.sum()), int(self.steps.max())
 
-        window, self._cut = np.divmod(ranking.least - 1, _RANKS_A_BYTE)
+        window, self._cut = np.divmod(ranking.least - 1, _RANKS_PER_BYTE)
         self._identity = window * ranking.n_entries + ranking.entry
         self._bytes = np.unique(self._identity[~trees.forest.is_leaf & ~ranking.is_set])
-        self.shuffles = -(-len(self._bytes) // _BYTES_A_SHUFFLE)
+        self.shuffles = -(-len(self._bytes) // _BYTES_PER_SHUFFLE)
         self._set_ranks = [each.n_ranks for each in ranking.inputs[ranking.n_ranked :]]
 
     @property
@@ -67,7 +67,7 @@ class Lanes:
     def row_bytes(self) -> CArray:
         """Return each byte's entry, and the rank that its window starts at."""
         window, entry = np.divmod(self._bytes, self.ranking.n_entries)
-        return CArray.of_records(entry, window * _RANKS_A_BYTE)
+        return CArray.of_records(entry, window * _RANKS_PER_BYTE)
 
     def step_counts(self) -> CArray:
         return CArray.of_unsigned(self.steps)

@@ -14,7 +14,7 @@ from ....model import NONE
 from ....support.arrays import Floats, Ints
 from ..literals import CArray, unsigned_bits
 from .entries import ranking_cycles
-from .sets import SETS_A_WORD, SetBits
+from .sets import SETS_PER_WORD, SetBits
 from .trees import TreeShapes, count_up_to
 
 STACK_BYTES = 96 * 1024
@@ -122,7 +122,7 @@ class Scan:
                 stage, place = bundle.stage, self.first_set
             self._bundle_masks.append(place)
             place += len(bundle.nodes)
-        ends = (each + SETS_A_WORD for each in self._bundle_masks)
+        ends = (each + SETS_PER_WORD for each in self._bundle_masks)
         self.n_masks = max(ends, default=self.first_set)
 
     @cached_property

@@ -11,7 +11,7 @@ from ....lowering.ranks import Ranking
 from ....support.arrays import Ints
 from ..literals import CArray
 
-SETS_A_WORD = 64
+SETS_PER_WORD = 64
 
 
 class SetBundle(NamedTuple):
@@ -42,8 +42,8 @@ class SetBits:
         bundle, bit = np.zeros((2, len(distinct)), dtype=np.int64)
         for start, end in pairwise([*changes.tolist(), len(distinct)]):
             stage, index = distinct[start, :2].tolist()
-            for first in range(start, end, SETS_A_WORD):
-                chosen = np.arange(first, min(first + SETS_A_WORD, end))
+            for first in range(start, end, SETS_PER_WORD):
+                chosen = np.arange(first, min(first + SETS_PER_WORD, end))
                 bundle[chosen], bit[chosen] = len(self.bundles), chosen - first
                 self.bundles.append(SetBundle(stage, index, self.n_words, nodes[example[chosen]]))
                 self.n_words += ranking.inputs[index].n_ranks
@@ -51,7 +51,7 @@ class SetBits:
         self.bundle, self.bit, self._address = np.zeros((3, forest.n_nodes), dtype=np.int64)
         self.bundle[nodes], self.bit[nodes] = bundle[which.ravel()], bit[which.ravel()]
         first_words = np.array([each.first_word for each in self.bundles], dtype=np.int64)
-        self._address[nodes] = first_words[self.bundle[nodes]] * SETS_A_WORD + self.bit[nodes]
+        self._address[nodes] = first_words[self.bundle[nodes]] * SETS_PER_WORD + self.bit[nodes]
 
     @cached_property
     def words(self) -> NDArray[np.uint64]:
