@@ -1,5 +1,6 @@
 """A caller's own program in each language, beside the library that the model came from."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -96,6 +97,28 @@ def test_a_program_fills_the_records_of_two_models(target, lightgbm_case, tmp_pa
     assert answers[:, 0].tolist() == fitted.predict(X).tolist()
     np.testing.assert_allclose(answers[:, 1], fitted.predict_proba(X)[:, 1], rtol=1e-12)
     assert lines[-1] == "refused"  # The callers end with a row of a wrong length.
+
+
+GO_READER = """package main
+
+import ("encoding/json"; "fmt"; "os")
+
+func main() {
+	var input Input
+	fmt.Println(json.Unmarshal([]byte(os.Args[1]), &input), input.Encode())
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("other", [5, "text"])
+def test_go_does_not_fill_an_absent_column_from_one_with_a_similar_name(other, tmp_path):
+    model = reading_all(list(map(make_feature, ["age", "a,b", "debt"])))
+    model = replace(model, features=(*model.features, make_feature("AGE"), make_feature("ab")))
+    sources = {"model.go": tc.build(model, "go", package="main"), "main.go": GO_READER}
+    request = json.dumps({"AGE": other, "ab": other, "debt": 2})
+    command = [program("go"), "run", *write_sources(sources, tmp_path), request]
+    assert execute(command, 120, tmp_path).decode() == "<nil> [NaN NaN 2 NaN NaN]\n"
 
 
 def random_dates(rng):

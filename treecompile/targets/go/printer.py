@@ -54,5 +54,5 @@ def print_program(program: Program, options: GoOptions, path: Path | None) -> Ge
     model = program.model
     counts = Counter(map(str.casefold, model.column_names))
     used = (model.column_names[at] for at in model.used_columns)
-    exact_keys = {name for name in used if not _fits_tag(name) or counts[name.casefold()] > 1}
-    return print_typed(program, GO, package=package, fits_tag=_fits_tag, exact_keys=exact_keys)
+    needs_reader = any(not _fits_tag(name) or counts[name.casefold()] > 1 for name in used)
+    return print_typed(program, GO, package=package, fits_tag=_fits_tag, needs_reader=needs_reader)
