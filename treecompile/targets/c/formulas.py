@@ -20,7 +20,7 @@ class Formulas:
     def __init__(self, derivation: Derivation, prefix: str, constants: Sequence[str]) -> None:
         """`constants` has the name of each feature's position in a row."""
         self.derivation = derivation
-        self.slots = {name: DictionarySlots(each, prefix) for name, each in derivation.dictionaries.items()}
+        self.slots = {x.name: DictionarySlots(x, prefix) for x in derivation.dictionaries.values()}
         self.kinds = {each.kind for each in self.slots.values()}
         self._plain_syntax = c_syntax(DOUBLE, floor="floor({})").for_formulas(
             derivation, f"{prefix}_", lambda each: self.slots[each.name].pattern

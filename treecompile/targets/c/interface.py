@@ -83,9 +83,10 @@ class Interface:
 
     @cached_property
     def features(self) -> list[EnumConstant]:
-        names = enum_constants(self.options.name, "FEATURE", self.model.column_names)
-        names += enum_constants(self.options.name, "DERIVED", self.model.feature_names[len(names) :])
-        return list(map(EnumConstant, names, map(_remark, self.model.features)))
+        model, prefix = self.model, self.options.name
+        names = enum_constants(prefix, "FEATURE", model.column_names)
+        names += enum_constants(prefix, "DERIVED", model.feature_names[len(names) :])
+        return list(map(EnumConstant, names, map(_remark, model.features)))
 
     @cached_property
     def outputs(self) -> list[EnumConstant]:

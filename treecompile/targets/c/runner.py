@@ -16,9 +16,9 @@ from ..rendering import render
 from . import COptions, device
 from .compiler import compile_library
 from .isolation import call_isolated
+from .jobs import declared_by, encode_rows, header_constants, include_flags
 from .library import Library, writable
 from .literals import numpy_type
-from .jobs import declared_by, encode_rows, header_constants, include_flags
 
 _PATIENCE_SECONDS = 20.0
 _SECONDS_PER_STEP = 2e-7  # A step is one row at one level of a tree. It takes far less.
@@ -88,9 +88,8 @@ def _contributions(library: Library, job: Job[COptions], rows: NDArray[Any]) -> 
         Outcome(f"{name}_explain_batch", contributions=call(f"{name}_explain_batch", *shape)),
     ]
     if job.options.top:
-        outcomes.append(
-            Outcome(f"{name}_top_reasons", ranked=call("treecompile_each_rank", 2, job.options.top))
-        )
+        ranked = call("treecompile_each_rank", 2, job.options.top)
+        outcomes.append(Outcome(f"{name}_top_reasons", ranked=ranked))
     return outcomes
 
 

@@ -36,9 +36,8 @@ class GoSyntax(Syntax):
             return f"-{text}"
         if operation not in _OPERATORS:
             inner = depth + (len(arguments) > 1)
-            return self.patterns[operation].format(
-                *(self._spaced(x, names, inner) for x in arguments)
-            )
+            texts = (self._spaced(each, names, inner) for each in arguments)
+            return self.patterns[operation].format(*texts)
 
         (symbol, own), (left, right) = _OPERATORS[operation], arguments
         if _precedence(left) < own:

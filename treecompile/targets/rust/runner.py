@@ -21,11 +21,7 @@ def compile_jobs(jobs: Sequence[Job[Any]], folder: Path, opt_level: int = 0) -> 
     sources = {f"m{at}.rs": job.code for at, job in enumerate(jobs)}
     write_sources(sources | {"main.rs": render("rust/driver.rs.j2", jobs=jobs)}, folder)
     is_long = sum(len(job.rows) * job.model.forest.n_trees for job in jobs) > _MOST_SLOW_TREES
-    flags = [
-        "--edition=2021",
-        "--error-format=short",
-        "-Awarnings",
-        f"-Copt-level={max(opt_level, int(is_long))}",
-    ]
+    level = max(opt_level, int(is_long))
+    flags = ["--edition=2021", "--error-format=short", "-Awarnings", f"-Copt-level={level}"]
     execute([rustc, *flags, "-o", "driver.exe", "main.rs"], patience(*jobs), folder)
     return Driver([folder / "driver.exe"])

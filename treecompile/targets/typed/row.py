@@ -13,7 +13,7 @@ import numpy as np
 from ...lowering.program import Program
 from ...model import Column
 from ...model.expressions import PRIMITIVES, Expression, Term, call, parts, variable
-from .functions import TypedFunction, Statement
+from .functions import Statement, TypedFunction
 from .language import Language
 from .names import distinct_names, field_names
 

@@ -8,11 +8,10 @@ import numpy as np
 from ...lowering.conditions import Comparison, SplitTest
 from ...lowering.layout import Layout
 from ...lowering.program import Program
-from ...lowering.rules import StepKind
 from ...lowering.sums import chunks
 from ...support.arrays import Bools
 from ...support.wording import listing
-from .functions import TypedFunction, Statement
+from .functions import Statement, TypedFunction
 from .language import Language
 from .row import Row
 
@@ -58,13 +57,13 @@ class RuleFunctions:
             sums.append(TypedFunction(name(f"add_trees_{number}"), "sum", body, group=group))
         if len(sums) == 1:
             return [TypedFunction(name("add_trees"), "sum", sums[0].statements), *self._trees()]
-        calls = [Statement("do", f"{_qualified(each.name, each.group)}(scores, x)") for each in sums]
+        calls = [Statement("do", f"{_qualified(x.name, x.group)}(scores, x)") for x in sums]
         return [TypedFunction(name("add_trees"), "sum", calls), *sums, *self._trees()]
 
     def _trees(self) -> Iterator[TypedFunction]:
         forest, rules = self._forest, self._program.rules
         roots = np.flatnonzero(self._starts_function).tolist()
-        sizes = (2 * forest.leaf_counts - 1).tolist()
+        sizes, is_leaf = (2 * forest.leaf_counts - 1).tolist(), forest.is_leaf.tolist()
         trees = rules.steps(forest.roots.tolist(), self._tests, self._leaves)
         steps = [step for tree in trees for step in tree]
         nodes, first_step = rules.nodes.tolist(), np.argsort(rules.nodes)
@@ -72,13 +71,13 @@ class RuleFunctions:
         def statements(root: int) -> Iterator[Statement]:
             at = first = int(first_step[root])
             while at < first + sizes[root]:
-                kind, level, (text, comment) = steps[at]
+                _, level, (text, comment) = steps[at]
                 node, level = nodes[at], level - steps[first][1]
                 is_call = node != root and self._starts_function[node]
                 if is_call:
                     yield Statement("return", self._call(node), level)
                 else:
-                    yield Statement("if" if kind < StepKind.LEAF else "return", text, level, comment)
+                    yield Statement("return" if is_leaf[node] else "if", text, level, comment)
                 at += sizes[node] if is_call else 1
 
         for root in roots:

@@ -63,11 +63,12 @@ def _pack(numbers: NDArray[np.uint64], ends: NDArray[Any]) -> str:
 
 
 def _flat(name: str, summary: str, values: ArrayLike, dtype: type = int) -> NumberTable:
-    return NumberTable(name, summary, [np.asarray(values, dtype).ravel()], dtype is float, True)
+    return _nested(name, summary, [values], dtype)._replace(is_flat=True)
 
 
 def _nested(name: str, summary: str, rows: Sequence[ArrayLike], dtype: type = float) -> NumberTable:
-    return NumberTable(name, summary, [np.asarray(x, dtype).ravel() for x in rows], dtype is float, False)
+    arrays = [np.asarray(row, dtype).ravel() for row in rows]
+    return NumberTable(name, summary, arrays, dtype is float, is_flat=False)
 
 
 def column_tables(columns: Sequence[Column]) -> Iterator[TextTable]:
@@ -134,9 +135,8 @@ def node_tables(program: Program, row: Row, tables: WordTables) -> Iterator[Numb
     positions = row.position_of[nodes.feature]
     summary = "A value goes left if it is at most this."
     yield _flat("split_thresholds", summary, nodes.threshold, float)
-    yield _flat(
-        "split_missing", "A missing value goes left at 0, and right at 1.", ~nodes.missing_left
-    )
+    summary = "A missing value goes left at 0, and right at 1."
+    yield _flat("split_missing", summary, ~nodes.missing_left)
     if tables.needs_walk:
         summary = "Each split has its two children and its feature. Leaves follow the splits."
         yield _flat("split_nodes", summary, np.c_[nodes.left, nodes.right, positions])

@@ -82,8 +82,8 @@ class BranchPrinter:
         below, ballot = f"{self._name}_quick_below(x, {cut}", self._plan.ballot
         if ballot is None:
             return f"return {self._api.outputs[answer[0]].name if cut is None else below + ')'};"
-        first = ballot.offsets[tree]
-        sums = ["sum"] if ballot.has_two_classes else [f"sums[{first + k}]" for k in range(len(answer))]
+        positions = ballot.offsets[tree] + np.arange(len(answer))
+        sums = ["sum"] if ballot.has_two_classes else [f"sums[{at}]" for at in positions]
         if cut is not None:
             return f"{below}, &{sums[0]});" if sums[1:] else f"{sums[0]} += {below});"
         added = (f"{each} += {vote};" for each, vote in zip(sums, answer, strict=True) if vote)
