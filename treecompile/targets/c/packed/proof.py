@@ -1,4 +1,4 @@
-"""Rounded votes for a small forest. They save the recount, which is about 1 KB of code.
+"""Rounded votes for a small forest. They save the recount, which is about 800 bytes of code.
 
 They are used only if an exhaustive check shows that they always give the model's class.
 """
