@@ -70,6 +70,7 @@ SAVED = {
     "comments": "# from a, b, c, d\n# v2\n" + written(),
     "sep line": "sep=;\n" + written(delimiter=";"),
     "totals": written([*ROWS, ["Total", "999.375", "1242", ""]]),
+    "formatted totals": written([*reformatted({"1200": "$1,200"}), ["Total", "", "$1,242", ""]]),
     "decimal commas": written(reformatted(COMMAS), delimiter=";"),
     "quoted decimal commas": written(reformatted(COMMAS)),
     "thousands points": written(reformatted(COMMAS | {"1200": "1.200"}), delimiter=";"),

@@ -44,7 +44,7 @@ def load_table(source: PathLike, options: ReadOptions) -> InferredTable:
         categorical = set(match_columns(options.categorical, table.names).values())
         table = replace(table, options=replace(table.options, categorical=categorical))
         saved = _read_batches(table)
-    columns = infer_file(without_totals(saved, table.options), table)
+    columns = infer_file(without_totals(saved, table.options, table.separators), table)
     cells = {
         name: column.cells
         for position, (name, column) in enumerate(columns.items())

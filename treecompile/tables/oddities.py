@@ -1,7 +1,7 @@
 """Common mistakes in tables, which would spoil a model if nobody noticed them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from ..support.errors import DataError
 from ..support.names import loose_key
 from ..support.options import named
 from .cells import Texts
-from .numbers import Numbers, find_units
+from .numbers import Numbers, find_units, read_either_way
 from .options import ReadOptions
 from .recognition import is_id_name
 
@@ -66,7 +66,10 @@ def ambiguity_error(texts: Texts, numbers: Numbers) -> DataError | None:
 
 
 def without_totals(
-    columns: dict[str, pd.Series], options: ReadOptions, others: Iterable[object] = ()
+    columns: dict[str, pd.Series],
+    options: ReadOptions,
+    separators: Collection[str],
+    others: Iterable[object] = (),
 ) -> dict[str, pd.Series]:
     """Leave out the last row if it says "Total" and holds the sum of some column.
 
@@ -75,8 +78,12 @@ def without_totals(
     last = [*(cells.iloc[-1] for cells in columns.values()), *others]
     if not any(isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()) for cell in last):
         return columns
-    for cells in columns.values():
-        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)
+    for name, cells in columns.items():
+        if cells.dtype.kind == "O":  # numbers such as $1,200 are still text here
+            texts = Texts.of(name, cells)
+            values = read_either_way(texts.trimmed, separators).values[texts.positions]
+        else:
+            values = pd.to_numeric(cells).to_numpy(dtype=np.float64, na_value=np.nan)
         is_sum = np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4)
         if is_sum and np.count_nonzero(np.nan_to_num(values[:-1])) > 1:
             options.notify("left out the last row, which holds totals")

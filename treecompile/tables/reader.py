@@ -105,9 +105,8 @@ class ColumnReader:
             return frame
         unread = self.batch.read(list(set(self._table.names) - set(self._names.values())), ())
         last = [cells.iloc[-1] for cells in unread.values()]
-        return pd.DataFrame(
-            without_totals({x: frame[x] for x in frame.columns}, self._options, last)
-        )
+        columns = {x: frame[x] for x in frame.columns}
+        return pd.DataFrame(without_totals(columns, self._options, self._table.separators, last))
 
     def _read_numbers(self, column: Column, name: str, cells: pd.Series) -> Floats:
         if cells.dtype.kind in "fiub":
