@@ -210,6 +210,15 @@ def test_one_row_that_flips_is_its_own_group(weather):
     assert found.changed_rows.loc["first", ["row", "id"]].tolist() == [1, 7]
 
 
+def test_labels_that_the_models_do_not_know_get_a_note():
+    table = pd.DataFrame({"x": range(8), "y": [0] * 4 + [1] * 4, "count": [0, 1, 2, 3] * 2})
+    model = tc.train(table, "y", features=["x"], max_depth=1)
+    assert tc.diff(model, model, table).notes == []
+    assert tc.diff(model, model, table, label="count").notes == [
+        "the new model never predicts '2', '3', so it is wrong on 4 rows"
+    ]
+
+
 def test_a_shift_of_every_row_is_one_group():
     model = shape("regression_tree")
     found = tc.diff(model, replace(model, base=(model.base[0] + 0.1,)), data=table_for(model))

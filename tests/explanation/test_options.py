@@ -72,3 +72,22 @@ def test_polars_and_arrow_give_what_pandas_gives(weather, library, make):
 
     ours, theirs = (tc.plot(weather, kind="confusion", data=each) for each in (table, frame))
     assert ours.render() == theirs.render()
+
+
+def test_a_number_in_place_of_the_row_is_refused(weather):
+    with pytest.raises(tc.DataError, match="expected rows of"):
+        tc.explain(weather, 3)
+
+
+def test_of_many_members_scores_those_of_the_predicted_class_are_shown():
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.datasets import load_iris
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    rows, labels = load_iris(return_X_y=True)
+    source = CalibratedClassifierCV(GradientBoostingClassifier(n_estimators=3), cv=3)
+    model = tc.convert(source.fit(rows, labels))
+    text = repr(tc.explain(model, rows[-1]))
+    header = next(line for line in text.splitlines() if line.startswith("Contributions"))
+    assert header.split()[3:] == [name for name in model.score_names if name.endswith("_2")]
+    assert "These are some of 9 scores" in text

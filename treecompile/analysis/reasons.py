@@ -26,7 +26,7 @@ def rules_at(model: Model, nodes: Ints, formatter: ClauseFormatter | None = None
     while len(rules) < len(wanted):
         node, clauses, texts = pending.pop()
         feature, next_wanted = forest.feature.item(node), wanted[len(rules)]
-        if next_wanted >= node + 2 * forest.leaf_counts.item(node) - 1:
+        if next_wanted >= forest.ends.item(node):
             continue  # no wanted node is in this subtree
         # Printing is slow, so wait until the next test does not narrow the same clause again.
         if (above := forest.parent.item(node)) != NONE:

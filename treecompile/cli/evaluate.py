@@ -37,9 +37,7 @@ def command(
     scores = evaluate(opened.model, frame, label)
     if scores.unlabelled:
         say(f"note: left out {counted(scores.unlabelled, 'row')} without a label")
-    if others := getattr(scores, "classes", [])[len(opened.model.classes) :]:
-        say(f"note: the model never predicts {', '.join(map(repr, others))}")
-    for remark in getattr(scores, "remarks", []):
+    for remark in scores.remarks:
         say(f"note: {remark}")
     if note := _threshold_note(opened.model, getattr(scores, "positive", None)):
         say(f"note: {note}")

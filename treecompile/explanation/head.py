@@ -40,11 +40,6 @@ def output_text(model: Model, score: str) -> str:
     return _describe(model.head, score, bool(model.classes))
 
 
-def positive_index(model: Model) -> int:
-    """Return the index of the class that the cut-off of a two-class model refers to."""
-    return model.head.threshold_class if model.positive_class is None else model.positive_class
-
-
 def cutoff_probability(model: Model, index: int) -> float:
     """Return the probability above which one of two classes wins."""
     head, cutoff = model.head, model.computation.cutoff

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -147,9 +147,10 @@ class Explanation:
         model = self.model
         if not model.head.members:
             return "the highest", np.argsort(np.negative(self.scores), kind="stable")
-        marks = ["" if each == self.prediction else "\0" for each in model.classes]
-        names = model.head.score_names(model.n_scores, marks or [""] * model.n_outputs)
-        return "some", np.flatnonzero([not name.endswith("\0") for name in names])
+        if not model.classes:
+            return "some", np.arange(model.n_scores)
+        weights = ReasonRanking(model, 1).weights[model.classes.index(self.prediction)]
+        return "some", np.flatnonzero(weights)
 
     def _score_lines(self) -> list[str]:
         model = self.model
@@ -211,17 +212,17 @@ def explain(model: Model, data: Data, row: int | None = None, **options: Any) ->
         amounts = contributions(model, encoded, view.method_for(model))
         parts = dict(zip(model.column_names, amounts[0].tolist(), strict=True))
         if view.top:
-            columns, values = ReasonRanking(model, view.top).rank(amounts, winners)
-            ranked = zip(columns[0].tolist(), values[0].tolist(), strict=True)
+            columns, top_values = ReasonRanking(model, view.top).rank(amounts, winners)
+            ranked = zip(columns[0].tolist(), top_values[0].tolist(), strict=True)
             reasons = [Reason(model.columns[at].name, x) for at, x in ranked if at != NONE]
-    used = sorted({*model.used_columns, *forest.used_features})
+    values = {model.features[x].name: _value_text(model, x, encoded) for x in model.needed_features}
     return Explanation(
         model=model,
         prints_json=view.json,
         row=view.row or 1,
         prediction=prediction_of(model, outputs, None if winners is None else winners[0]),
         outputs=outputs,
-        values={model.features[at].name: _value_text(model, at, encoded) for at in used},
+        values=values,
         tree=tree + 1,
         path=_path(model, tree, leaves.item(tree)),
         rule_id=forest.leaves_before.item(leaves[tree]) + 1,
@@ -241,8 +242,8 @@ def _encoded_row(model: Model, data: Data, row: int | None) -> Floats:
     elif isinstance(data, Mapping):
         if all(np.ndim(cell) == 0 for cell in data.values()):
             data = {name: [cell] for name, cell in data.items()}
-    elif not hasattr(data, "columns") and len(data) and np.ndim(next(iter(data))) == 0:
-        data = [data]
+    elif isinstance(data, Collection) and not hasattr(data, "columns"):
+        data = [data] if len(data) and np.ndim(next(iter(data))) == 0 else data
     encoded = encode(model.columns, data, model.used_columns)
     size = f"the data has {counted(len(encoded), 'row')}"
     if row is None and len(encoded) != 1:

@@ -21,7 +21,7 @@ _SMALL_LEAVES, _SMALL_SCORES = 128, 6
 _EXACT_DIGITS, _ROUNDED_DIGITS = 6, 4
 
 
-class Line(NamedTuple):
+class Entry(NamedTuple):
     rule: str
     points: Floats
     """What the line adds to each score."""
@@ -42,7 +42,7 @@ def scorecard_document(model: Model) -> dict[str, Any]:
 
 
 def scorecard_lines(model: Model, digits: int | None = None) -> list[str]:
-    groups = [[Line("base", _base(model))], *_groups(model, ClauseFormatter(model, digits))]
+    groups = [[Entry("base", _base(model))], *_groups(model, ClauseFormatter(model, digits))]
     decimals, is_exact = _decimals(np.array([line.points for group in groups for line in group]))
     rows = [[*(score_names(model) if model.n_scores > 1 else ["Points"]), "Rule"]]
     for group in groups:
@@ -60,7 +60,7 @@ def _base(model: Model) -> Floats:
     return np.asarray(np.divide(model.base, model.divisor))
 
 
-def _groups(model: Model, formatter: ClauseFormatter) -> list[list[Line]]:
+def _groups(model: Model, formatter: ClauseFormatter) -> list[list[Entry]]:
     """Return a group for each tree. The trees that test only one feature share its group."""
     forest = model.forest
     if model.head.members:
@@ -68,7 +68,7 @@ def _groups(model: Model, formatter: ClauseFormatter) -> list[list[Line]]:
         raise OptionError(f"{named('scorecard')} {message}", "scorecard")
     points = replace(model, base=(0.0,) * model.n_scores).leaf_scores()
     leaves = forest.is_leaf.nonzero()[0]
-    lines = list(map(Line, rules_at(model, leaves, formatter), points))
+    lines = list(map(Entry, rules_at(model, leaves, formatter), points))
 
     members: dict[tuple[str, int], list[int]] = {}
     for tree, nodes in enumerate(np.split(forest.feature, forest.starts[1:-1])):
@@ -87,7 +87,7 @@ def _groups(model: Model, formatter: ClauseFormatter) -> list[list[Line]]:
 
 def _merged(
     forest: Forest, trees: list[int], feature: int, points: Floats, formatter: ClauseFormatter
-) -> list[Line]:
+) -> list[Entry]:
     """Divide the feature's values by the splits of all these trees, and add up their points."""
 
     def leaves_within(root: int, clause: Clause) -> Iterator[tuple[Clause, Floats]]:
@@ -110,7 +110,7 @@ def _merged(
             for narrower, added in leaves_within(root, clause)
         ]
     parts.sort(key=lambda part: not formatter.is_possible(feature, part[0]._replace(missing=False)))
-    return [Line(formatter.text(feature, clause) or "always", total) for clause, total in parts]
+    return [Entry(formatter.text(feature, clause) or "always", total) for clause, total in parts]
 
 
 def _decimals(points: Floats) -> tuple[int, bool]:
@@ -131,8 +131,7 @@ def _meaning(model: Model) -> list[str]:
     if not model.is_binary:
         is_plain = model.head.is_plain and model.head.threshold is None
         return ["The highest total wins." if is_plain else "The totals are the scores."]
-    totals = np.arange(-4.0, 5)
-    positive = 1 if model.positive_class is None else model.positive_class
+    totals, positive = np.arange(-4.0, 5), model.positive_index
     shares = model.outputs(totals[:, None])[:, positive]
     rows = [
         ["Total", *map(number, totals.tolist())],

@@ -173,7 +173,7 @@ def _logit_sigmoid(
     return _sigmoid(writer, call("log", x) - call("log", 1.0 - x), a, b)
 
 
-class Function(NamedTuple):
+class Adjuster(NamedTuple):
     apply: Callable[..., Expression]
     """The function that builds the expression from a writer, a value and the parameters."""
     accepts: Callable[[Sequence[float]], bool]
@@ -196,30 +196,30 @@ def _is_margin(margin: float) -> bool:
 
 
 CALIBRATIONS = {
-    "sigmoid": Function(_sigmoid, _count(2)),
-    "logit_sigmoid": Function(_logit_sigmoid, lambda row: len(row) == 3 and _is_margin(row[2])),
-    "isotonic": Function(_curve, _is_curve),
-    "temperature": Function(
+    "sigmoid": Adjuster(_sigmoid, _count(2)),
+    "logit_sigmoid": Adjuster(_logit_sigmoid, lambda row: len(row) == 3 and _is_margin(row[2])),
+    "isotonic": Adjuster(_curve, _is_curve),
+    "temperature": Adjuster(
         lambda _, x, factor: call("log", x + _SMALLEST_PROBABILITY) * factor, _is_positive
     ),
-    "clipped_temperature": Function(
+    "clipped_temperature": Adjuster(
         lambda writer, x, factor, margin: call("log", _clipped(writer, x, margin)) * factor,
         lambda row: len(row) == 2 and row[0] > 0 and _is_margin(row[1]),
     ),
-    "score_temperature": Function(lambda _, x, factor: x * factor, _is_positive),
+    "score_temperature": Adjuster(lambda _, x, factor: x * factor, _is_positive),
 }
 TARGET_FUNCTIONS = {
-    "add": Function(lambda _, x, term: x + term if term >= 0 else x - -term, _count(1)),
-    "multiply": Function(lambda _, x, factor: x * factor, _count(1)),
-    "divide": Function(lambda _, x, divisor: x / divisor, _is_not_zero),
-    "at_least": Function(_limit("<"), _count(1)),
-    "at_most": Function(_limit(">"), _count(1)),
-    "exp": Function(lambda _, x: call("exp", x), _count(0)),
-    "sinh": Function(_sinh, _count(0)),
-    "logistic": Function(lambda _, x: sigmoid(x), _count(0)),
-    "power": Function(_power, _is_not_zero),
-    "inverse_box_cox": Function(_box_cox, _count(1)),
-    "inverse_yeo_johnson": Function(_yeo_johnson, _count(1)),
-    "normal_cdf": Function(_normal_cdf, _count(0)),
-    "quantile": Function(_curve, _is_curve),
+    "add": Adjuster(lambda _, x, term: x + term if term >= 0 else x - -term, _count(1)),
+    "multiply": Adjuster(lambda _, x, factor: x * factor, _count(1)),
+    "divide": Adjuster(lambda _, x, divisor: x / divisor, _is_not_zero),
+    "at_least": Adjuster(_limit("<"), _count(1)),
+    "at_most": Adjuster(_limit(">"), _count(1)),
+    "exp": Adjuster(lambda _, x: call("exp", x), _count(0)),
+    "sinh": Adjuster(_sinh, _count(0)),
+    "logistic": Adjuster(lambda _, x: sigmoid(x), _count(0)),
+    "power": Adjuster(_power, _is_not_zero),
+    "inverse_box_cox": Adjuster(_box_cox, _count(1)),
+    "inverse_yeo_johnson": Adjuster(_yeo_johnson, _count(1)),
+    "normal_cdf": Adjuster(_normal_cdf, _count(0)),
+    "quantile": Adjuster(_curve, _is_curve),
 }

@@ -196,6 +196,11 @@ class Forest:
             counts[splits] = counts[splits + 1] + counts[self.right[splits]]
         return counts
 
+    @cached_property
+    def ends(self) -> Ints:
+        """For each node, the first node after its subtree."""
+        return np.arange(self.n_nodes) + 2 * self.leaf_counts - 1
+
     def add_by_tree(self, base: ArrayLike, vectors: NDArray[Any]) -> NDArray[Any]:
         """Add one vector for each tree to `base`, at that tree's offset."""
         scores = np.array(base, dtype=vectors.dtype)

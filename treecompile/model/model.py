@@ -97,6 +97,11 @@ class Model:
         return sorted(used)
 
     @cached_property
+    def needed_features(self) -> list[int]:
+        """The features that some split tests, and the columns that they read, in order."""
+        return sorted({*self.used_columns, *self.forest.used_features})
+
+    @cached_property
     def reader(self) -> RowReader:
         """The reader that encodes the caller's rows. It needs only the used columns."""
         return RowReader(self.columns, self.used_columns)
@@ -162,6 +167,11 @@ class Model:
         """The column for each score, where scores are asked for."""
         return [f"score_{name}" if name else "score" for name in self.score_names]
 
+    @property
+    def positive_index(self) -> int:
+        """Of two classes, the index of the one that a cut-off refers to."""
+        return self.head.threshold_class if self.positive_class is None else self.positive_class
+
     def with_positive(self, label: Label | None) -> "Model":
         """Return this model with that positive class. No prediction changes."""
         if label is None:
@@ -182,8 +192,8 @@ class Model:
                 f"{named('threshold')} is for a model of two classes, and this one has {has}",
                 "threshold",
             )
-        index = self.head.threshold_class if self.positive_class is None else self.positive_class
-        head = replace(self.head.without_decision(), threshold=threshold, threshold_class=index)
+        plain = self.head.without_decision()
+        head = replace(plain, threshold=threshold, threshold_class=self.positive_index)
         return replace(self, head=head, source=replace(self.source, threshold_changed=True))
 
     def scores(self, encoded: Floats) -> Floats:

@@ -16,7 +16,7 @@ def without_unused_categories(model: "Model") -> "Model":
     Such a column may hold names or addresses, which must not travel with a model or its code. The
     keys of a lookup refer to categories, so producers must drop a lookup that no split tests.
     """
-    used = {*model.used_columns, *model.forest.used_features}
+    used = set(model.needed_features)
     for source in (feature.source for feature in model.features):
         used |= source.columns if isinstance(source, Formula) and source.lookups else set()
     features = list(model.features)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..model import Label
-from ..support.wording import aligned, printable
+from ..support.wording import aligned, counted, listing, printable
 from .predictions import Predictions, ThresholdCurve
 
 _WIDEST_CONFUSION = 20  # with more classes, only the JSON output has the confusion matrix
@@ -59,16 +59,20 @@ class ClassificationMetrics:
 
     @property
     def remarks(self) -> list[str]:
-        """Say in plain words what a high accuracy would hide."""
-        answers = np.flatnonzero(np.any(self.confusion, axis=0))
-        if len(answers) > 1 or self.baseline == 1:
-            return []
-        remark = f"the model predicts {self.classes[answers[0]]!r} for every one of these rows"
-        index = self.predictions.positive
-        if index is not None and index != answers[0]:
-            missed = f"{self.by_class[index]['rows']:,} that are {self.positive!r}"
-            remark += f", so it finds none of the {missed}"
-        return [remark]
+        """Say in plain words what the accuracy would hide."""
+        remarks, answers = [], np.flatnonzero(np.any(self.confusion, axis=0))
+        if len(answers) == 1 and self.baseline < 1:
+            remark = f"the model predicts {self.classes[answers[0]]!r} for every one of these rows"
+            index = self.predictions.positive
+            if index is not None and index != answers[0]:
+                missed = f"{self.by_class[index]['rows']:,} that are {self.positive!r}"
+                remark += f", so it finds none of the {missed}"
+            remarks.append(remark)
+        if unknown := self.by_class[self.predictions.outputs.shape[1] :]:
+            rows = counted(sum(each["rows"] for each in unknown), "row")
+            labels = listing([repr(each["class"]) for each in unknown], 3)
+            remarks.append(f"the model never predicts {labels}, so it is wrong on {rows}")
+        return remarks
 
     @property
     def headline(self) -> str:
@@ -110,6 +114,7 @@ class RegressionMetrics:
     r2: float
     """If all labels are equal, this is 1 when every prediction is exact, and otherwise 0."""
     unlabelled: int = 0
+    remarks: ClassVar[Sequence[str]] = ()
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)

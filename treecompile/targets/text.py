@@ -27,8 +27,7 @@ def listed(items: Sequence[str], brackets: str, indent: str, level: int, beside:
 
 def variables(program: Program, reserved: Collection[str]) -> dict[int, str]:
     """By feature, a variable for each one that a split tests or a formula reads."""
-    model = program.model
-    needed = sorted({*model.forest.used_features, *model.used_columns})
+    model, needed = program.model, program.model.needed_features
     names = identifiers((model.features[at].name for at in needed), reserved)
     return dict(zip(needed, names, strict=True))
 

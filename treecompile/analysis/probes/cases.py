@@ -100,8 +100,7 @@ def _find_differing_nodes(
     forest, regions = space.forest, space.regions
     split = forest.parent[child]
     sibling = np.where(child == split + 1, forest.right[split], split + 1)
-    past = np.arange(forest.n_nodes) + 2 * forest.leaf_counts - 1
-    is_uniform = lowest == highest
+    past, is_uniform = forest.ends, lowest == highest
 
     def can_enter(nodes: Ints, cases: Ints) -> Bools:
         above = forest.parent[nodes]

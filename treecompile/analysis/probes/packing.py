@@ -143,7 +143,7 @@ class Packer:
         space, forest = self._space, self._space.forest
         splits = self._cases.split[pending]
         before = np.append(0, np.cumsum(np.bincount(splits, minlength=forest.n_nodes)))
-        is_open = before[np.arange(forest.n_nodes) + 2 * forest.leaf_counts - 1] > before[:-1]
+        is_open = before[forest.ends] > before[:-1]
         roots, (count, width) = forest.roots[is_open[forest.roots]], positions.shape
         found = []
         for group in np.array_split(roots, len(roots) * count // _BLOCK_WALKS + 1):

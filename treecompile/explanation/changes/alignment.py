@@ -46,8 +46,7 @@ def named_after(model: Model, other: Model) -> Model:
 
 def used_features(model: Model) -> dict[str, Feature]:
     """Return the columns and derived features that a prediction depends on, by name."""
-    used = sorted({*model.used_columns, *model.forest.used_features})
-    return {model.features[index].name: model.features[index] for index in used}
+    return {model.features[index].name: model.features[index] for index in model.needed_features}
 
 
 class Alignment:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...model import ColumnType, Feature, Model
 from ..formatting import formulas
-from ..head import cutoff_probability, output_text, positive_index
+from ..head import cutoff_probability, output_text
 from ..importances import importances
 from ..summary import size_text
 from .alignment import Alignment, used_features
@@ -87,7 +87,7 @@ def _facts(model: Model) -> dict[str, Any]:
 
 def _cutoff_change(old: Model, new: Model) -> Iterator[Change]:
     if len(new.classes) == 2 and set(old.classes) == set(new.classes):
-        label = new.classes[positive_index(new)]
+        label = new.classes[new.positive_index]
         before, after = (cutoff_probability(x, x.classes.index(label)) for x in (old, new))
         if before != after:
             yield Change("cut-off", str(label), before, after)

@@ -17,7 +17,6 @@ from ...support.errors import OptionError, UnsupportedError
 from ...support.options import named
 from ...support.threads import thread_pool
 from ..formatting import class_phrase
-from ..head import positive_index
 from .answers import Answers
 from .groups import Group, GroupFinder
 from .reading import SharedTable
@@ -55,13 +54,14 @@ class RowComparison:
             old_scores, new_scores = pool.map(fast_scores, table.models, table.encoded)
         answers = Answers.of(old, new, old_scores, new_scores)
         is_binary = len(answers.classes) == len(old.classes) == len(new.classes) == 2
-        positive = new.classes[positive_index(new)] if is_binary else None
+        positive = new.classes[new.positive_index] if is_binary else None
         metrics = []
         if table.label is not None:
             try:
                 after = evaluate_scores(new, new_scores, table.frames[1], table.label)
                 if is_binary and isinstance(after, ClassificationMetrics):
                     positive = after.positive  # both models are measured on the same class
+                notes += (x.replace("the model", "the new model", 1) for x in after.remarks)
                 old = old.with_positive(positive)
                 metrics = [evaluate_scores(old, old_scores, table.frames[0], table.label), after]
             except UnsupportedError as error:

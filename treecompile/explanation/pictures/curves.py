@@ -23,8 +23,8 @@ _BINS = 10
 _MAX_POINTS = 1000
 
 
-class Series(NamedTuple):
-    """A series measures one class against the rest."""
+class ClassCurve(NamedTuple):
+    """This measures one class against the rest."""
 
     name: str
     colour: str
@@ -47,7 +47,7 @@ class Curves:
             if (curve := found.curve(index)).has_both_classes:
                 flagged = (curve.true_positives + curve.false_positives) / scored.rows
                 name, prevalence = class_name(model.classes[index]), sizes[index] / scored.rows
-                self._series.append(Series(name, colour, curve, flagged, prevalence))
+                self._series.append(ClassCurve(name, colour, curve, flagged, prevalence))
         if not self._series:
             raise DataError("these charts need rows of at least two classes")
         self.has_cutoff = found.positive is not None

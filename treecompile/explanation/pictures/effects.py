@@ -12,7 +12,6 @@ from ...support.arrays import Floats, Ints
 from ...support.errors import DataError, UnsupportedError
 from ...support.wording import counted
 from ..formatting import alike, class_name, class_phrase, number, percent, signed
-from ..head import positive_index
 from ..nodes import score_names
 from ..row import Explanation
 from .axes import Axis, Bar, Chart, bar_chart
@@ -40,7 +39,7 @@ class Effects:
         self.sample = f"{share}the {counted(len(encoded), 'row')}"
         weights, self._names = _outcomes(model)
         if len(model.classes) == 2:
-            index = positive_index(model) if positive is None else model.classes.index(positive)
+            index = model.positive_index if positive is None else model.classes.index(positive)
             weights, self._names = weights[[index]], [self._names[index]]
         self._values = fast_contributions(model, self._rows) @ weights.T
         self._sizes = np.abs(self._values).mean(axis=0)
