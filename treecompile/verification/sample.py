@@ -21,7 +21,7 @@ from .texts import invalid_texts, numbers_as_text, varied_words, word_variants
 
 _VALUE_BUDGET = 100_000_000  # rows times features
 _WRITTEN_CELLS, _WRITTEN_WORDS, _INVALID_ROWS = 1_000_000, 4, 100
-_TRIALS = 6
+_ATTEMPTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +120,7 @@ def _rows_to_write(
         examples = probes.examples.get(index, rng.choice(probes.rows, 3))
         if column.is_ordered:
             # We use several rows, as in one row the effects of a misread token could cancel out.
-            blanked = rng.choice(probes.rows, _TRIALS if column.missing_tokens else 0)
+            blanked = rng.choice(probes.rows, _ATTEMPTS if column.missing_tokens else 0)
             blanked[:, index] = np.nan
             examples = np.vstack([examples, blanked])
             rows = np.repeat(examples, len(column.missing_texts) + 2, axis=0)[: limit - count]
@@ -144,22 +144,22 @@ def _invalid_cells(
     """
     used = [index for index in model.used_columns if invalid_texts(model.columns[index])]
     columns = rng.permutation(np.array(used, dtype=np.int64))[:limit].tolist()
-    trials = np.empty((len(columns), _TRIALS, _TRIALS, len(model.columns)))
-    for index, rows in zip(columns, trials, strict=True):
+    attempts = np.empty((len(columns), _ATTEMPTS, _ATTEMPTS, len(model.columns)))
+    for index, rows in zip(columns, attempts, strict=True):
         some = np.vstack(
-            [probes.examples.get(index, rows[0, :0]), rng.choice(probes.rows, _TRIALS)]
+            [probes.examples.get(index, rows[0, :0]), rng.choice(probes.rows, _ATTEMPTS)]
         )
-        rows[:] = some[:_TRIALS, None]
-        rows[:, 1:, index] = rng.choice(probes.rows[:, index], (_TRIALS, _TRIALS - 1))
-    outputs = model.outputs(model.scores(trials.reshape(-1, len(model.columns))))
-    outputs = outputs.reshape(len(columns), _TRIALS, _TRIALS, model.n_outputs)
+        rows[:] = some[:_ATTEMPTS, None]
+        rows[:, 1:, index] = rng.choice(probes.rows[:, index], (_ATTEMPTS, _ATTEMPTS - 1))
+    outputs = model.outputs(model.scores(attempts.reshape(-1, len(model.columns))))
+    outputs = outputs.reshape(len(columns), _ATTEMPTS, _ATTEMPTS, model.n_outputs)
     matters = (outputs.min(axis=2) < outputs.max(axis=2)).any(axis=2)
 
-    invalid_rows, invalid = [trials[:0, 0, 0]], []
+    invalid_rows, invalid = [attempts[:0, 0, 0]], []
     # Every column gets one row before any column gets a second.
-    for trial, at in np.argwhere(matters.T)[:limit].tolist():
-        index, row = columns[at], trials[at, trial, :1]
+    for attempt, at in np.argwhere(matters.T)[:limit].tolist():
+        index, row = columns[at], attempts[at, attempt, :1]
         row[0, index], texts = np.nan, invalid_texts(model.columns[index])
         invalid_rows.append(row)
-        invalid.append((index, texts[(trial + at) % len(texts)]))
+        invalid.append((index, texts[(attempt + at) % len(texts)]))
     return np.vstack(invalid_rows), invalid

@@ -1,4 +1,4 @@
-"""What every kind of database offers: queries that change nothing, and a table's columns."""
+"""What every kind of database offers: read-only queries, a table's columns, temporary tables."""
 
 import re
 from abc import ABC, abstractmethod
@@ -45,6 +45,10 @@ class Database(ABC):
         """Run one of our own statements, and give its cursor."""
         (cursor := self.connection.cursor()).execute(sql)
         return cursor
+
+    def create_temporary(self, name: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        """Make and fill a temporary table, before any query. `name` and `columns` are SQL."""
+        raise NotImplementedError
 
     def select(self, sql: str) -> Any:
         """Run a query that must change nothing, and give its cursor."""

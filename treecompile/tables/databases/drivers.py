@@ -33,6 +33,11 @@ class SQLite(Database):
         rows = run("SELECT name, type, pk FROM pragma_table_xinfo(?)", name).fetchall()
         return Schema.of(rows, run("SELECT strict FROM pragma_table_list(?)", name).fetchone()[0])
 
+    def create_temporary(self, name: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        self.execute(f"CREATE TABLE temp.{name} ({columns})")
+        slots = ", ".join("?" * len(rows[0]))
+        self.connection.executemany(f"INSERT INTO temp.{name} VALUES ({slots})", rows)
+
 
 class DuckDB(Database):
     dialect = "duckdb"
@@ -54,6 +59,16 @@ class DuckDB(Database):
         rows = self.execute(f"DESCRIBE {self.quote_table(table)}").fetchall()
         own = {"BIT": "BITSTRING"}  # by its other name, so that it is not taken for a boolean
         return Schema.of([(row[0], own.get(row[1], row[1]), row[3] == "PRI") for row in rows])
+
+    def create_temporary(self, name: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        import pandas as pd
+
+        # A frame is by far the quickest way in, but it turns NaN into NULL; text keeps them apart.
+        texts = [[None if cell is None else str(cell) for cell in row] for row in rows]
+        self.connection.register("treecompile_rows", pd.DataFrame(texts, dtype=object))
+        self.execute(f"CREATE TEMPORARY TABLE temp.main.{name} ({columns})")
+        self.execute(f"INSERT INTO temp.main.{name} SELECT * FROM treecompile_rows")
+        self.execute("SET enable_external_access = false")
 
 
 class Postgres(Database):
@@ -82,6 +97,13 @@ class Postgres(Database):
     def schema(self, table: str) -> Schema:
         rows = self.connection.execute(self._COLUMNS, [self.quote_table(table)]).fetchall()
         return Schema.of(rows)
+
+    def create_temporary(self, name: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        self.execute("SET LOCAL search_path = pg_temp")  # so that no name finds a real table
+        self.execute(f"CREATE TABLE pg_temp.{name} ({columns})")
+        with self.connection.cursor().copy(f"COPY pg_temp.{name} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
     def select(self, sql: str) -> Any:
         self.execute("SET TRANSACTION READ ONLY")
@@ -116,6 +138,13 @@ class MySQL(Database):
     def schema(self, table: str) -> Schema:
         rows = self.execute(f"SHOW COLUMNS FROM {self.quote_table(table)}").fetchall()
         return Schema.of([(row[0], row[1], row[3] == "PRI") for row in rows])
+
+    def create_temporary(self, name: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        # The temporary table hides any real one of the same name, so no row can go there.
+        self.execute(f"CREATE TEMPORARY TABLE {name} ({columns})")
+        slots = ", ".join(["%s"] * len(rows[0]))
+        insert = f"INSERT INTO {name.replace('%', '%%')} VALUES ({slots})"
+        self.connection.cursor().executemany(insert, rows)
 
     def select(self, sql: str, kind: Any = None) -> Any:
         if not self._is_read_only:

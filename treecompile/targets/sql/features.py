@@ -18,7 +18,7 @@ from .dates import compare_date, read_date
 from .dialect import SqlDialect
 from .formulas import FormulaInterpreter
 from .nodes import NULL, DoubleStyle, Identifier, Literal, Node, Pattern, case, infix, search
-from .reading import Reading, read_column
+from .reading import ColumnReading, read_column
 from .sets import SetTests
 from .stages import Stages
 
@@ -49,7 +49,7 @@ class FeatureTests:
         sources = {index: self.features[index].source for index in forest.used_features}
         formulas = {index: each for index, each in sources.items() if isinstance(each, Formula)}
         self._values: dict[int, Node] = {}
-        readings: dict[int, Reading] = {}
+        readings: dict[int, ColumnReading] = {}
         self.checks: list[Check] = []
         """The type checks that the statement must make on each row."""
         for index, x in columns.items():

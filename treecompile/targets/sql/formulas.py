@@ -17,7 +17,7 @@ from ...support.options import named
 from .date_rules import DATE_RULES
 from .interpreter import Interpreter, typed
 from .nodes import Call, Cast, Identifier, Literal, Node, among, apply, case, infix, walk
-from .reading import Reading
+from .reading import ColumnReading
 from .stages import Stage, Stages
 
 _MOST_INLINE_NODES = 5000
@@ -53,7 +53,7 @@ class FormulaInterpreter(Interpreter):
         program: Program,
         stages: Stages,
         columns: Mapping[int, Node],
-        readings: Mapping[int, Reading],
+        readings: Mapping[int, ColumnReading],
     ) -> None:
         super().__init__(program, stages, dict(columns))
         self._readings, self._rules = readings, DATE_RULES[self.dialect.name]

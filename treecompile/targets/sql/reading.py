@@ -30,7 +30,7 @@ _is_boolean = re.compile("[Ff]alse|[Tt]rue").fullmatch
 _is_short_whole = re.compile("[0-9]{1,15}|-[1-9][0-9]{0,14}").fullmatch  # printed with no exponent
 
 
-class Reading(NamedTuple):
+class ColumnReading(NamedTuple):
     value: Node
     """The cell's value, which is NULL if the cell is missing."""
     sql_type: str = ""
@@ -42,10 +42,10 @@ class Reading(NamedTuple):
 
 def read_column(
     model: Model, index: int, x: Node, type: DeclaredType, dialect: SqlDialect
-) -> Reading:
+) -> ColumnReading:
     cell = Cell(model.columns[index], x, type, dialect)
     if cell.column.type is ColumnType.NUMBER:
-        reading = Reading(read_number(cell, lambda: boundaries(model, index)))
+        reading = ColumnReading(read_number(cell, lambda: boundaries(model, index)))
     elif type.family is not TypeFamily.TEXT:
         reading = _read_code(cell)
     elif cell.column.type is ColumnType.TEXT:
@@ -68,7 +68,7 @@ def as_parameter(type: DeclaredType, dialect: SqlDialect) -> DeclaredType:
     return type._replace(sql=dialect.types.widest(type.family))
 
 
-def _read_text(cell: Cell) -> Reading:
+def _read_text(cell: Cell) -> ColumnReading:
     column, rules, text = cell.column, cell.rules, cell.text
     texts = {each: each for each in (*column.categories, *column.missing_texts)}
     if column.trim:
@@ -86,7 +86,7 @@ def _read_text(cell: Cell) -> Reading:
     literal = cell.dialect.exact_literal
     missing = [literal(texts[each]) for each in column.missing_texts if each in texts]
     literals = [[literal(texts[each])] if each in texts else [] for each in column.categories]
-    return Reading(nullified(cell.exact(text), missing), cell.dialect.types.text, literals)
+    return ColumnReading(nullified(cell.exact(text), missing), cell.dialect.types.text, literals)
 
 
 def _check_is_text(cell: Cell, model: Model, index: int) -> None:
@@ -115,7 +115,7 @@ def _nan_as_text_may_differ(model: Model, index: int) -> bool:
     )
 
 
-def _read_word(cell: Cell) -> Reading:
+def _read_word(cell: Cell) -> ColumnReading:
     """Read a boolean as its text in lower case, which suits booleans, 0 and 1, and words alike."""
     literal, rules = cell.dialect.exact_literal, cell.rules
     if not cell.type.sql:  # As text, 1.00 and NaN are unseen. As numbers, they are not.
@@ -125,10 +125,10 @@ def _read_word(cell: Cell) -> Reading:
     if tokens := list(map(literal, cell.column.missing_tokens)):  # their letter case counts
         value = case([(among(cell.exact(cell.trimmed), tokens, is_in=False), value)])
     literals = [list(map(literal, words)) for words in (FALSE_WORDS, TRUE_WORDS)]
-    return Reading(nullified(value, [literal("")]), cell.dialect.types.text, literals)
+    return ColumnReading(nullified(value, [literal("")]), cell.dialect.types.text, literals)
 
 
-def _read_code(cell: Cell) -> Reading:
+def _read_code(cell: Cell) -> ColumnReading:
     """Read a number or a boolean that stands for a category. It is compared by value, not text."""
     family, codes = cell.type.family, _codes_of_numbers(cell)
     is_long = family is TypeFamily.DECIMAL and any(abs(number) > 2**53 for number in codes)
@@ -146,7 +146,7 @@ def _read_code(cell: Cell) -> Reading:
             literals[int(code)].append(literal)
     if cell.column.categories and not any(literals):
         raise _refusal(cell, f"categories such as {cell.column.categories[0]!r}, which")
-    return Reading(value, sql_type, literals)
+    return ColumnReading(value, sql_type, literals)
 
 
 def _codes_of_numbers(cell: Cell) -> dict[float, float]:

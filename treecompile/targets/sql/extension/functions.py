@@ -26,7 +26,7 @@ class ResultType(StrEnum):
     TEXT = "text"
 
 
-class Array(NamedTuple):
+class CachedArray(NamedTuple):
     """A function of model.h that fills an array, which several SQL functions then share."""
 
     name: str
@@ -34,22 +34,22 @@ class Array(NamedTuple):
     size: str
 
 
-OUTPUTS = Array("outputs", "model_predict", "MODEL_N_OUTPUTS")
-SCORES = Array("scores", "model_predict_score", "MODEL_N_SCORES")
-CONTRIBUTIONS = Array("contributions", "model_explain", "MODEL_N_CONTRIBUTIONS")
-RANKED = Array("ranked", "rank", "2 * MODEL_N_REASONS")
+OUTPUTS = CachedArray("outputs", "model_predict", "MODEL_N_OUTPUTS")
+SCORES = CachedArray("scores", "model_predict_score", "MODEL_N_SCORES")
+CONTRIBUTIONS = CachedArray("contributions", "model_explain", "MODEL_N_CONTRIBUTIONS")
+RANKED = CachedArray("ranked", "rank", "2 * MODEL_N_REASONS")
 
 
 class Result(NamedTuple):
     type: ResultType
     value: str
     """A C expression of the row `x`."""
-    array: Array | None = None
+    array: CachedArray | None = None
     is_null: str | None = None
-    """This is a C condition, under which the function returns NULL."""
+    """A C condition, under which the function returns NULL."""
 
 
-class Function(NamedTuple):
+class SqlFunction(NamedTuple):
     output: str
     """The column of a query that it stands for."""
     name: str
@@ -58,10 +58,10 @@ class Function(NamedTuple):
     """Its name in C."""
     result: Result
     is_renamed: bool
-    """This is true if the name differs from the output's by more than letter case."""
+    """Whether the name differs from the output's by more than letter case."""
 
 
-def functions(model: Model, options: SqlOptions) -> list[Function]:
+def functions(model: Model, options: SqlOptions) -> list[SqlFunction]:
     results, scope = _results(model, options), NameScope(DIALECTS[options.dialect])
     wanted = {x: options.name + f"_{x}" * (x != "prediction") for x in results}
     # Engines fold only ASCII letters. A name that needs no change gets the first choice.
@@ -69,7 +69,7 @@ def functions(model: Model, options: SqlOptions) -> list[Function]:
     ranked = sorted(results, key=lambda x: not plain[x].endswith(x) and x != "prediction")
     names = {output: scope.claim(plain[output]) for output in ranked}
     return [
-        Function(x, names[x], f"sql_{symbol.lower()}", results[x], names[x] != wanted[x].lower())
+        SqlFunction(x, names[x], f"sql_{symbol.lower()}", results[x], names[x] != wanted[x].lower())
         for x, symbol in zip(results, identifiers(results), strict=True)
     ]
 
@@ -99,7 +99,7 @@ def _reasons(model: Model, options: SqlOptions) -> Iterator[Result]:
         yield value._replace(is_null=f"isnan({found})")
 
 
-def _element(array: Array, at: int) -> Result:
+def _element(array: CachedArray, at: int) -> Result:
     return Result(ResultType.NUMBER, f"{array.name}(x)[{at}]", array)
 
 

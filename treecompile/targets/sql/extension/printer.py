@@ -13,12 +13,11 @@ from ...c import COptions, literals
 from ...c.printer import print_program as print_c
 from ...rendering import render
 from ...target import BuildOptions, Generated
-from ...text import identifiers
 from .. import SqlOptions
 from ..column_types import column_types
 from ..dialects import DIALECTS
 from ..literals import comment
-from ..names import NameScope
+from ..names import parameters
 from .cells import number_meanings
 from .functions import CONTRIBUTIONS, ResultType, argument_lists, functions, label_type
 
@@ -57,8 +56,8 @@ def print_program(program: Program, options: SqlOptions, makefile: Path | None) 
 
 
 def _context(program: Program, options: SqlOptions) -> dict[str, Any]:
-    model, scope = program.model, NameScope(DIALECTS[options.dialect])
-    parameters = [scope.claim(word) for word in identifiers(model.column_names, reserved=())]
+    model = program.model
+    names = [each.name for each in parameters(model, DIALECTS[options.dialect])]
     types, provided = column_types(model, options.types), functions(model, options)
     lists = argument_lists(model, program.given_columns, options)
     arrays = [each.result.array for each in provided if each.result.array]
@@ -80,7 +79,7 @@ def _context(program: Program, options: SqlOptions) -> dict[str, Any]:
         "functions": provided,
         "arrays": [*dict.fromkeys([CONTRIBUTIONS] * bool(options.top) + arrays)],
         "model": model,
-        "argument_lists": [[parameters[at] for at in each] for each in lists],
+        "argument_lists": [[names[at] for at in each] for each in lists],
         "c_string": literals.string,
         "comment": comment,
         "cost": 10 + model.forest.n_trees // _TREES_A_COST,

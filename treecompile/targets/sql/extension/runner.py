@@ -10,7 +10,7 @@ from ...job import Job, Outcome
 from .. import SqlOptions
 from ..column_types import DeclaredType, TypeFamily, column_types
 from ..runner.answers import outcome_of
-from .functions import CONTRIBUTIONS, RANKED, Function, argument_lists, functions
+from .functions import CONTRIBUTIONS, RANKED, SqlFunction, argument_lists, functions
 from .postgres import PrivatePostgres
 from .sqlite import PrivateSQLite
 
@@ -42,7 +42,7 @@ def run(job: Job[SqlOptions]) -> list[Outcome]:
     return [outcome_of(job, name, outputs, [next(answers) for _ in provided]) for name in names]
 
 
-def _call(function: Function, arguments: str) -> str:
+def _call(function: SqlFunction, arguments: str) -> str:
     call = f'"{function.name}"({arguments})'
     is_slow = function.result.array in (CONTRIBUTIONS, RANKED)
     return f"CASE WHEN explained = 1 THEN {call} END" if is_slow else call

@@ -21,7 +21,6 @@ from ..names import NameScope, can_hold, parameters
 from .answers import read_answers
 from .cells import typed_columns
 from .connecting import connect
-from .databases import MySQL, Postgres, SQLite
 from .engine import Engine, LoadedColumn
 from .statements import query_on, scalar_query, scalar_value
 
@@ -46,19 +45,20 @@ def run(job: Job[SqlOptions]) -> list[Outcome]:
 def _out_of_range(job: Job[SqlOptions], engine: Engine) -> Bools:
     """Mark the rows with a number that the engine cannot hold, or cannot use in a formula."""
     model, columns = job.model, dict[str | int, Any](enumerate(job.rows.T))
-    found = np.isinf(job.rows[:, model.used_columns]).any(axis=1) & isinstance(engine, MySQL)
-    if isinstance(engine, MySQL):
+    found, name = np.zeros(len(job.rows), dtype=bool), engine.dialect.name
+    if name == "mysql":  # it has no infinity
+        found |= np.isinf(job.rows[:, model.used_columns]).any(axis=1)
         found |= np.isinf(model.outputs(model.scores(job.rows))).any(axis=1)
     sources = (model.features[index].source for index in model.forest.used_features)
     for part in (part for x in sources if isinstance(x, Formula) for part in parts(x.expression)):
         size = np.abs(values := compute(part, columns))
-        if isinstance(engine, MySQL):
+        if name == "mysql":
             found |= size == np.inf
-        elif isinstance(engine, Postgres):  # it raises an error on overflow and on underflow
+        elif name == "postgres":  # it raises an error on overflow and on underflow
             found |= ((size > 0) & (size < 1e-150)) | ((size > 1e150) & (size < np.inf))
-        elif isinstance(engine, SQLite) and part.operation == "column":  # it stores -0.0 as 0
+        elif name == "sqlite" and part.operation == "column":  # it stores -0.0 as 0
             found |= (size == 0) & np.signbit(values)
-    return np.asarray(found)
+    return found
 
 
 def _columns(
@@ -68,7 +68,7 @@ def _columns(
 
     A kept column that the model does not have holds the row number too.
     """
-    model, dialect = job.model, DIALECTS[engine.dialect_name]
+    model, dialect = job.model, engine.dialect
     inputs = typed_columns(job, engine, is_withheld)
     numbers = [float(number) for number in range(len(job.rows))]
     if form is Form.FUNCTION:

@@ -20,7 +20,6 @@ from ..column_types import DeclaredType, TypeFamily, column_types, without_paddi
 from ..date_rules import DATE_RULES
 from ..dates import has_zone
 from ..dialects import DIALECTS
-from .databases import MySQL, SQLite
 from .engine import Engine, LoadedColumn
 
 _PLACES = 5  # SQLite can misread a number that is held as text with more decimal places
@@ -31,15 +30,13 @@ _UNSEEN_NUMBER = 987654321.0
 def typed_columns(job: Job[SqlOptions], engine: Engine, is_withheld: Bools) -> list[LoadedColumn]:
     """Convert the model's columns, and mark in `is_withheld` the rows that they cannot hold."""
     model, rows, columns = job.model, job.rows.copy(), []
-    used, rounds = set(model.used_columns), DIALECTS[engine.dialect_name].reading.from_float32
-    # These hold any double.
-    exact = (
-        [TypeFamily.FLOAT] if isinstance(engine, SQLite) else [TypeFamily.FLOAT, TypeFamily.TEXT]
-    )
+    used, rounds = set(model.used_columns), engine.dialect.reading.from_float32
+    exact = [TypeFamily.FLOAT]  # the families that hold any double
+    exact += [] if engine.dialect.literals.rounds_twice else [TypeFamily.TEXT]
     for at, type in enumerate(column_types(model, job.options.types)):
         column, family = model.columns[at], type.family
         if column.type is ColumnType.DATE:
-            columns.append(_dates(job, at, type, engine))
+            columns.append(_dates(job, at, type))
             continue
         is_number = column.type is ColumnType.NUMBER
         if column.name in job.texts if is_number else family is TypeFamily.TEXT:
@@ -77,7 +74,7 @@ def typed_columns(job: Job[SqlOptions], engine: Engine, is_withheld: Bools) -> l
     return columns
 
 
-def _dates(job: Job[SqlOptions], at: int, type: DeclaredType, engine: Engine) -> LoadedColumn:
+def _dates(job: Job[SqlOptions], at: int, type: DeclaredType) -> LoadedColumn:
     name, own_type = job.model.columns[at].name, DATE_RULES[job.options.dialect].type
     if type.family is TypeFamily.TEXT or not own_type:
         return LoadedColumn(name, TypeFamily.TEXT, [*job.cells[name]])
@@ -126,16 +123,15 @@ def _category_numbers(column: Column, codes: Floats, family: TypeFamily) -> Floa
 
 def _cells(values: Floats, column: Column, family: TypeFamily, engine: Engine) -> list[Any]:
     """Convert values to cells. Missing values rotate through each form that the type has."""
+    has_decimals = engine.dialect.name != "sqlite"
     convert: Any = {
         TypeFamily.TEXT: repr,
         TypeFamily.BOOLEAN: bool,
         TypeFamily.INTEGER: int,
-        TypeFamily.DECIMAL: float
-        if isinstance(engine, SQLite)
-        else lambda value: Decimal(repr(value)),
+        TypeFamily.DECIMAL: (lambda value: Decimal(repr(value))) if has_decimals else float,
     }.get(family, float)
     missing: list[Any] = [None, *column.missing_texts] if family is TypeFamily.TEXT else [None]
-    if isinstance(engine, MySQL):  # it has neither NaN nor infinity, even where no rule reads them
+    if engine.dialect.name == "mysql":  # it holds neither NaN nor infinity
         values = np.where(np.isinf(values), np.nan, values)
     elif family is TypeFamily.FLOAT:
         missing.append(np.nan)

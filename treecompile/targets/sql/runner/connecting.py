@@ -8,13 +8,10 @@ from ....support.options import named
 from ....tables import databases
 from ..dialect import SqlDialect
 from ..live_table import check_dialect
-from .databases import DuckDB, MySQL, Postgres, SQLite, Trino
+from .databases import DatabaseEngine, TrinoEngine
 from .embedded import ClickHouse, Spark, ZetaSQL
 from .engine import Engine
 
-_DATABASES: dict[str, Callable[[databases.Database], Engine]] = {
-    kind.dialect_name: kind for kind in (SQLite, DuckDB, Postgres, MySQL, Trino)
-}
 _EMBEDDED: dict[str, Callable[[], Engine]] = {
     "clickhouse": ClickHouse,
     "spark": Spark,
@@ -31,7 +28,7 @@ def connect(dialect: SqlDialect, url: str | None) -> Iterator[Engine]:
         if url := url or _IN_MEMORY.get(dialect.name):
             check_dialect(dialect.name, url)
             database = stack.enter_context(databases.connect(url))
-            engine = _DATABASES[database.dialect](database)
+            engine = (TrinoEngine if database.dialect == "trino" else DatabaseEngine)(database)
         elif dialect.name in _EMBEDDED:
             with databases.translating(None, ToolError, f"cannot start {dialect.engines}"):
                 engine = stack.enter_context(closing(_EMBEDDED[dialect.name]()))
@@ -42,7 +39,7 @@ def connect(dialect: SqlDialect, url: str | None) -> Iterator[Engine]:
 
 
 def _out_of_reach(dialect: SqlDialect) -> Exception:
-    if dialect.name not in _DATABASES:
+    if not dialect.was_run:
         return ToolError(
             f"verify cannot run {dialect.engines}: run the SQL there yourself, and compare "
             "its answers with those of `treecompile predict`"

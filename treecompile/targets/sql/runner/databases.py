@@ -14,69 +14,27 @@ from .engine import FUNCTION, Engine, LoadedColumn, QueryResult, rows_of
 
 class DatabaseEngine(Engine):
     def __init__(self, database: Database) -> None:
-        self.database, self.connection, self.name = database, database.connection, database.name
-
-    def query(self, sql: str) -> QueryResult:
-        return QueryResult.of(self.database.select(sql))
-
-
-class SQLite(DatabaseEngine):
-    dialect_name = "sqlite"
+        self.database, self.name = database, database.name
+        self.dialect = DIALECTS[database.dialect]
 
     def load(self, table: str, columns: Sequence[LoadedColumn]) -> None:
-        name, slots = f"temp.{self.quote(table)}", ", ".join("?" * len(columns))
-        self.connection.execute(f"CREATE TABLE {name} ({self.declare(columns)})")
-        self.connection.executemany(f"INSERT INTO {name} VALUES ({slots})", rows_of(columns))
-
-
-class DuckDB(DatabaseEngine):
-    dialect_name = "duckdb"
-
-    def load(self, table: str, columns: Sequence[LoadedColumn]) -> None:
-        import pandas as pd
-
-        # A frame is by far the quickest way in, but it turns NaN into NULL; text keeps them apart.
-        texts = [[None if cell is None else str(cell) for cell in each.cells] for each in columns]
-        frame = pd.DataFrame({f"c{at}": each for at, each in enumerate(texts)}, dtype=object)
-        name = f"temp.main.{self.quote(table)}"
-        self.connection.execute(f"CREATE TEMPORARY TABLE {name} ({self.declare(columns)})")
-        self.connection.register("treecompile_rows", frame)
-        self.connection.execute(f"INSERT INTO {name} SELECT * FROM treecompile_rows")
-        self.connection.execute("SET enable_external_access = false")
-
-
-class Postgres(DatabaseEngine):
-    dialect_name = "postgres"
-
-    def load(self, table: str, columns: Sequence[LoadedColumn]) -> None:
-        name = f"pg_temp.{self.quote(table)}"
-        self.database.execute("SET LOCAL search_path = pg_temp")  # so no name finds a real table
-        self.database.execute(f"CREATE TABLE {name} ({self.declare(columns)})")
-        with self.connection.cursor().copy(f"COPY {name} FROM STDIN") as copy:
-            for row in rows_of(columns):
-                copy.write_row(row)
+        self.database.create_temporary(self.quote(table), self.declare(columns), rows_of(columns))
 
     def define_function(self, definition: str) -> str:
-        self.connection.execute(f"CREATE FUNCTION pg_temp.{FUNCTION} {definition}", prepare=True)
+        if self.dialect.name != "postgres":
+            return super().define_function(definition)
+        statement = f"CREATE FUNCTION pg_temp.{FUNCTION} {definition}"
+        self.database.connection.execute(statement, prepare=True)  # which admits one statement only
         return f"pg_temp.{FUNCTION}"
 
-
-class MySQL(DatabaseEngine):
-    dialect_name = "mysql"
-    has_temporary_functions = False
-
-    def load(self, table: str, columns: Sequence[LoadedColumn]) -> None:
-        # The temporary table hides any real one of the same name, so no row can go there.
-        name, slots = self.quote(table), ", ".join(["%s"] * len(columns))
-        self.database.execute(f"CREATE TEMPORARY TABLE {name} ({self.declare(columns)})")
-        insert = f"INSERT INTO {name.replace('%', '%%')} VALUES ({slots})"
-        self.connection.cursor().executemany(insert, rows_of(columns))
+    def query(self, sql: str) -> QueryResult:
+        cursor = self.database.select(sql)
+        return QueryResult([column[0] for column in cursor.description or ()], cursor.fetchall())
 
 
-class Trino(DatabaseEngine):
+class TrinoEngine(DatabaseEngine):
     """Trino has nothing temporary, so each statement carries the function and some rows."""
 
-    dialect_name = "trino"
     _function = ""
     _table = ""
     _columns: Sequence[LoadedColumn] = ()
@@ -102,8 +60,8 @@ class Trino(DatabaseEngine):
             f"(SELECT {casts} FROM UNNEST(CAST(json_parse("
         )
         end = f") AS ARRAY(ROW({', '.join(held)})))) AS cells ({names}))\nSELECT * FROM ({sql}\n)"
-        room = DIALECTS[self.dialect_name].limits.bytes - len((start + end).encode())
-        parts = [QueryResult.of(self.database.select(start + x + end)) for x in self._parts(room)]
+        room = self.dialect.limits.bytes - len((start + end).encode())
+        parts = list(map(super().query, (start + x + end for x in self._parts(room))))
         return QueryResult(parts[0].names, [row for part in parts for row in part.rows])
 
     def _parts(self, room: float) -> Iterator[str]:

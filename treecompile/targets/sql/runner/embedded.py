@@ -16,7 +16,7 @@ from .engine import FUNCTION, Engine, LoadedColumn, QueryResult, rows_of
 
 
 class ClickHouse(Engine):
-    dialect_name = "clickhouse"
+    dialect = DIALECTS["clickhouse"]
 
     def __init__(self) -> None:
         session = import_extra("chdb.session", "clickhouse", "verifying on ClickHouse")
@@ -36,7 +36,7 @@ class ClickHouse(Engine):
 
     def _literal(self, cell: object) -> str:
         if isinstance(cell, str | Decimal):
-            return format_string(str(cell), DIALECTS[self.dialect_name])
+            return format_string(str(cell), self.dialect)
         return "NULL" if cell is None else repr(cell)
 
     def define_function(self, definition: str) -> str:
@@ -61,7 +61,7 @@ class ClickHouse(Engine):
 class Spark(Engine):
     """Spark is slow to start, so it stays until exit. Each session's objects are private."""
 
-    dialect_name = "spark"
+    dialect = DIALECTS["spark"]
 
     def __init__(self) -> None:
         self.connection = local_spark().newSession()
@@ -96,8 +96,7 @@ def local_spark() -> Any:
 class ZetaSQL(Engine):
     """BigQuery's analyser and reference evaluator, which has its semantics but not its limits."""
 
-    dialect_name = "bigquery"
-    has_temporary_functions = False
+    dialect = DIALECTS["bigquery"]
     name = "ZetaSQL"
 
     def __init__(self) -> None:

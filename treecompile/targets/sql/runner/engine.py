@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from ..column_types import TypeFamily
-from ..dialects import DIALECTS
+from ..dialect import SqlDialect
 from ..literals import quote
 
 FUNCTION = "treecompile_verified"
@@ -25,16 +25,11 @@ class QueryResult(NamedTuple):
     names: list[str]
     rows: list[Sequence[Any]]
 
-    @classmethod
-    def of(cls, cursor: Any) -> "QueryResult":
-        return cls([column[0] for column in cursor.description or ()], cursor.fetchall())
-
 
 class Engine(ABC):
-    dialect_name: ClassVar[str]
-    has_temporary_functions: ClassVar[bool] = True
+    dialect: SqlDialect
+    """The engine's own dialect, also when the code that it runs is in `standard`."""
     name: str
-    connection: Any
 
     @abstractmethod
     def load(self, table: str, columns: Sequence[LoadedColumn]) -> None:
@@ -52,10 +47,10 @@ class Engine(ABC):
         """Free what an engine in this process holds."""
 
     def quote(self, name: str) -> str:
-        return quote(name, DIALECTS[self.dialect_name])
+        return quote(name, self.dialect)
 
     def type_of(self, column: LoadedColumn) -> str:
-        return column.sql or DIALECTS[self.dialect_name].types.widest(column.family)
+        return column.sql or self.dialect.types.widest(column.family)
 
     def declare(self, columns: Sequence[LoadedColumn], pattern: str = "{}") -> str:
         return ", ".join(f"{self.quote(x.name)} {pattern.format(self.type_of(x))}" for x in columns)

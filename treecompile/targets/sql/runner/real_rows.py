@@ -43,7 +43,7 @@ def score_real_rows(model: Model, options: SqlOptions, text: str) -> RealRows:
     names = list(dict.fromkeys([*(x.name for x in used), *kept])) or list(schema.types)[:1]
     with connect(DIALECTS[options.dialect], options.url) as engine:
         assert isinstance(engine, DatabaseEngine)
-        dialect, quote = DIALECTS[engine.dialect_name], engine.quote
+        dialect, quote = engine.dialect, engine.quote
         types = [schema.types[find_column(x, schema, dialect.name, options.table)] for x in names]
         pairs = zip(names, types, strict=True)
         padded = {x: DeclaredType.parse(sql) for x, sql in pairs if _is_padded(sql, dialect)}

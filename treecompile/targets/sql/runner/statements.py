@@ -12,12 +12,14 @@ from ..files import SqlFile
 from ..names import quote_table
 from .engine import Engine
 
+_WITHOUT_TEMPORARY_FUNCTIONS = "mysql", "bigquery"  # these run only the function's body
+
 
 def scalar_value(engine: Engine, code: SqlFile, parameters: Iterable[str]) -> str:
     """Return an expression, or a call of a function on columns named as its parameters."""
     if code.form is not Form.FUNCTION:
         return code.body
-    if not engine.has_temporary_functions:
+    if engine.dialect.name in _WITHOUT_TEMPORARY_FUNCTIONS:
         return re.split(r"(?im)^RETURN\s|^\) RETURNS \w+ AS\s", code.body, maxsplit=1)[-1]
     return f"{engine.define_function(code.body)}({', '.join(map(engine.quote, parameters))})"
 
