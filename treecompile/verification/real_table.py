@@ -29,9 +29,7 @@ def with_real_rows(report: Report, probed: Trial, options: SqlOptions, source: s
     except ExecutionError as error:
         return replace(report, failure=f"on the rows of {options.table!r}, {error}")
     rows = counted(len(real.rows), "row")
-    note = (
-        f"from {options.table!r}: {f'all {rows}' if real.is_whole_table else f'the first {rows}'}"
-    )
+    note = f"from {options.table!r}: {'all' if real.is_whole_table else 'the first'} {rows}"
     return replace(
         report,
         data_rows=report.data_rows + found.data_rows,

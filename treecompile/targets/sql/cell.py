@@ -17,6 +17,8 @@ class Check(NamedTuple):
 
 
 class Cell:
+    """The SQL `x` for a cell, with its text. A reader adds the type checks that it needs."""
+
     def __init__(self, column: Column, x: Node, type: DeclaredType, dialect: SqlDialect) -> None:
         self.column, self.x, self.type = column, x, type
         self.dialect, self.rules = dialect, dialect.reading
@@ -28,6 +30,7 @@ class Cell:
         self.checks: list[Check] = []
 
     def filled(self, pattern: str) -> Node:
+        """Put the cell in a pattern of `ReadingRules`."""
         return apply(pattern, self.x, text=self.text, word=self.word)
 
     def double(self, pattern: str | None) -> Node:
@@ -51,20 +54,20 @@ def guard(checks: Sequence[Check], dialect: SqlDialect) -> Node:
     return dialect.failure(Case(checks, None, per_line=1))
 
 
-def is_of(check: Check, pattern: str | None) -> bool:
+def has_pattern(check: Check, pattern: str | None) -> bool:
     return isinstance(check.test, Pattern) and check.test.text == pattern
 
 
 def with_shortcut(checks: Sequence[Check], dialect: SqlDialect) -> list[Check]:
     """Reorder the checks so that only SQLite runs those that look for text among numbers."""
     rules = dialect.reading
-    for_text = [each for each in checks if is_of(each, rules.is_text)]
+    for_text = [each for each in checks if has_pattern(each, rules.is_text)]
     if not rules.is_strict or not for_text:
         return list(checks)
     skip = Check(
         Pattern(rules.is_strict, {}), Literal(None, comment="only SQLite needs the checks below")
     )
-    others = (each for each in checks if not is_of(each, rules.is_text))
+    others = (each for each in checks if not has_pattern(each, rules.is_text))
     return [*others, skip, *for_text]
 
 

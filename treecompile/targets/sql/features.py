@@ -16,7 +16,7 @@ from .cell import Cell, Check
 from .column_types import DeclaredType, TypeFamily
 from .dates import compare_date, read_date
 from .dialect import SqlDialect
-from .formulas import FormulaInterpreter
+from .formulas import FormulaBuilder
 from .nodes import NULL, DoubleStyle, Identifier, Literal, Node, Pattern, case, infix, search
 from .reading import ColumnReading, read_column
 from .sets import SetTests
@@ -62,8 +62,8 @@ class FeatureTests:
             reading = readings[index] = read_column(program.model, index, x, types[index], dialect)
             self.checks += reading.checks
             self._values[index] = stages.define(self._name(index), reading.value, reading.sql_type)
-        interpreter = FormulaInterpreter(program, stages, self._values, readings)
-        self._values |= interpreter.formulas({index: self._name(index) for index in formulas})
+        builder = FormulaBuilder(program, stages, self._values, readings)
+        self._values |= builder.formulas({index: self._name(index) for index in formulas})
 
         stages.begin("spans")
         for index in program.span_tables:

@@ -15,7 +15,7 @@ from ...model.operations import FUNCTIONS, Function
 from ...support.errors import UnsupportedError
 from ...support.options import named
 from .date_rules import DATE_RULES
-from .interpreter import Interpreter, typed
+from .expressions import ExpressionBuilder, typed
 from .nodes import Call, Cast, Identifier, Literal, Node, among, apply, case, infix, walk
 from .reading import ColumnReading
 from .stages import Stage, Stages
@@ -45,8 +45,8 @@ _SECONDS = Function(
 )  # fmt: skip
 
 
-class FormulaInterpreter(Interpreter):
-    """Prints formulas. `columns` has each column's value, and `readings` how it was read."""
+class FormulaBuilder(ExpressionBuilder):
+    """Builds formulas. `columns` has each column's value, and `readings` how it was read."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class FormulaInterpreter(Interpreter):
     ) -> None:
         super().__init__(program, stages, dict(columns))
         self._readings, self._rules = readings, DATE_RULES[self.dialect.name]
-        self._formula = ""  # the name of the derived feature that is being printed
+        self._formula = ""  # the name of the derived feature that is being built
         self._known: dict[str, Node] = {}
 
     def formulas(self, names: dict[int, Identifier]) -> dict[int, Node]:
@@ -153,18 +153,12 @@ class FormulaInterpreter(Interpreter):
         """Look a key up with a CASE for each column of a dictionary. Equal values share a WHEN."""
         listed, index = dictionary.keys.tolist(), column_index(key)
         if dictionary.column and index is not None:
-            x, literals = (
-                self.value(key),
-                [self._readings[index].literals[int(at)] for at in listed],
-            )
+            x = self.value(key)
+            literals = [self._readings[index].literals[int(at)] for at in listed]
         elif dictionary.n_combinations:
-            x = self.value(
-                _in_doubles(key) if dictionary.n_combinations > _LARGEST_INTEGER else key
-            )
-            x, literals = (
-                self._named_part(Identifier("combination"), x),
-                [[Literal(each)] for each in listed],
-            )
+            key = _in_doubles(key) if dictionary.n_combinations > _LARGEST_INTEGER else key
+            x = self._named_part(Identifier("combination"), self.value(key))
+            literals = [[Literal(each)] for each in listed]
         else:
             x, literals = self.value(key), [[self._constant(each)] for each in listed]
 
@@ -182,9 +176,8 @@ class FormulaInterpreter(Interpreter):
                 results.append(case([(m[0], typed(v)) for m, v in branches], otherwise, of=x))
             else:
                 most = self.dialect.plan.max_in_list
-                results.append(
-                    case([(among(x, m, most=most), typed(v)) for m, v in branches], otherwise)
-                )
+                tests = [(among(x, members, most=most), typed(v)) for members, v in branches]
+                results.append(case(tests, otherwise))
         return results if dictionary.width > 1 else results[0]
 
     def _constant(self, value: float) -> Node:

@@ -11,8 +11,8 @@ from ...lowering.program import Program
 from ...model.outputs import answer_names
 from ...support.errors import UnsupportedError
 from ...support.options import named
+from .expressions import ExpressionBuilder
 from .features import FeatureTests
-from .interpreter import Interpreter
 from .literals import comment
 from .lookups import look_up
 from .nodes import Literal, Node
@@ -33,14 +33,14 @@ def output_values(program: Program, tests: FeatureTests, names: Sequence[str]) -
         score_sums(model, tests) + (contribution_sums(plan, tests) if plan else []), tests
     )
     scores, parts = totals[: model.n_scores], totals[model.n_scores :]
-    interpreter = Interpreter(program, tests.stages, {"scores": scores})
-    answers = interpreter.head()
+    builder = ExpressionBuilder(program, tests.stages, {"scores": scores})
+    answers = builder.head()
     by_name = dict(zip(answer_names(model) + model.score_columns, answers + scores, strict=True))
     values = [*(by_name[name] for name in names), *rule]
     if plan and program.reasons and not rule:
         values += [*map(Literal, plan.baseline), *parts]
     if plan and plan.ranking:
-        predicted = interpreter.class_position() if model.classes else Literal(0)
+        predicted = builder.class_position() if model.classes else Literal(0)
         values += top_reasons(model, plan.ranking, parts, predicted, tests.stages)
     return values
 

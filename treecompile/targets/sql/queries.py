@@ -10,7 +10,7 @@ from ...support.errors import UnsupportedError
 from ...support.names import table_parts
 from ...support.options import named
 from . import Form, SqlOptions, names
-from .cell import guard, is_of, with_shortcut
+from .cell import guard, has_pattern, with_shortcut
 from .column_types import TypeFamily, column_types
 from .compiling import FEW_TESTS, in_small_methods, without_jit
 from .dialect import SqlDialect
@@ -63,7 +63,7 @@ def query(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict[st
         "columns": columns,
         "stages": _print_stages(stages, writer, plan.view_fence if is_view else plan.fence),
         "is_materialized": plan.materialized and not (is_view or is_small),
-        "has_float32_check": any(is_of(each, dialect.reading.is_float32) for each in checks),
+        "has_float32_check": any(has_pattern(each, dialect.reading.is_float32) for each in checks),
         "alias": _ALIAS.name,
         "guard": checks and writer.write(guard(checks, dialect), "  "),
         "has_exponents": writer.has_exponents,

@@ -46,9 +46,8 @@ class SetTests:
         """Build the test of one set. `missing` says whether a missing value passes it."""
         if not self._words and not self._pattern:
             return self._by_members(codes, is_in, missing)
-        groups = {self._groups[code] for code in codes} | (
-            {_MISSING} if missing == is_in else set()
-        )
+        groups = {self._groups[code] for code in codes}
+        groups |= {_MISSING} if missing == is_in else set()
         if not groups:
             return _NEVER if is_in else _ALWAYS
         if self._pattern:

@@ -78,8 +78,8 @@ def add_up(sums: Sequence[TreeSum], tests: FeatureTests) -> list[Node]:
         )
     share = min(size, _TERM_COLUMNS // len(sums))
     names_terms = plan.names_terms and not (stages.is_inline or tests.is_readable)
-    if names_terms := names_terms and longest <= share * _MOST_TERM_STAGES:
-        size = share
+    names_terms &= longest <= share * _MOST_TERM_STAGES
+    size = share if names_terms else size
 
     totals: dict[int, Node] = {}
     for first in range(0, longest, size):

@@ -33,8 +33,8 @@ _GROUP = 12  # how many scores one comparison takes
 _ZERO = Literal(0.0)
 
 
-class Interpreter:
-    """Prints expressions. `variables` holds each variable by name, and each column by position."""
+class ExpressionBuilder:
+    """Builds SQL nodes. `variables` holds each variable by name, and each column by position."""
 
     def __init__(self, program: Program, stages: Stages, variables: dict[Any, Any]) -> None:
         self.program = program
