@@ -78,11 +78,11 @@ def _parse(cell: Cell, name: Identifier, stages: Stages) -> Node:
     """Check ISO 8601 text, pad it to full length, and cast it if the dialect has timestamps."""
     dialect, rules = cell.dialect, DATE_RULES[cell.dialect.name]
     kind = dialect.types.text
-    text = nullified(cell.trimmed, list(map(Literal, cell.column.missing_texts)))
-    text = stages.define(Identifier(f"{name.name}_text", name.is_quoted), text, kind)
-    bare_name = Identifier(f"{name.name}_no_zone", name.is_quoted)
+    read = nullified(cell.trimmed, list(map(Literal, cell.column.missing_texts)))
+    text = stages.define(name._replace(name=f"{name.name}_text"), read, kind)
+    bare = stages.define(name._replace(name=f"{name.name}_no_zone"), apply(_BARE, read), kind)
     # Without the fence, MariaDB merges the stages, and its check then fails on valid text.
-    bare = stages.derive(bare_name, apply(_BARE, text), Stage("date_texts", is_fenced=True), kind)
+    stages.all[0].is_fenced = True
     rest = apply(_in_dialect(_REST, rules), bare)
     value = apply(_in_dialect(_CUT, rules), apply(dialect.operations.concatenate, bare, y=rest))
     value = Cast(value, rules.type) if rules.type else value

@@ -41,7 +41,7 @@ def query(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict[st
     texts = [model.features[at] for at in model.used_columns if types[at].family is TypeFamily.TEXT]
     is_costly = any(each.is_number for each in texts)  # parsing must not be repeated at each use
     is_large = len(model.forest.splits) > FEW_TESTS
-    stages.all[0].is_fenced = not tests.is_readable or is_large or is_costly
+    stages.all[0].is_fenced |= not tests.is_readable or is_large or is_costly
     values += output_values(program, tests, chosen_outputs(model, options))
     check_items(values, stages)
 
