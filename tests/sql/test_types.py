@@ -155,11 +155,23 @@ def test_text_on_a_threshold_is_not_left_to_sqlites_parser(site):
         assert found == list(range(1, 2 * len(texts), 2))
 
 
-@on("duckdb", "postgres")
+@on("duckdb", "postgres", "clickhouse", "spark", "trino", "bigquery")
 def test_nan_is_not_taken_for_an_unseen_word(site):
-    assert site.score(categories("a"), "TEXT", ["'NaN'", "'nan'", "NULL"]) == [1, 1, MISSING]
+    model, words = categories("a"), ["'NaN'", "'nan'", "NULL"]
+    assert site.score(model, type_for(site, "TEXT"), words) == [1, 1, MISSING]
+    double = "FLOAT64" if site.engine == "bigquery" else type_for(site, "DOUBLE")
+    nan = "nan" if site.engine == "clickhouse" else f"CAST('NaN' AS {double})"
     with pytest.raises(tc.ExecutionError, match="x must be text"):
-        site.score(categories("a"), "FLOAT8", ["'NaN'"])
+        site.score(model, double, [nan])
+
+
+@on("standard/duckdb", "standard/postgres")
+def test_the_default_dialect_needs_a_type_to_tell_nan_from_that_word(site):
+    model = categories("a")
+    for kind in "TEXT", "FLOAT8":
+        with pytest.raises(tc.ExecutionError, match="x holds NaN"):
+            site.score(model, kind, ["'NaN'"])
+    assert site.score(model, "TEXT", ["'NaN'", "NULL"], types={"x": "TEXT"}) == [1, MISSING]
 
 
 @on("standard/postgres", "postgres")

@@ -84,7 +84,7 @@ def _lay_out(forest: Forest, is_masked: Bools, most_trees: int) -> Masks:
         nodes, (kinds, firsts) = nodes[order], np.unique(kind[order], return_index=True)
         for each, group in zip(kinds.tolist(), np.split(nodes, firsts)[1:], strict=True):
             tree = forest.tree_of[group]
-            edges = group, forest.right[group], group + 2 * forest.leaf_counts[group] - 1
+            edges = group, forest.right[group], forest.ends[group]
             exits = [exits_before[edge] - exits_before[forest.starts[tree]] for edge in edges]
             places = np.column_stack([tree - trees.start, *exits])
             yield MaskLookup(each // 2, bool(each % 2), group, places)

@@ -76,7 +76,7 @@ def query(program: Program, options: SqlOptions, dialect: SqlDialect) -> dict[st
 def _keep(kept: list[str], program: Program, stages: Stages) -> list[Node]:
     """Define the kept columns. The copy of an input that the rules test gets another name."""
     model, values = program.model, []
-    tested = (model.features[at].name for at in (*model.used_columns, *model.forest.used_features))
+    tested = (model.features[at].name for at in model.needed_features)
     taken = NameScope(stages.dialect, tested if program.layout is Layout.READABLE else ())
     for name in kept:
         is_taken = name in taken or name in stages.names

@@ -25,6 +25,7 @@ from .nodes import NULL, Call, Literal, Node, among, apply, case, infix, short
 from .reading_numbers import boundaries, check_not_text, is_read_by_formula, read_number
 
 _PRINTED_BOOLEANS = "'false', 'true', '0', '1', '0.0', '1.0'"
+_PRINTED_NANS = "NaN", "nan", "-nan"
 _is_number = re.compile(f"{DECIMAL}|-?inf").fullmatch
 _is_boolean = re.compile("[Ff]alse|[Tt]rue").fullmatch
 _is_short_whole = re.compile("[0-9]{1,15}|-[1-9][0-9]{0,14}").fullmatch  # printed with no exponent
@@ -93,8 +94,8 @@ def _check_is_text(cell: Cell, model: Model, index: int) -> None:
     """Refuse a numeric column for text categories: the engine may print 7 as 7.0, or 007 as 7."""
     column, rules = cell.column, cell.rules
     if not (codes := [x for x in column.categories if _is_number(x) or _is_boolean(x)]):
-        if rules.is_nan and _nan_as_text_may_differ(model, index):
-            cell.check(rules.is_nan, "must be text, but holds numbers")
+        if cell.dialect.operations.nan_to_null and _nan_as_text_may_differ(model, index):
+            _check_is_not_nan(cell)
         return
     is_wrong = infix("IS NOT", cell.x, NULL)
     if all(map(_is_short_whole, codes)):
@@ -103,6 +104,19 @@ def _check_is_text(cell: Cell, model: Model, index: int) -> None:
         is_wrong = infix("OR", cell.filled(rules.is_not_whole), *is_stripped)
     test = infix("AND", cell.filled(rules.is_not_text), is_wrong)
     cell.check(test, "must be text, but holds numbers")
+
+
+def _check_is_not_nan(cell: Cell) -> None:
+    """Refuse a float's NaN among words. It is missing, but its text would be read as a word."""
+    column, rules = cell.column, cell.rules
+    words = [word for word in _PRINTED_NANS if word not in column.missing_texts]
+    test, problem = rules.is_not_text, "must be text, but holds numbers"
+    if rules.is_strict:  # `is_not_text` would fail on an enum, so the word NaN is refused too
+        words = [word for word in words if word not in column.categories]
+        test, problem = rules.is_strict, "holds NaN, and so needs a declared type"
+    if words:
+        is_nan = among(cell.text, list(map(Literal, words)))
+        cell.check(infix("AND", is_nan, cell.filled(test)), problem)
 
 
 def _nan_as_text_may_differ(model: Model, index: int) -> bool:

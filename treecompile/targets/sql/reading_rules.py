@@ -29,7 +29,6 @@ class ReadingRules(NamedTuple):
     # Categories and booleans
     is_not_text: str = ""
     is_not_whole: str = "LTRIM({text}, '-0123456789') <> ''"
-    is_nan: str | None = None  # true for a float's NaN, and false for that word in a text column
     is_unclear_boolean: str | None = None  # where `is_not_text` is too costly for every boolean
     lower: str = "LOWER({x})"
     # A CHAR(n) column pads its text with spaces. The model may have its categories either way.
@@ -68,7 +67,6 @@ DUCKDB = ReadingRules(
     number_or_null="IF(isnan({cell}), NULL, CAST({cell} AS DOUBLE))",
     is_not_text="typeof({x}) NOT SIMILAR TO '(VARCHAR|ENUM).*'",
     is_not_whole=f"{{text}} NOT SIMILAR TO '{_WHOLE}'",
-    is_nan="typeof({x}) IN ('FLOAT', 'DOUBLE') AND {text} LIKE '%nan'",
     trim_end=None,
     is_decimal=f"regexp_matches({{text}}, '{_NUMBER}$')",
 )
@@ -79,7 +77,6 @@ POSTGRES = ReadingRules(
     is_float32="COALESCE(0.1, {x}) > 0.1",  # COALESCE rounds 0.1 to the column's type
     is_not_text="pg_typeof({x})::TEXT ~ '^(smallint|integer|bigint|numeric|real|double|boolean)'",
     is_not_whole=f"{{text}} !~ '{_WHOLE}'",
-    is_nan="{text} = 'NaN' AND pg_typeof({x}) IN ('real', 'float8', 'numeric')",
     padded="textin(bpcharout({x}::BPCHAR))",
     is_decimal=f"{{text}} ~ '{_NUMBER}$'",
 )
