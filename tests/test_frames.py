@@ -12,7 +12,8 @@ import pytest
 
 import treecompile as tc
 from treecompile.model import Column, ColumnType
-from treecompile.model.inputs import encode, encode_column
+from treecompile.model.cells import encode_column
+from treecompile.model.inputs import encode
 from treecompile.model.json_writer import to_json
 from treecompile.support.frames import as_pandas
 

@@ -12,7 +12,7 @@ import treecompile as tc
 from tests.c.programs import probes
 from tests.c.strains import strain
 from tests.support.models import PLAIN, random_model, shape, with_formulas
-from treecompile.model.inputs import decode_column
+from treecompile.model.cells import decode_column
 from treecompile.runtime.scorer import fast_scores
 from treecompile.targets.c.cache import cached_library
 

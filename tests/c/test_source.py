@@ -28,7 +28,7 @@ from tests.support.strategies import models
 from tests.support.tools import program
 from treecompile.analysis.reasons import baseline
 from treecompile.model import ColumnType, Source, Stats
-from treecompile.model.inputs import encode_column
+from treecompile.model.cells import encode_column
 from treecompile.targets import generate, parse_options
 from treecompile.targets.c.compiler import compile_library
 from treecompile.targets.c.library import Library

@@ -28,7 +28,7 @@ from tests.support.tools import program
 from treecompile.importers.splits import in_float32
 from treecompile.lowering.precision import as_compiled
 from treecompile.model import ColumnType, Head, Link
-from treecompile.model.inputs import encode_column
+from treecompile.model.cells import encode_column
 from treecompile.support.doubles import to_float32
 from treecompile.targets import generate, parse_options
 from treecompile.targets.c import COptions

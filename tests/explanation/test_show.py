@@ -12,7 +12,7 @@ from treecompile.analysis.probes import probe_rows
 from treecompile.analysis.reasons import rule_texts
 from treecompile.analysis.regions import Regions
 from treecompile.explanation.formatting import number, percent
-from treecompile.model.inputs import decode_column
+from treecompile.model.cells import decode_column
 from treecompile.support.wording import aligned
 
 

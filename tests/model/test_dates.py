@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from treecompile.model import Column, ColumnType
+from treecompile.model.cells import decode_column, encode_column
 from treecompile.model.dates import FIRST, LAST, format_date, last_dates, next_dates, parse_date
 from treecompile.model.expressions import call, column
-from treecompile.model.inputs import decode_column, encode_column
 from treecompile.model.operations import DATE_PARTS, compute
 
 WHEN = Column("when", ColumnType.DATE)

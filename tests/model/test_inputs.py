@@ -11,7 +11,8 @@ import treecompile as tc
 from tests.conformance.cells import CASES, REFUSED
 from tests.support.models import make_feature, stump
 from treecompile.model import UNSEEN, Column, ColumnType
-from treecompile.model.inputs import RowReader, encode, encode_column, factorize
+from treecompile.model.cells import encode_column, factorize
+from treecompile.model.inputs import RowReader, encode
 from treecompile.support.doubles import last_true, through_float32
 
 FEATURES = [make_feature("n"), make_feature("t", ColumnType.TEXT, ("007", "7", "NA"))]

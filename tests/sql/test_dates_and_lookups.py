@@ -12,9 +12,9 @@ from tests.sql.test_formulas import check_rows
 from tests.support.models import make_feature, with_dates_and_lookups
 from tests.support.sql import EVERY, MORE, on, stairs
 from treecompile.model import Column, ColumnType, Feature, Formula, LookupTable, Model
+from treecompile.model.cells import decode_column
 from treecompile.model.dates import parse_date
 from treecompile.model.expressions import call, column
-from treecompile.model.inputs import decode_column
 from treecompile.model.operations import lookup
 
 X = Feature(Column("x", ColumnType.DATE))

@@ -22,9 +22,9 @@ from treecompile.model import (
     assemble,
 )
 from treecompile.model.adjustments import TARGET_FUNCTIONS, Adjustment
+from treecompile.model.cells import decode_column
 from treecompile.model.expressions import call, column
 from treecompile.model.head import Combination, Member
-from treecompile.model.inputs import decode_column
 from treecompile.model.operations import lookup
 
 AWKWARD = [

@@ -10,7 +10,7 @@ from tests.support.models import make_feature
 from tests.support.tables import describe_column
 from treecompile import DataError, train
 from treecompile.model import ColumnType, Feature
-from treecompile.model.inputs import encode_column
+from treecompile.model.cells import encode_column
 from treecompile.support.names import find_column
 from treecompile.tables.columns import LeftOut
 

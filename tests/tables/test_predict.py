@@ -24,7 +24,7 @@ from treecompile.analysis.probes import probe_rows
 from treecompile.analysis.regions import Regions
 from treecompile.importers.names import renamed
 from treecompile.model import ColumnType, Draft, Model, assemble
-from treecompile.model.inputs import decode_column
+from treecompile.model.cells import decode_column
 from treecompile.runtime import read_for_model, scorer
 from treecompile.tables.writing import write_csv
 

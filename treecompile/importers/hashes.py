@@ -9,8 +9,8 @@ import numpy as np
 
 from ..analysis.formula_text import with_fresh_names
 from ..model import NONE, Column, Forest, Formula, Label, Model
+from ..model.cells import cell_text
 from ..model.hashing import category_hash, hash_of, unnamed_category
-from ..model.inputs import cell_text
 from ..model.rebinding import Rebinding
 from ..support.arrays import Ints
 from .documents import WHOLE_NUMBER

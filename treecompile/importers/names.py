@@ -6,7 +6,7 @@ from typing import Any
 
 from ..analysis.formula_text import with_fresh_names
 from ..model import Label, Model
-from ..model.inputs import cell_text
+from ..model.cells import cell_text
 from ..support.errors import DataError, OptionError, suggestion
 from ..support.names import are_placeholders, loose_key, restore_names
 from ..support.options import named

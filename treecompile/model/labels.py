@@ -9,8 +9,8 @@ import numpy as np
 from ..support.arrays import Ints
 from ..support.errors import OptionError, suggestion
 from ..support.options import named
+from .cells import cell_text, factorize
 from .grammar import BOOLEAN_VALUES, parse_number
-from .inputs import cell_text, factorize
 
 Label = str | int | float | bool
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..support.arrays import Floats
+from .cells import encode_column
 from .columns import Column
 from .expressions import Expression, call, column, column_index
 from .features import Formula
-from .inputs import encode_column
 from .lookups import LookupTable
 
 

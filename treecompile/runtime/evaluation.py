@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..model import Column, Label, Link, Model, require_model
-from ..model.inputs import encode, encode_column
+from ..model.cells import encode_column
+from ..model.inputs import encode
 from ..model.labels import read_classes
 from ..support.arrays import Floats, Ints
 from ..support.errors import DataError, OptionError, UnsupportedError, suggestion

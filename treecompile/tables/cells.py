@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..model.cells import cell_text, factorize
 from ..model.columns import Column
-from ..model.inputs import cell_text, factorize
 from ..support.arrays import Bools, Ints
 from ..support.errors import DataError
 

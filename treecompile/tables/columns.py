@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..model.cells import encode_column
 from ..model.columns import Column, ColumnType, Seen, is_text
-from ..model.inputs import encode_column
 from ..support.arrays import Floats
 from ..support.errors import DataError
 from . import recognition

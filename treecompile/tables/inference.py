@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..model.cells import encode_column
 from ..model.columns import Column
 from ..model.grammar import BOOLEAN_VALUES
-from ..model.inputs import encode_column
 from ..support.errors import DataError
 from ..support.names import match_columns
 from ..support.options import named

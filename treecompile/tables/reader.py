@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..model.cells import encode_column
 from ..model.columns import UNSEEN, Column, ColumnType
 from ..model.grammar import NUMBER_WORDS
-from ..model.inputs import encode_column
 from ..support.arrays import Bools, Floats
 from ..support.errors import DataError, suggestion
 from ..support.names import find_column, match_columns

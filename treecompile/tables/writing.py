@@ -13,7 +13,7 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from ..model.inputs import factorize
+from ..model.cells import factorize
 from ..support.arrays import Floats
 from ..support.errors import DataError, import_extra
 from ..support.wording import plain_number, printable

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..analysis.reason_options import Method, ReasonOptions
 from ..model import Column, ColumnType, Model
-from ..model.inputs import decode_column
+from ..model.cells import decode_column
 from ..support.arrays import Bools, Floats, Ints
 from .target import BuildOptions
 

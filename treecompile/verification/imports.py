@@ -12,8 +12,8 @@ from ..importers import ImportOptions
 from ..importers.given import is_columnar
 from ..importers.outputs import with_notes
 from ..model import Model
+from ..model.cells import decode_column
 from ..model.features import feature_values
-from ..model.inputs import decode_column
 from ..runtime.scorer import fast_scores
 from ..support.arrays import Floats, Ints
 from ..support.errors import ToolError, UnsupportedError

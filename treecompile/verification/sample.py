@@ -11,7 +11,7 @@ from ..analysis.probes import Probes, draw_probes
 from ..analysis.probes.head import head_probes
 from ..analysis.regions import Regions
 from ..model import ColumnType, Model
-from ..model.inputs import decode_column, encode_column
+from ..model.cells import decode_column, encode_column
 from ..support.arrays import Bools, Floats
 from ..support.errors import OptionError
 from ..support.options import named

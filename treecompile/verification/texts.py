@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..model import UNSEEN, Column, ColumnType
+from ..model.cells import decode_column, encode_column
 from ..model.dates import format_date
 from ..model.grammar import BOOLEAN_VALUES
-from ..model.inputs import decode_column, encode_column
 from ..support.arrays import Floats
 
 _MISSING = UNSEEN - 1  # this code stands for NaN, which is not equal to itself

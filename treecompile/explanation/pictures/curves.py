@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model import Column, Model
-from ...model.inputs import Data, encode_column
+from ...model.cells import encode_column
+from ...model.inputs import Data
 from ...runtime.evaluation import label_cells
 from ...runtime.metrics import ClassificationMetrics
 from ...runtime.predictions import ThresholdCurve

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...model import NONE, Column, ColumnType, Feature, Span
-from ...model.inputs import encode_column
+from ...model.cells import encode_column
 from ...support.arrays import Bools, Floats
 from ...support.errors import ModelError, UnsupportedError
 from .formulas import computed_columns

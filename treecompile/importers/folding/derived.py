@@ -9,7 +9,7 @@ import numpy as np
 
 from ...analysis.formula_text import format_formula
 from ...model import ColumnType, Draft, Feature, Formula
-from ...model.inputs import encode_column
+from ...model.cells import encode_column
 from ...model.rebinding import Rebinding
 from ...support.errors import UnsupportedError
 from .columns import ColumnUsage

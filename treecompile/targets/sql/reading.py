@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...model import ColumnType, Model
+from ...model.cells import encode_column
 from ...model.grammar import DECIMAL, FALSE_WORDS, TRUE_WORDS
-from ...model.inputs import encode_column
 from ...support.errors import DataError, OptionError
 from ...support.options import named
 from .cell import Cell, Check, nullified

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from ...model import Column, ColumnType, Feature, Formula
+from ...model.cells import encode_column
 from ...model.expressions import call, column
-from ...model.inputs import encode_column
 from ...model.operations import compute
 from ...support.arrays import Floats
 from ...support.errors import DataError

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...model import Column, Label, Task
+from ...model.cells import encode_column
 from ...model.columns import is_text
-from ...model.inputs import encode_column
 from ...model.labels import find_class, read_classes
 from ...support.arrays import Bools, Floats, Ints
 from ...support.errors import DataError

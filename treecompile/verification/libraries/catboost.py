@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...importers import ImportOptions
 from ...importers.sources import SavedModel
 from ...model import ColumnType, Feature, Link, Model
-from ...model.inputs import decode_column
+from ...model.cells import decode_column
 from ...support.arrays import Floats
 from ...support.wording import plain_number
 from .predictor import LibraryAnswers, LibraryPredictor, with_column_names

@@ -19,7 +19,7 @@ from ...importers.onnx.graph import (
 from ...importers.onnx.outputs import read_outputs
 from ...importers.sources import SavedModel
 from ...model import Model
-from ...model.inputs import decode_column
+from ...model.cells import decode_column
 from ...support.arrays import Bools, Floats
 from .predictor import LibraryAnswers, LibraryPredictor
 from .reference import dense

@@ -11,10 +11,10 @@ from scipy import sparse
 
 from ...analysis.clauses import has_bins
 from ...model import NONE, ColumnType, Model
+from ...model.cells import decode_column
 from ...model.dates import as_datetimes
 from ...model.expressions import parts
 from ...model.features import Formula
-from ...model.inputs import decode_column
 from ...support.arrays import Bools, Floats
 from ...support.names import are_placeholders
 from .predictor import has_named_categories

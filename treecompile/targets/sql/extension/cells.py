@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from ....model import UNSEEN, Column, ColumnType
+from ....model.cells import cell_text, encode_column
 from ....model.grammar import parse_number
-from ....model.inputs import cell_text, encode_column
 from ...c.literals import DOUBLE
 from ..column_types import DeclaredType, TypeFamily
 

@@ -9,10 +9,10 @@ import numpy as np
 from ....analysis.reason_options import Method
 from ....analysis.shap import SplitTests
 from ....model import Column, ColumnType
+from ....model.cells import encode_column
 from ....model.dates import as_datetimes
 from ....model.evaluate import find_leaves
 from ....model.grammar import parse_number
-from ....model.inputs import encode_column
 from ....support.arrays import Bools, Floats
 from ...job import Job
 from .. import SqlOptions
