@@ -14,7 +14,7 @@ from tests.importing.conftest import quick_c  # noqa: F401 - a fixture
 from tests.support.models import PLAIN, make_feature, random_model, shape, stump, with_leaves
 from tests.support.mutants import WRONG_READERS
 from treecompile.lowering import precision
-from treecompile.model import ColumnType, inputs
+from treecompile.model import ColumnType
 from treecompile.targets import TARGETS, generate, parse_options
 
 BY_ROW = [name for name, target in TARGETS.items() if target.is_called_by_row]
@@ -51,7 +51,7 @@ def test_a_frame_s_cells_keep_their_types(target, monkeypatch):
     frame = pd.DataFrame({"a": pd.Series(cells, dtype=object)})
     assert tc.verify(model, target, data=frame).ok
     if target in ("python", "javascript"):  # Other callers must turn a number into text.
-        monkeypatch.setattr(inputs, "cell_text", str)
+        monkeypatch.setattr("treecompile.model.cells.cell_text", str)
         assert tc.verify(model, target, data=frame).differences == 2
 
 

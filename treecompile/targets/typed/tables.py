@@ -67,7 +67,7 @@ def _flat(name: str, summary: str, values: ArrayLike, dtype: type = int) -> Numb
 
 
 def _nested(name: str, summary: str, rows: Sequence[ArrayLike], dtype: type = float) -> NumberTable:
-    arrays = [np.asarray(row, dtype).ravel() for row in rows]
+    arrays: list[NDArray[Any]] = [np.asarray(row, dtype).ravel() for row in rows]
     return NumberTable(name, summary, arrays, dtype is float, is_flat=False)
 
 
