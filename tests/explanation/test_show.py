@@ -68,8 +68,9 @@ def test_every_shape_of_model_is_shown_and_explained(name):
     }
     explanation = tc.explain(model, table, row=2)
     assert np.array_equal(explanation.prediction, model.predict(table)[1])
-    assert (f"Rule {explanation.rule_id}: {explanation.rule}" in str(explanation)) == (last == 1)
-    assert all(step.condition in str(explanation) for step in explanation.path)
+    text = str(explanation)
+    assert (f"Rule {explanation.rule_id}: {explanation.rule}" in text) == (last == 1)
+    assert all(step.condition in text for step in explanation.path)
     if explanation.contributions is not None:
         total = np.sum([explanation.baseline, *explanation.contributions.values()], axis=0)
         np.testing.assert_allclose(total, explanation.scores, atol=1e-9)
