@@ -54,6 +54,7 @@ HOLDERS = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("holder", HOLDERS)
 @pytest.mark.parametrize("count", [0, 1, 700])
 def test_any_holder_of_numbers(holder, count):
@@ -85,6 +86,7 @@ TYPES = [
 ]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("count", [3, 300])
 @pytest.mark.parametrize("first", TYPES)
 def test_any_two_types_of_column(first, count):
@@ -99,6 +101,7 @@ def test_any_two_types_of_column(first, count):
         np.testing.assert_array_equal(compiled(NUMERIC).predict(data), expected)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("count", [0, 1, 100, 300, 1500])
 @pytest.mark.parametrize("dtype", [object, "string", "category"])
 @pytest.mark.parametrize("odd", ["red", None, "", "mauve"])
@@ -132,6 +135,7 @@ def test_labels_and_probabilities(name):
         np.testing.assert_allclose(found, model.predict_proba(rows), 1e-12, 1e-15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trees", [1, 6])
 def test_derived_features(trees):
     model = with_formulas(trees)

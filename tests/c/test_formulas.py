@@ -18,6 +18,7 @@ from treecompile.targets.c import runner
 from treecompile.targets.job import Job
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("optimize", ["readable", "speed", "size"])
 @pytest.mark.parametrize("trees", [1, 60])
 def test_every_layout(tmp_path, optimize, trees):
@@ -51,6 +52,7 @@ def test_no_multiplication_is_fused_with_an_addition(tmp_path, compiler):
     assert (answers(tmp_path, generated(model), rows, compiler, *flags) == 1).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimize", ["readable", "speed"])
 def test_derived_features_give_their_contributions_to_their_columns(optimize):
     model, options = with_formulas(), {"optimize": optimize, "reasons": True}

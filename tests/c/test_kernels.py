@@ -38,11 +38,13 @@ def without_avx512(code):
     return replace(code, source=source)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", STRAINS)
 def test_the_kernels_suit_the_shape(name):
     assert kernels_of(generated(strain(name)).source) == kernels_expected(name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [n if n in QUICK else pytest.param(n, marks=slow) for n in STRAINS]
 )

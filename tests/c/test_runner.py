@@ -34,6 +34,7 @@ def test_each_entry_point_answers_with_the_header_beside_the_code(tmp_path):
     np.testing.assert_array_equal(classify.class_indices, MODEL.class_indices(scores))
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(
     "code, message",
     [
@@ -51,6 +52,7 @@ def test_broken_code_is_an_execution_error(code, message):
         run(code)
 
 
+@pytest.mark.slow
 def test_a_hang_is_ended(monkeypatch):
     monkeypatch.setattr(c, "_PATIENCE_SECONDS", 1)
     with pytest.raises(tc.ExecutionError, match="did not finish"):

@@ -38,6 +38,7 @@ def calls_of_numpy(model, monkeypatch, rows=ROWS):
     return len(calls)
 
 
+@pytest.mark.slow
 def test_calls_add_up_and_a_cached_model_pays_sooner(model, monkeypatch):
     assert calls_of_numpy(model, monkeypatch) == 5
     other = replace(model, base=tuple(each + 1 for each in model.base))
@@ -59,6 +60,7 @@ def test_numpy_goes_on_without_a_compiler_or_a_cache(model, monkeypatch, name, v
     model.predict(ROWS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model", [with_formulas(), strain("few_sets"), shape("tied_votes")], ids=repr
 )
@@ -75,6 +77,7 @@ def test_every_answer_keeps_its_bits(model, monkeypatch):
         assert tc.evaluate(model, frame, labels).accuracy == 1
 
 
+@pytest.mark.slow
 def test_verify_never_takes_compiled_code_as_its_reference(model, monkeypatch):
     monkeypatch.delattr(scorer.Switch, "compiled")
     assert tc.verify(model, "c", data=ROWS).ok

@@ -129,6 +129,7 @@ def test_text_that_is_no_number_sets_errno(tmp_path, optimize):
         assert ctypes.get_errno() == expected, cell
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["classification_tree", "multiclass_boosting"])
 @pytest.mark.parametrize("optimize", ["readable", pytest.param("speed", marks=pytest.mark.slow)])
 def test_reasons_verify(name, optimize, monkeypatch):

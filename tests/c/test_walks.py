@@ -50,6 +50,7 @@ def assert_exact(folder, name, precision, *command):
     return kernels_of(code.source)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("precision", ["double", "single"])
 @pytest.mark.parametrize("name", ["on_the_edges", "few_sets", "10_scores"])
 def test_every_walk(tmp_path, kernels, name, precision):

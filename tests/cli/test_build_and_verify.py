@@ -134,6 +134,7 @@ def test_help_describes_only_the_options_of_the_named_target(cli):
     assert "--max-flash" in described("--target=c") - described("--target", "sql")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["python", "sql", "c"])
 def test_building_does_not_import_pandas(tmp_path, target):
     script = (

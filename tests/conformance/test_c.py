@@ -109,6 +109,7 @@ def random_texts(rng):
     return ["".join(rng.choice(pieces, rng.integers(1, 8))) for _ in range(20_000)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_text_is_read_as_python_reads_it(tmp_path, precision):
     rng, dtype = np.random.default_rng(0), PRECISIONS[precision]

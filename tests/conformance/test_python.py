@@ -88,6 +88,7 @@ FORMATTED_DATES = (
 )
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", CASES)
 def test_the_predict_command(name, cli):
     case = CASES[name]

@@ -30,6 +30,7 @@ EVERY_INT16 = np.arange(-(2**15), 2**15)
 @cache
 def fitted(library):
     """Fit two sensor readings, of which the first spans all of int16. A tenth are missing."""
+    pytest.importorskip("sklearn")
     from sklearn import ensemble, pipeline, preprocessing, tree
 
     rng = np.random.default_rng(0)
@@ -88,6 +89,7 @@ def test_a_chip_gives_the_labels_of_the_library(chip, library, layout):
 
 @pytest.mark.parametrize("layout", ["size", "latency"])
 def test_int32_values_that_the_library_rounds_to_float32(layout, tmp_path):
+    pytest.importorskip("sklearn")
     from sklearn.tree import DecisionTreeClassifier
 
     rng = np.random.default_rng(0)

@@ -40,6 +40,7 @@ def branches_and_flash(generated):
     return [int(number.replace(",", "")) for number in note.groups()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [pytest.param(x, marks=() if x in QUICK else slow) for x in NAMES])
 def test_every_shape_verifies(name, monkeypatch):
     traps = "-fsanitize=undefined -fsanitize-undefined-trap-on-error -O0"

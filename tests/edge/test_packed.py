@@ -47,6 +47,7 @@ def build(model, **options):
     return generate(model, parse_options("c", optimize="size", **options))
 
 
+@pytest.mark.slow
 @pytest.mark.matrix
 @pytest.mark.parametrize("name", EVERY_SHAPE)
 @pytest.mark.parametrize("precision", ["single", "double"])
@@ -70,6 +71,7 @@ def test_double_precision_with_a_category_that_reaches_down_to_minus_infinity():
     assert_verifies(replace(stump([feature], 0.5), forest=forest), precision="double")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["multiclass_boosting", "ties_to_second"])
 def test_one_huge_leaf_does_not_blur_the_others(name):
     def with_outlier(values):

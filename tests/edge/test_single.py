@@ -52,6 +52,7 @@ def test_a_value_on_a_strict_bound_stays_right(bound):
     assert not goes_left(stump(np.nextafter(bound, -np.inf)), bound)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("scale", [1, 2**-12, 2**-30, 2**20 + 2**10, 0.1, 0.001])
 def test_whole_numbers_binary_fractions_and_short_decimals_keep_their_side(scale):
     rng = np.random.default_rng(0)

@@ -51,6 +51,7 @@ def close_rows(model):
     return rows[lead < 1e-9]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classes", "weight"), [(5, 1.0), (3, np.pi / 4)])
 def test_the_recount_rounds_as_doubles_do(classes, weight):
     model = close_forest(0, 12, 40, classes, weight)
@@ -60,6 +61,7 @@ def test_the_recount_rounds_as_doubles_do(classes, weight):
     np.testing.assert_array_equal(classes, model.scores(rows).argmax(axis=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("base", [(1.0, 0.0), (2 + 1 / 3, 2 / 3)])
 def test_first_trees_that_were_folded_into_the_base_still_vote_exactly(base):
     model = replace(close_forest(0, 12, 40, 2), base=base, divisor=15)
@@ -87,6 +89,7 @@ def test_small_forests_are_right_with_or_without_a_proof():
     assert 0 < proven < 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

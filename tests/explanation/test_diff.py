@@ -98,6 +98,7 @@ def test_a_model_is_the_same_in_another_order_but_not_after_the_smallest_change(
     assert not tc.diff(model, replace(model, features=tuple(features))).same
 
 
+@pytest.mark.slow
 def test_formulas_and_lookup_tables_are_compared():
     model = with_dates_and_lookups()
     assert tc.diff(model, replace(model, targets=("y",))).same

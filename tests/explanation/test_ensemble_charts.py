@@ -129,6 +129,7 @@ def test_without_cover_the_report_says_why_there_is_no_shap():
     assert [each.title for each in evidence.feature_charts] == ["Importance"]
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", [x for x in SHAPES if "000" not in x] + ["dates"])
 def test_every_shape_of_model_has_charts_with_finite_points(name):
     model = with_dates_and_lookups() if name == "dates" else shape(name)

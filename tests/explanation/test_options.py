@@ -80,6 +80,7 @@ def test_a_number_in_place_of_the_row_is_refused(weather):
 
 
 def test_of_many_members_scores_those_of_the_predicted_class_are_shown():
+    pytest.importorskip("sklearn")
     from sklearn.calibration import CalibratedClassifierCV
     from sklearn.datasets import load_iris
     from sklearn.ensemble import GradientBoostingClassifier

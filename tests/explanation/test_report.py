@@ -16,6 +16,7 @@ from treecompile.explanation.reporting import listings
 from treecompile.targets.python import printer
 
 
+@pytest.mark.slow
 def test_the_page_has_every_part_and_is_the_same_each_time(penguins):
     program("cc")
     assert penguins("report", "model.json", "--data", "penguins.csv").status == 0

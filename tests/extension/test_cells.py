@@ -48,6 +48,7 @@ def misread(name, pairs, found):
     return wrong_readings(CASES[name].model, cells, values, found)
 
 
+@pytest.mark.slow
 def test_sqlite_with_every_model_in_one_process(tmp_path):
     program("sqlite3")
     engine, script, tables = PrivateSQLite(tmp_path), [], {}
@@ -141,6 +142,7 @@ def test_postgres_with_every_model_in_one_session(postgres, tmp_path):
         assert misread("text", [("é", 2)], [answer("m_text('é')")]) == {}
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", CASES)
 def test_duckdb(name, monkeypatch):
     def answer(call, *parameters):

@@ -81,6 +81,7 @@ def test_the_models_have_every_kind_of_key():
         assert any(part in name for name in names), part
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "optimize", ["speed", *(pytest.param(x, marks=pytest.mark.slow) for x in ("readable", "size"))]
 )

@@ -69,6 +69,7 @@ def test_a_file_cut_short_is_refused(name, attempt):
         assert isinstance(result, str) or (name in ONNX and to_json(result) == whole), length
 
 
+@pytest.mark.matrix
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", EVERY)
 def test_changed_bytes(name, attempt):
@@ -81,6 +82,7 @@ def test_changed_bytes(name, attempt):
     assert refused > TRIALS / (50 if name.endswith(".bin") else 10)  # most of it is unused space
 
 
+@pytest.mark.matrix
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", JSON)
 def test_mistyped_or_absent_entries(name, attempt):
@@ -102,6 +104,7 @@ def test_mistyped_words_in_lightgbm_text(attempt):
     assert refused > TRIALS / 2
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ONNX)
 def test_changed_onnx_attributes(name, attempt):

@@ -80,6 +80,7 @@ WORD_STEPS = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("steps", WORD_STEPS)
 @pytest.mark.parametrize(
     "cells",

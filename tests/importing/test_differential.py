@@ -177,6 +177,7 @@ def assert_agrees(seed):
     return model, fitted, data
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("seed", range(40))
 def test_the_model_answers_as_the_library_does(seed):
     assert_agrees(seed)

@@ -142,6 +142,7 @@ def odd_categories():
     }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("zero_as_missing", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("case", odd_categories())
 def test_every_kind_of_pandas_category(case, zero_as_missing):

@@ -90,6 +90,7 @@ def past_the_limits():
     yield "categories", edited(lightgbm, b'["Lima", "Oslo", "Pune", "Rome", "Suva"]', names)
 
 
+@pytest.mark.slow
 def test_a_model_past_a_limit_is_refused_quickly(tmp_path):
     paths, limited = [tmp_path / "sparse"], ["bytes"]
     with paths[0].open("wb") as sparse:

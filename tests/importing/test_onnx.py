@@ -117,6 +117,7 @@ def run(proto, feed):
     return onnxruntime.InferenceSession(proto.SerializeToString(), settings).run(None, feed)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("seed", range(13))
 def test_imputers_encoders_and_selections(seed):
     rng, proto = np.random.default_rng(seed), encoders(seed)

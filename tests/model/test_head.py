@@ -169,6 +169,7 @@ def test_the_raw_score_is_an_output_on_request(name, target, tmp_path):
     assert "scores [" in str(tc.verify(model, target, code=path, probes=100, **options))
 
 
+@pytest.mark.slow
 def test_predict_writes_the_outputs_that_are_asked_for(cli):
     rows = rows_for(BOOSTER)
     BOOSTER.save("model.json")

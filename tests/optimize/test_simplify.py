@@ -86,6 +86,7 @@ def test_equal_subtrees_constants_and_signed_zeros_keep_every_bit(trees, base):
     assert COLOUR not in simpler.forest.used_features
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", SHAPES)
 def test_every_shape_keeps_its_scores(name):
     assert_same_scores(shape(name), simplify(shape(name)))

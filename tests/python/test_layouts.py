@@ -74,6 +74,7 @@ def assert_same_bits(model, source):
     assert np.array(scores).tobytes() == model.scores(rows).tobytes()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("exits", [2, 8, 9, 17, 40, 64, 129, 256])
 @pytest.mark.parametrize("n_features", [6, 40])
 def test_any_number_of_exits(monkeypatch, exits, n_features):

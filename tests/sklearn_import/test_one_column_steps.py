@@ -63,6 +63,7 @@ SKLEARN_STEPS = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("dtype", ["float64", pytest.param("float32", marks=slow)])
 @pytest.mark.parametrize("name", SKLEARN_STEPS)
 def test_steps_of_scikit_learn(name, dtype):

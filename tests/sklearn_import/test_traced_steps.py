@@ -163,6 +163,7 @@ NUMBER_FORMULAS = {
 }
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", NUMBER_FORMULAS)
 def test_formulas(name):
     fitted, data = fit(as_step(NUMBER_FORMULAS[name]))
@@ -184,6 +185,7 @@ def test_formulas_that_give_text():
     assert_exact(fitted, data, data=data)
 
 
+@pytest.mark.slow
 def test_a_derived_feature_has_the_users_name_and_one_column_folds_away():
     def add(df):
         return df.assign(
@@ -279,6 +281,7 @@ class Checked(TransformerMixin, BaseEstimator):
         return (frame["a"] / frame["b"]).to_numpy().reshape(-1, 1)
 
 
+@pytest.mark.slow
 def test_steps_inside_a_column_transformer():
     steps = make_column_transformer(
         (make_pipeline(SimpleImputer(), Checked(), StandardScaler()), ["debt", "income"]),

@@ -60,6 +60,7 @@ def assert_model_is_exact(fitted, data, tmp_path):
     return model
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("name", SOME_QUICKLY)
 def test_the_model_and_its_python_and_sql_answer_as_the_library_does(name, tmp_path):
     fitted, data = fitted_case(name)

@@ -41,6 +41,7 @@ def score_texts(site, model, texts, column_type="TEXT", types=AS_TEXT, **options
     return site.score(model, type_for(site, column_type), cells, types=types, **options)
 
 
+@pytest.mark.matrix
 @on(*EVERY)
 @pytest.mark.parametrize(
     ("kind", "cells", "expected"),
@@ -150,6 +151,7 @@ WORDS += ["1.0", "0.0", "1.00"]
 NUMBERS = ["10", "9.5", " 9 ", "0", "0.0", "-0.5", "1e1", ".5", "", "  ", "?", " NA ", None]
 
 
+@pytest.mark.matrix
 @on(*EVERY)
 @pytest.mark.parametrize("layout", ["readable", "speed"])
 @pytest.mark.parametrize(
@@ -224,6 +226,7 @@ def test_sqlite_never_reads_a_blank_or_a_word_as_a_number(site, kind, tokens):
 STRAYS = ["27,3", "$5", "12 kg", "0.5%", "10-20", "2024-01-31", "1.234.567", "12E", "E10", "info"]
 
 
+@pytest.mark.matrix
 @on(*EVERY)
 @pytest.mark.parametrize("tokens", [(), ("?",)])
 def test_text_that_is_no_number_is_an_error_as_it_is_for_the_model(site, tokens):
@@ -248,6 +251,7 @@ def test_a_code_that_lost_its_zeros_to_a_numeric_column_is_an_error(site, layout
         site.score(model, integer, [12, 7], optimize=layout)
 
 
+@pytest.mark.matrix
 @on(*EVERY)
 @pytest.mark.parametrize("code", ["12", "-3", "12345678901"])
 def test_a_code_in_a_column_of_doubles_is_itself_or_an_error_but_never_unseen(site, code):

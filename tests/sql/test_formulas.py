@@ -49,6 +49,7 @@ def test_every_operation(site, trees, layout):
     check_rows(site, with_formulas(trees), ROWS, optimize=layout)
 
 
+@pytest.mark.slow
 @pytest.mark.matrix
 @on("sqlite", "duckdb", "postgres", "mysql", "clickhouse")
 @pytest.mark.parametrize("form", ["query", "expression", "function"])

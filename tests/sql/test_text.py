@@ -29,6 +29,7 @@ def trained(classes, depth):
     return tc.train(table.assign(y=label), label="y", max_depth=depth, ccp_alpha=0)
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_one_tree_stays_within_its_budget_of_lines(dialect):
     sizes = (0, 6), (2, 1), (2, 4), (2, 6), (3, 3), (3, 5), (5, 4), (10, 6)

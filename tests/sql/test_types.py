@@ -140,6 +140,7 @@ def test_verify_reaches_every_leaf_with_several_declared_types(site, form):
     assert report.ok and report.leaves_reached == 8, str(report)
 
 
+@pytest.mark.slow
 @on(*STANDARD, "sqlite")
 def test_text_on_a_threshold_is_not_left_to_sqlites_parser(site):
     """SQLite 3.40 misses the nearest double for about one decimal in 5,000."""

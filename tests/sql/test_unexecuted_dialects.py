@@ -28,6 +28,7 @@ def parse(model, dialect, **options):
     return statement
 
 
+@pytest.mark.matrix
 @each_dialect
 @pytest.mark.parametrize("form", ["query", "view", "function", "expression"])
 @pytest.mark.parametrize("trees", [1, 3])
@@ -94,6 +95,7 @@ def test_sql_servers_stages_give_the_models_answers():
     assert np.allclose(scored.filter(like="probability"), model.predict_proba(scored[["f0", "f1"]]))
 
 
+@pytest.mark.slow
 def test_sql_server_counts_a_score_at_each_use():
     model = full_trees(150, 6, classes=(0, 1), head=Head(Link.SIGMOID))
     with pytest.raises(tc.UnsupportedError, match="65,535: return fewer columns with outputs"):

@@ -29,6 +29,8 @@ WRITERS = {
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_each_file_gives_the_same_predictions(name, cli):
+    if not name.endswith(".csv"):
+        pytest.importorskip("openpyxl" if name.endswith(".xlsx") else "pyarrow")
     MODEL.save("model.json")
     WRITERS[name](pd.DataFrame({"when": DATES}).rename_axis("id"), name)
     result = cli("predict", "model.json", name)

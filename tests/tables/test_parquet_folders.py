@@ -1,14 +1,13 @@
 """A folder of Parquet files is one table."""
 
-import duckdb
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 import treecompile as tc
 from treecompile.tables import parquet
+
+duckdb, pa, pq = map(pytest.importorskip, ("duckdb", "pyarrow", "pyarrow.parquet"))
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(

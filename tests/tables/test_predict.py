@@ -11,8 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 
@@ -91,6 +89,7 @@ def test_the_file_holds_exactly_what_the_model_gives(predict, model):
     assert_predicts_exactly(predict, model, 60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -400,13 +399,14 @@ def test_a_key_keeps_a_byte_order_mark_at_the_start_of_a_block(save, tiny_blocks
 
 
 def save_colours(path, colours):
-    pq.write_table(pa.table({"size": [5.0] * len(colours), "colour": colours}), path)
+    pa, parquet = map(pytest.importorskip, ("pyarrow", "pyarrow.parquet"))
+    parquet.write_table(pa.table({"size": [5.0] * len(colours), "colour": colours}), path)
     return path
 
 
-@pytest.mark.parametrize("type", [pa.binary(), pa.large_binary(), "dictionary"])
+@pytest.mark.parametrize("type", ["binary", "large_binary", "dictionary"])
 def test_text_that_parquet_stores_as_binary_is_decoded(tmp_path, notes, type):
-    colours = pa.array([b"red", b"007", None])
+    colours = pytest.importorskip("pyarrow").array([b"red", b"007", None])
     colours = colours.dictionary_encode() if type == "dictionary" else colours.cast(type)
     path = save_colours(tmp_path / "t.parquet", colours)
     (found,) = tc.predict(MODEL, path, keep="colour", notify=notes.append)

@@ -64,6 +64,8 @@ def tarred(stream):
     ],
 )
 def test_another_kind_of_file_is_named(read, kind, content):
+    if kind == "unzip a table":  # any other zip file is tried as a workbook
+        pytest.importorskip("openpyxl")
     with pytest.raises(tc.DataError, match=f"table.csv: .*{kind}"):
         read(content)
 

@@ -53,6 +53,7 @@ def every_split(X):
             yield X.c.isin(chosen).to_numpy()
 
 
+@pytest.mark.matrix
 @pytest.mark.parametrize(("seed", "classes"), list(enumerate([0, 2, 3, 0, 2, 4])))
 def test_every_tree_is_a_newton_step_on_the_best_splits(seed, classes):
     X, y = table(seed, classes=classes)
@@ -101,6 +102,7 @@ def test_it_beats_a_tree_with_no_options_and_the_generated_code_agrees(classes):
     np.testing.assert_allclose(answers, model.predict(new_X), rtol=1e-9, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_early_stopping_keeps_few_trees_on_noise_and_the_choice_can_be_passed_again():
     X, y = table(0, 200)
     noise = np.random.default_rng(0).permutation(y)
@@ -199,6 +201,7 @@ def test_a_budget_chooses_the_size_that_the_label_needs():
     assert joint.forest.depths.max() == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classes", "options"), [(0, {}), (2, {"threshold": "f1"}), (3, {})])
 def test_build_accepts_what_train_fits_into_flash(classes, options):
     X, y = table(5, 500, classes)

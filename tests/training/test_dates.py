@@ -151,6 +151,7 @@ def test_an_estimator_credits_a_part_to_its_column():
     assert fitted.feature_importances_.tolist() == [0, 1, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
 @pytest.mark.parametrize("rows", [["--table", "orders"], ["--query", "SELECT * FROM orders"]])
 def test_train_evaluate_and_verify_read_a_database(cli, tmp_path, engine, rows):
