@@ -38,13 +38,13 @@ def pytest_collection_modifyitems(config, items):
     """Leave out slow tests unless they are asked for. A test that starts one of COMPILERS is slow.
 
     Such a test runs in one layout only, since tests/typed has the others in a single compile.
-    Of a matrix, a fixed quarter of the cases is quick, and the others count as slow.
+    Of a matrix, a fixed eighth of the cases is quick, and the others count as slow.
     """
 
     def is_wanted(item):
         if _parameter(item, "target") in list(COMPILERS):
             return config.getoption("--slow") and _parameter(item, "optimize") in (None, "speed")
-        is_spare = item.get_closest_marker("matrix") and crc32(item.name.encode()) % 4
+        is_spare = item.get_closest_marker("matrix") and crc32(item.name.encode()) % 8
         return config.getoption("--slow") or not ("slow" in item.keywords or is_spare)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])

@@ -35,6 +35,7 @@ def models(tmp_path):
     replace(MODEL, forest=forest).save(tmp_path / "retrained.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_file_is_verified_and_checked_without_its_options(cli, tmp_path, target):
     *options, _, name = BUILDS[target].split()

@@ -50,6 +50,7 @@ def test_make_and_the_shell_give_the_library_s_answers(cli):
     np.testing.assert_allclose(list(map(float, shares)), fitted.predict_proba(X)[:, 2], rtol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["sqlite", POSTGRES])
 @pytest.mark.parametrize(
     ("shape", "options"),

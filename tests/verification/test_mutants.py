@@ -79,6 +79,7 @@ def test_a_formula_is_solved_for_each_side_of_its_threshold():
             assert (replace(model, forest=moved).scores(rows) != model.scores(rows)).any()
 
 
+@pytest.mark.slow
 def test_date_parts_are_solved_and_every_row_of_a_lookup_is_tried():
     model = with_dates_and_lookups(trees=30)
     forest, rows = model.forest, probes_of(model, 6000).rows
