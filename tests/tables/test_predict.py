@@ -272,6 +272,8 @@ def test_a_kept_column_is_never_scored_by_position(predict):
     ],
 )
 def test_a_refusal_leaves_the_old_output(predict, tiny_blocks, content, options, message):
+    if "out.parquet" in options:
+        pytest.importorskip("pyarrow")
     Path("out.csv").write_text("old")
     result = predict(content, "-o", "out.csv", *options)
     assert result.status == 2 and message in result.err
