@@ -94,7 +94,11 @@ class Site:
             for statement in before:
                 run(statement)
             self.fill(run, column_type, cells)
-            rows = run(self.build(model, keep=["id"], **options))
+            try:
+                rows = run(self.build(model, keep=["id"], **options))
+            finally:
+                if self.engine == "trino":  # it has no temporary tables
+                    run("DROP TABLE data")
         return [row[1] for row in sorted(rows)]
 
     def fill(self, run, column_type, cells):
