@@ -78,6 +78,8 @@ class Workload:
             for n in (FEW_ROWS, count)
         }
         times = race(calls, clock=cpu_seconds, **timing)
+        for name, (_, count) in contenders.items():
+            assert times[name, count] > 1.5 * times[name, FEW_ROWS], f"{name}: too few rows"
         return {
             name: (times[name, count] - times[name, FEW_ROWS]) / (count - FEW_ROWS)
             for name, (_, count) in contenders.items()

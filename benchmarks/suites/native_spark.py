@@ -11,7 +11,7 @@ from benchmarks.harness import Table, duration, ratio
 from benchmarks.native_workload import FEW_ROWS, Workload, core_hours, rows
 from treecompile.targets.sql.runner.embedded import local_spark
 
-SQL_ROWS, UDF_ROWS, NATIVE_ROWS = 100_000, 400_000, 1_000_000
+PEER_ROWS, NATIVE_ROWS = 400_000, 1_000_000
 
 
 def xgboost_udf(work, spark):
@@ -23,11 +23,11 @@ def xgboost_udf(work, spark):
         return pd.Series(booster.inplace_predict(frame), dtype=float)
 
     spark.udf.register("xgboost", score)
-    return work.calling("xgboost"), UDF_ROWS
+    return work.calling("xgboost"), PEER_ROWS
 
 
 def own_sql(work, spark):
-    return work.own_sql("spark"), SQL_ROWS
+    return work.own_sql("spark"), PEER_ROWS
 
 
 # Spark takes minutes to plan the SQL of 300 trees. Fewer trees favour the SQL.
@@ -37,9 +37,9 @@ PEERS = [("XGBoost in a pandas UDF", xgboost_udf, 300), ("Our SQL", own_sql, 100
 def run():
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     spark, lines = local_spark(), []
-    timing = {"rounds": 3, "seconds": 12}  # planning the SQL takes longer, so it runs once a size
+    timing = {"rounds": 3, "seconds": 200}  # the first round also pays for warming up the JVM
     with tempfile.TemporaryDirectory() as folder:
-        for size in FEW_ROWS, SQL_ROWS, UDF_ROWS, NATIVE_ROWS:
+        for size in FEW_ROWS, PEER_ROWS, NATIVE_ROWS:
             rows(size).to_parquet(path := f"{folder}/{size}.parquet", index=False)
             spark.read.parquet(path).createTempView(f"rows_{size}")
         for name, peer, trees in PEERS:
