@@ -95,7 +95,7 @@ def _rank(values: Floats) -> tuple[Ints, Floats]:
         preview = preview[~np.isnan(preview)]
         if (preview == np.rint(preview)).all() and (counted := _rank_by_counting(values)):
             return counted
-        if len(np.unique(preview)) < 0.95 * len(preview):
+        if len(np.unique(preview)) < 0.95 * len(preview):  # sort only the distinct values
             position, distinct = pd.factorize(values)
             ranks, ascending = _rank_by_sorting(distinct)
             return np.append(ranks, ranks.dtype.type(MISSING)).take(position), ascending
@@ -123,33 +123,15 @@ def _rank_by_sorting(values: Floats) -> tuple[Ints, Floats]:
     is_missing = np.isnan(values)
     if is_missing.any():
         present = (~is_missing).nonzero()[0]
-        order, ascending = _sort(values[present])
-        order = present[order]
+        order = present[values[present].argsort()]
     else:
-        order, ascending = _sort(values)
+        order = values.argsort()
+    ascending = values.take(order)
     is_new = np.ones(len(order), dtype=bool)
     is_new[1:] = ascending[1:] != ascending[:-1]
     ranks = np.zeros(len(values), dtype=np.int32)
     ranks[order] = is_new.cumsum(dtype=np.int32)
     return ranks, ascending[is_new]
-
-
-def _sort(values: Floats) -> tuple[Ints, Floats]:
-    """Return the argsort of values that have no NaN, and the sorted values."""
-    if len(values) <= _FEW_ROWS:
-        return (order := values.argsort()), values[order]
-    # Sorting integers is three times as fast as argsort, so each value becomes an integer that has
-    # the row number in its last bits. Values that differ only in those bits are sorted again.
-    row_bits = (1 << len(values).bit_length()) - 1
-    bits = values.view(np.int64)
-    order = (bits ^ (bits >> 63 & np.iinfo(np.int64).max)) & ~row_bits | np.arange(len(values))
-    order.sort()
-    order &= row_bits
-    ascending = values.take(order)
-    if (ascending[1:] < ascending[:-1]).any():
-        repair = ascending.argsort(kind="stable")
-        return order.take(repair), ascending.take(repair)
-    return order, ascending
 
 
 def _bin(

@@ -28,8 +28,7 @@ def try_subsets(best: BestSplits, bins: Histograms, features: Ints, has_penalty:
         most_common = (-segments.sum(bins.sums)).argsort(axis=0, kind="stable")[:_MAX_ORDERS]
         keys = np.take_along_axis(bins.sums, segments.repeat(most_common), axis=0)
     for key in keys:
-        # Complex numbers sort by their real part first. This is twice as fast as np.lexsort.
-        ordered = bins.reordered((segments.owner + 1j * (key / bins.weight)).argsort(kind="stable"))
+        ordered = bins.reordered(np.lexsort((key / bins.weight, segments.owner)))
         gains = ordered.gains()
         penalty = _cardinality_penalty(bins, gains) if has_penalty else None
         _, won, positions = best.update(ordered, features, gains, penalty)
