@@ -30,7 +30,7 @@ _ROWS = 10_000
 _PATIENCE = 600
 # A JIT compiler needs some seconds to reach the best code for all of m2cgen's methods.
 _SECONDS = {"java": 8, "go": 1, "rust": 1, "csharp": 5}
-_LEFT_OUT = ("LightGBM, 100 x 255 leaves", "LightGBM, 10 x 15 leaves")
+_LEFT_OUT = ("LightGBM, 100 x 255 leaves",)
 
 
 def version(target: str) -> str:

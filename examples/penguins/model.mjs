@@ -23,7 +23,11 @@ export function predictProba(row) {
 }
 
 function decide(row) {
-  const [island, bill_length_mm, bill_depth_mm, flipper_length_mm] = read(row);
+  const cells = inOrder(row);
+  const island = readText(cells[0]);
+  const bill_length_mm = readNumber(cells[1]);
+  const bill_depth_mm = readNumber(cells[2]);
+  const flipper_length_mm = readNumber(cells[3]);
 
   if (flipper_length_mm > 206.5) {
     if (!["Dream", "Torgersen"].includes(island)) {
@@ -49,16 +53,6 @@ function decide(row) {
   return ["Adelie", [0.8888888888888888, 0, 0.1111111111111111]];
 }
 
-/** The values that the trees test, with NaN for each that is missing. */
-function read(row) {
-  const cells = inOrder(row);
-  const island = readText(cells[0]);
-  const bill_length_mm = readNumber(cells[1]);
-  const bill_depth_mm = readNumber(cells[2]);
-  const flipper_length_mm = readNumber(cells[3]);
-  return [island, bill_length_mm, bill_depth_mm, flipper_length_mm];
-}
-
 function inOrder(row) {
   if (Array.isArray(row) || ArrayBuffer.isView(row)) {
     if (row.length === FEATURES.length) return row;
@@ -77,8 +71,12 @@ const NUMBER_WORDS = new Map([
   ["+nan", NaN], ["-nan", NaN],
 ]);
 
-function readNumber(cell, { missing = [""] } = {}) {
-  if (typeof cell === "number") return cell;
+// This is kept short, so that the engine inlines every call.
+function readNumber(cell, settings) {
+  return typeof cell === "number" ? cell : toNumber(cell, settings);
+}
+
+function toNumber(cell, { missing = [""] } = {}) {
   if (cell === null || cell === undefined) return NaN;
   if (typeof cell === "boolean" || typeof cell === "bigint") return Number(cell);
   const text = typeof cell === "string" ? cell.replace(/^ +| +$/g, "") : undefined;

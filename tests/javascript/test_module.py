@@ -27,6 +27,7 @@ LAYOUTS = ["readable", "speed", "size"]
 def masks_even_for_few_trees(monkeypatch):
     program("node")
     monkeypatch.setattr(masks, "_TESTS_PER_TREE", 10**9)
+    monkeypatch.setattr("treecompile.targets.javascript.printer._FEW_SPLITS", 0)
 
 
 def evaluate(model, expressions, **options):
@@ -85,6 +86,14 @@ def test_it_runs_inside_a_page_in_a_browser(browser):  # noqa: F811
         labels, probabilities = page.evaluate(call, rows.tolist())
     assert labels == model.predict(rows).tolist()
     np.testing.assert_allclose(probabilities, model.predict_proba(rows), rtol=1e-12)
+
+
+def test_a_small_ensemble_of_numbers_is_rules(monkeypatch):
+    monkeypatch.undo()
+    for trees, is_rules in (5, True), (400, False):
+        model = random_model(0, trees, leaves=20, n_features=3, numeric=True)
+        assert ("_tree2(" in tc.build(model, "javascript")) == is_rules
+        assert tc.verify(model, "javascript", probes=300).ok
 
 
 def test_masks_in_several_blocks(monkeypatch):

@@ -76,6 +76,8 @@ _OTHERS = {
     "walk": (partial(random_model, 4, 140, 3, scores=2, names=PLAIN), {"optimize": "size"}),
     "branches_by_class": (partial(random_model, 5, 4, 300, scores=2, n_features=30), {}),
     "long_words": (partial(random_model, 3, 4, 150, n_features=30, numeric=True), {}),
+    "terse_forest": (partial(shape, "forest"), {}),
+    "terse_lookups": (partial(with_dates_and_lookups, 1), {}),
     "terse": (partial(shape, "regression_tree"), {"optimize": "speed"}),
 }
 

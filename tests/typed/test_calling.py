@@ -188,7 +188,15 @@ def test_an_absent_toolchain_is_named(language, monkeypatch):
 
 
 @BUILT
-def test_the_look_of_an_ensemble(language):
+def test_a_small_ensemble_is_rules_and_a_larger_one_is_tables(language):
+    small, large = (random_model(3, n, leaves=20, n_features=3, names=PLAIN) for n in (4, 80))
+    assert "QuickScorer" not in tc.build(small, language)
+    assert "QuickScorer" in tc.build(large, language)
+
+
+@BUILT
+def test_the_look_of_an_ensemble(language, monkeypatch):
+    monkeypatch.setattr("treecompile.targets.typed.printer._FEW_SPLITS", 0)
     model = random_model(3, 30, leaves=9, classes=2, link=Link.SIGMOID, n_features=3, names=PLAIN)
     suffix = TARGETS[language].suffixes[0]
     assert_current(f"tests/golden/typed/speed{suffix}", tc.build(model, language))

@@ -11,6 +11,7 @@ from tests.typed.catalogue import catalogue
 from treecompile.lowering import masks
 from treecompile.targets import TARGETS, generate, parse_options
 from treecompile.targets.csharp.runner import ENVIRONMENT, compile_program
+from treecompile.targets.typed import printer
 from treecompile.targets.typed.names import class_name
 from treecompile.targets.typed.runner import run_compiled, write_sources
 from treecompile.verification.trial import Trial
@@ -26,6 +27,7 @@ def sources(target):
         patch.setattr(masks, "_BLOCK_BITS", 10_000)
         built = {}
         for name, (model, given) in catalogue().items():
+            patch.setattr(printer, "_FEW_SPLITS", 10**9 if name.startswith("terse") else 0)
             options = parse_options(target, name=name, **given)
             built[name] = options, generate(model, options).source
     return built

@@ -53,10 +53,11 @@ class WordTables(NamedTuple):
         return n_masked < self.n_splits
 
 
-def uses_tables(program: Program) -> bool:
-    """Return whether the layout is tables. For speed, a single tree is quicker as rules."""
-    is_ensemble = program.model.forest.n_trees > 1
-    return program.layout is Layout.SIZE or (program.layout is Layout.SPEED and is_ensemble)
+def uses_tables(program: Program, few_splits: int) -> bool:
+    """Return whether the layout is tables. One tree, or up to `few_splits`, is quicker as rules."""
+    forest = program.model.forest
+    is_large = forest.n_trees > 1 and len(forest.splits) > few_splits
+    return program.layout is Layout.SIZE or (program.layout is Layout.SPEED and is_large)
 
 
 def word_tables(program: Program, word_bits: int, *costs: float) -> WordTables:

@@ -24,7 +24,10 @@ export function predictProba(row) {
 }
 
 function scoresOf(row) {
-  const [column_23, column_32, column_30] = read(row);
+  const cells = inOrder(row);
+  const column_23 = readText(cells[0], { missing: ["", "n/a"], trim: true });
+  const column_32 = readNumber(cells[1]);
+  const column_30 = readText(cells[2]);
   const scores = [0.0091747208824902];
   scores[0] += _tree1(column_23, column_32);
   scores[0] += _tree2(column_32, column_30);
@@ -57,15 +60,6 @@ function _tree2(column_32, column_30) {
   return -0.7944473388868819;
 }
 
-/** The values that the trees test, with NaN for each that is missing. */
-function read(row) {
-  const cells = inOrder(row);
-  const column_23 = readText(cells[0], { missing: ["", "n/a"], trim: true });
-  const column_32 = readNumber(cells[1]);
-  const column_30 = readText(cells[2]);
-  return [column_23, column_32, column_30];
-}
-
 function inOrder(row) {
   if (Array.isArray(row) || ArrayBuffer.isView(row)) {
     if (row.length === FEATURES.length) return row;
@@ -84,8 +78,12 @@ const NUMBER_WORDS = new Map([
   ["+nan", NaN], ["-nan", NaN],
 ]);
 
-function readNumber(cell, { missing = [""] } = {}) {
-  if (typeof cell === "number") return cell;
+// This is kept short, so that the engine inlines every call.
+function readNumber(cell, settings) {
+  return typeof cell === "number" ? cell : toNumber(cell, settings);
+}
+
+function toNumber(cell, { missing = [""] } = {}) {
   if (cell === null || cell === undefined) return NaN;
   if (typeof cell === "boolean" || typeof cell === "bigint") return Number(cell);
   const text = typeof cell === "string" ? cell.replace(/^ +| +$/g, "") : undefined;

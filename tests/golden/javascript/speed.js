@@ -51,10 +51,10 @@ function goesLeft(split, value) {
  * sends the row right closes the exits on its left. The row leaves by the first that stays open.
  */
 function findExits(values) {
-  OPEN.fill(-1);
+  const open = OPEN.fill(-1);
   for (const { firstTree, nTrees, tested, keys, masks } of LOOKUPS) {
     const start = nTrees * position(keys, values[tested]);
-    for (let at = 0; at < nTrees; at++) OPEN[firstTree + at] &= masks[start + at];
+    for (let at = 0; at < nTrees; at++) open[firstTree + at] &= masks[start + at];
   }
 }
 
@@ -117,8 +117,12 @@ const NUMBER_WORDS = new Map([
   ["+nan", NaN], ["-nan", NaN],
 ]);
 
-function readNumber(cell, { missing = [""] } = {}) {
-  if (typeof cell === "number") return cell;
+// This is kept short, so that the engine inlines every call.
+function readNumber(cell, settings) {
+  return typeof cell === "number" ? cell : toNumber(cell, settings);
+}
+
+function toNumber(cell, { missing = [""] } = {}) {
   if (cell === null || cell === undefined) return NaN;
   if (typeof cell === "boolean" || typeof cell === "bigint") return Number(cell);
   const text = typeof cell === "string" ? cell.replace(/^ +| +$/g, "") : undefined;

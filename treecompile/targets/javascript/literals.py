@@ -13,7 +13,7 @@ RESERVED = set(
     """arguments await break case catch class const continue debugger default delete do else enum
     eval export extends false finally for function if implements import in instanceof interface let
     new null package private protected public return static super switch this throw true try typeof
-    var void while with yield Infinity NaN Number addLeaf applySpans cells inOrder read readBoolean
+    var void while with yield Infinity NaN Number addLeaf applySpans cells inOrder readBoolean
     readDate readNumber Math readText row scores SPANS""".split()  # noqa: SIM905
 )
 

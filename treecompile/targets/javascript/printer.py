@@ -16,6 +16,7 @@ from ..text import variables
 from . import literals
 from .literals import RESERVED, SYNTAX, literal
 
+_FEW_SPLITS = 2000  # Masks gain less here than in languages that can use vector instructions.
 _TREES_PER_TEST = 6
 _DECLARATIONS = {".js": ".d.ts", ".mjs": ".d.mts"}
 
@@ -37,7 +38,8 @@ def print_program(program: Program, options: BuildOptions, path: Path | None) ->
         "in_formulas": steps | {f"feature_{at}": name for at, name in names.items()} | names,
         "formula_syntax": SYNTAX.for_formulas(program.derivation, "_", _search_pattern),
     }
-    if uses_tables(program):
+    # Rules search a list of categories at each split, but tables look a category up only once.
+    if uses_tables(program, 0 if program.set_members else _FEW_SPLITS):
         tables = word_tables(program, 32, _TREES_PER_TEST)
         tested = np.searchsorted(forest.used_features, tables.nodes.feature)
         source = render("javascript/tables.js.j2", **context, tables=tables, tested=tested)

@@ -16,6 +16,7 @@ from .row import MOST_NAMES, Row
 from .rules import RuleFunctions
 from .tables import NumberTable, column_tables, formula_tables, node_tables, rule_tables
 
+_FEW_SPLITS = 300
 _TREES_PER_TEST, _TESTS_PER_LOOKUP = 12, 8
 _MOST_PLAIN_ITEMS = 1000  # A Java class must build its arrays in one method of limited size.
 _PARSED_TYPES = ("number", "boolean", "date")
@@ -26,7 +27,7 @@ def print_typed(program: Program, language: Language, **context: Any) -> Generat
     """`context` holds what only this language's templates need."""
     model, forest = program.model, program.model.forest
     row, head, rules, words = Row(program, language), HeadStatements(program, language), None, None
-    if uses_tables(program) and len(forest.splits):
+    if uses_tables(program, _FEW_SPLITS) and len(forest.splits):
         words = word_tables(program, 64, _TREES_PER_TEST, _TESTS_PER_LOOKUP)
         tables = list(node_tables(program, row, words))
     else:
