@@ -23,7 +23,7 @@ const { predict } = await import("./ours.mjs");
 const load = (performance.now() - start) / 1000;
 const contenders = [predict, (await import("./theirs.mjs")).score];
 const best = [Infinity, Infinity];
-for (let round = 0; round < 60; round++) {
+for (let round = 0; round < 20; round++) {
   contenders.forEach((score, at) => {
     const start = performance.now();
     rows.map((row) => score(row));
@@ -37,7 +37,7 @@ console.log(JSON.stringify([load, best, rows.map((row) => predict(row))]));
 def _measure(name: str, table: str, estimator: Any) -> list[str]:
     import m2cgen
 
-    rows = fitted_with_rows(estimator, table)
+    rows = fitted_with_rows(estimator, table, 10_000)  # enough calls for V8 to optimise
     files = {
         "rows.json": json.dumps(rows.tolist()),
         "ours.mjs": tc.build(tc.convert(estimator), "javascript"),

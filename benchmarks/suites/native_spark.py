@@ -30,7 +30,7 @@ def own_sql(work, spark):
     return work.own_sql("spark"), PEER_ROWS
 
 
-# Spark takes minutes to plan the SQL of 300 trees. Fewer trees favour the SQL.
+# The SQL of 300 trees needs more memory than Spark has by default. Fewer trees favour the SQL.
 PEERS = [("XGBoost in a pandas UDF", xgboost_udf, 300), ("Our SQL", own_sql, 100)]
 
 
