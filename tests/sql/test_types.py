@@ -175,6 +175,23 @@ def test_the_default_dialect_needs_a_type_to_tell_nan_from_that_word(site):
     assert site.score(model, "TEXT", ["'NaN'", "NULL"], types={"x": "TEXT"}) == [1, MISSING]
 
 
+@on("standard/duckdb", "standard/postgres")
+def test_nan_is_not_taken_for_the_category_of_that_name(site):
+    model = categories("NaN", "nan")
+    assert site.score(model, "TEXT", ["'NaN'", "'nan'"]) == [0, 1]
+    with pytest.raises(tc.ExecutionError, match="x must be text"):
+        site.score(model, "FLOAT8", ["'NaN'"])
+
+
+@on("standard/duckdb", "duckdb")
+@pytest.mark.parametrize("word", ["é", "it's", 'a "b"', "a\\b"])
+def test_bytes_that_a_cast_escapes_are_not_taken_for_an_unseen_word(site, word):
+    model, text = categories("a", word), "'" + word.replace("'", "''") + "'"
+    assert site.score(model, "TEXT", [text, "'a'", "'b'"]) == [1, 0, 2]
+    with pytest.raises(tc.ExecutionError, match="x may hold bytes"):
+        site.score(model, "BLOB", [f"encode({text})"])
+
+
 @on("standard/postgres", "postgres")
 def test_negative_zero_is_not_taken_for_an_unseen_code(site):
     with pytest.raises(tc.ExecutionError, match="x must be text"):

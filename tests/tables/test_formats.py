@@ -343,3 +343,10 @@ def test_tables_as_published(corpus):
 def test_a_keyword_of_the_wrong_type_is_named(read, keywords):
     with pytest.raises(OptionError, match=f"^{next(iter(keywords))} must be"):
         read("x,y\n1,2\n", **keywords)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("first", ["1", "-inf"])
+def test_an_infinite_cell_is_not_a_total(read, first):
+    table = read(f"plan,ratio\nBasic,{first}\nPlus,inf\nTotal,inf\n")
+    assert table["plan"].tolist() == ["Basic", "Plus", "Total"]

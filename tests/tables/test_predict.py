@@ -427,6 +427,8 @@ def test_other_bytes_are_refused_where_a_model_reads_them(tmp_path):
     for read in (
         lambda: next(tc.predict(MODEL, path)),
         lambda: next(tc.predict(MODEL, f"sqlite:///{tmp_path}/t.db", table="t")),
+        lambda: MODEL.predict({"size": [5], "colour": [b"red"]}),
+        lambda: MODEL.predict(pd.DataFrame({"size": 5, "colour": [b"red"] * 1000})),
         lambda: tc.train(path, "size"),
         lambda: tc.train(tc.read_table(path), "size"),
         lambda: tc.train({"colour": pd.Categorical([b"red", b"blue"])}, [1, 2]),
@@ -440,5 +442,6 @@ def test_other_bytes_are_refused_where_a_model_reads_them(tmp_path):
 def test_a_model_that_was_fitted_on_bytes_refuses_their_text(tmp_path):
     colour = make_feature("colour", ColumnType.TEXT, ("b'blue'", "b'red'"))
     model = replace(MODEL, features=(MODEL.features[0], colour, MODEL.features[2]))
+    assert model.predict({"size": [5], "colour": [b"red"]}) == MODEL.predict([[5, "red", None]])
     with pytest.raises(tc.DataError, match="its category is the bytes b'red'"):
         next(tc.predict(model, save_colours(tmp_path / "t.parquet", [b"red"])))

@@ -136,7 +136,9 @@ class CellReader:
             return _REFUSED if (date := encode_date(cell)) is None else date
         elif not isinstance(cell, Hashable):
             return _REFUSED
-        elif (text := cell_text(cell)) not in self._codes and text in self._padded:
+        elif (text := cell_text(cell)) not in self._codes and (
+            text in self._padded or isinstance(cell, bytes)  # "unseen" would hide a wrong type
+        ):
             return self._codes.get(str(cell), _REFUSED)
 
         if self._column.hashed and text not in self._codes:
@@ -205,6 +207,8 @@ class CellReader:
                 f"column {name!r} holds dates, but row {row} holds {cell!r}: give a date value, or "
                 "text such as 2024-03-01 or 2024-03-01 09:30, with no time zone or in UTC"
             )
+        if isinstance(cell, bytes):
+            return f"column {name!r} holds bytes: decode them, or cast them to text"
         if (text := cell_text(cell)) not in self._padded:
             return f"column {name!r} has a cell with more than one value"
         return (

@@ -84,7 +84,8 @@ def without_totals(
             values = read_either_way(texts.trimmed, separators).values[texts.positions]
         else:
             values = pd.to_numeric(cells).to_numpy(dtype=np.float64, na_value=np.nan)
-        is_sum = np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4)
+        is_finite = not np.isinf(values).any()
+        is_sum = is_finite and np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4)
         if is_sum and np.count_nonzero(np.nan_to_num(values[:-1])) > 1:
             options.notify("left out the last row, which holds totals")
             return {name: cells.iloc[:-1] for name, cells in columns.items()}

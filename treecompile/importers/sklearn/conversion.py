@@ -84,7 +84,8 @@ def _notes_on_missing_words(model: Model, pipeline: ParsedPipeline) -> list[str]
 def _tells_missing_from_unseen(model: Model) -> set[int]:
     """Return the features in which a missing cell may be unlike an unseen category."""
     forest = model.forest
-    # An unseen category goes right at a set test, left at `x <= inf`, and to a lookup's default.
+    # A split sends an unseen category to its right child, unless its test is `x <= inf`.
+    # A lookup gives it the default value.
     unseen_left = (forest.category_set == NONE) & (forest.threshold == np.inf)
     found = set(forest.feature[(forest.missing_left != unseen_left) & ~forest.is_leaf].tolist())
     formulas = (each.source for each in model.features if isinstance(each.source, Formula))

@@ -116,7 +116,7 @@ def _import(document: Document, caller: Caller, options: ImportOptions) -> Model
 def _notes_on_zeros(learner: Document, draft: Draft, options: ImportOptions) -> list[str]:
     """XGBoost does not record that its rows were sparse. It does record the types of a frame."""
     types = learner.get("feature_types")
-    is_frame = types and "q" not in types  # only a caller of DMatrix gives that type
+    is_frame = types and "q" not in types  # "q" (quantitative) is never taken from a frame
     is_known = is_frame or options.knows_sparsity or options.missing_value is not None
     if is_known or not _tells_zero_from_missing(draft):
         return []

@@ -62,10 +62,11 @@ def with_shortcut(checks: Sequence[Check], dialect: SqlDialect) -> list[Check]:
     """Reorder the checks so that only SQLite runs those that look for text among numbers."""
     rules = dialect.reading
     for_text = [each for each in checks if has_pattern(each, rules.is_text)]
-    if not rules.is_strict or not for_text:
+    if not rules.is_not_sqlite or not for_text:
         return list(checks)
     skip = Check(
-        Pattern(rules.is_strict, {}), Literal(None, comment="only SQLite needs the checks below")
+        Pattern(rules.is_not_sqlite, {}),
+        Literal(None, comment="only SQLite needs the checks below"),
     )
     others = (each for each in checks if not has_pattern(each, rules.is_text))
     return [*others, skip, *for_text]

@@ -28,6 +28,7 @@ _PRINTED_BOOLEANS = "'false', 'true', '0', '1', '0.0', '1.0'"
 _PRINTED_NANS = "NaN", "nan", "-nan"
 _is_number = re.compile(f"{DECIMAL}|-?inf").fullmatch
 _is_boolean = re.compile("[Ff]alse|[Tt]rue").fullmatch
+_is_escaped_in_bytes = re.compile(r"""[^ -~]|['"\\]""").search  # DuckDB prints these as \xC3
 _is_short_whole = re.compile("[0-9]{1,15}|-[1-9][0-9]{0,14}").fullmatch  # printed with no exponent
 
 
@@ -83,6 +84,8 @@ def _read_text(cell: Cell) -> ColumnReading:
             text = cell.filled(pattern)
         elif test := rules.loses_padding if is_padded else rules.keeps_padding:
             cell.check(test, "needs a declared type, as it pads")
+    if rules.is_escaped and not cell.type.sql and any(map(_is_escaped_in_bytes, texts)):
+        cell.check(rules.is_escaped, "may hold bytes: decode them, or declare it as text")
 
     literal = cell.dialect.exact_literal
     missing = [literal(texts[each]) for each in column.missing_texts if each in texts]
@@ -111,11 +114,11 @@ def _check_is_not_nan(cell: Cell) -> None:
     column, rules = cell.column, cell.rules
     words = [word for word in _PRINTED_NANS if word not in column.missing_texts]
     test, problem = rules.is_not_text, "must be text, but holds numbers"
-    if rules.is_strict:  # `is_not_text` would fail on an enum, so the word NaN is refused too
-        words = [word for word in words if word not in column.categories]
-        test, problem = rules.is_strict, "holds NaN, and so needs a declared type"
+    if rules.is_not_sqlite and set(words).isdisjoint(column.categories):
+        # In `standard`, `is_not_text` fails on an enum. This refuses the word NaN as well instead.
+        test, problem = rules.is_not_sqlite, "holds NaN, and so needs a declared type"
     if words:
-        is_nan = among(cell.text, list(map(Literal, words)))
+        is_nan = among(cell.exact(cell.text), list(map(cell.dialect.exact_literal, words)))
         cell.check(infix("AND", is_nan, cell.filled(test)), problem)
 
 

@@ -19,7 +19,7 @@ class ReadingRules(NamedTuple):
     number: str | None = None  # a double that fails on text, where a CAST does not
     number_or_null: str | None = None  # that double or NULL for NaN, if quicker from `{cell}`
     is_text: str | None = None  # a check for text, where no conversion fails on it
-    is_strict: str | None = None  # true on engines that refuse text while they plan
+    is_not_sqlite: str | None = None  # in `standard`, whose other engines check types as they plan
     widen: str | None = None  # a double from an integer or a float32, where a CAST will not do
     from_decimal: str | None = None
     # Some drivers return the float32 nearest to 0.1 as 0.1, although a CAST gives 0.10000000149.
@@ -29,6 +29,7 @@ class ReadingRules(NamedTuple):
     # Categories and booleans
     is_not_text: str = ""
     is_not_whole: str = "LTRIM({text}, '-0123456789') <> ''"
+    is_escaped: str | None = None  # true for bytes that the engine does not decode in a cast
     is_unclear_boolean: str | None = None  # where `is_not_text` is too costly for every boolean
     lower: str = "LOWER({x})"
     # A CHAR(n) column pads its text with spaces. The model may have its categories either way.
@@ -67,6 +68,7 @@ DUCKDB = ReadingRules(
     number_or_null="IF(isnan({cell}), NULL, CAST({cell} AS DOUBLE))",
     is_not_text="typeof({x}) NOT SIMILAR TO '(VARCHAR|ENUM).*'",
     is_not_whole=f"{{text}} NOT SIMILAR TO '{_WHOLE}'",
+    is_escaped="typeof({x}) = 'BLOB'",
     trim_end=None,
     is_decimal=f"regexp_matches({{text}}, '{_NUMBER}$')",
 )
@@ -84,13 +86,14 @@ POSTGRES = ReadingRules(
 # The three engines share no regular expressions, and no function that names a type.
 STANDARD = ReadingRules(
     is_text="+{x} <> {x} + 0",  # true for SQLite's text, and a type error on the other two
-    is_strict="0 = '0'",
+    is_not_sqlite="0 = '0'",
     from_float32="CAST({text} AS FLOAT8)",
     is_float32="COALESCE(1e-1, {x}) > 0.1",  # only PostgreSQL rounds 1e-1 to the column's type
     # A numeric type takes the sign off +0. In SQLite, every number sorts before that text.
     is_not_text="(CAST(COALESCE(NULLIF({x}, {x}), '+0') AS TEXT) <> '+0' "
     "OR (COALESCE({x}, NULL) < '+0') <> ({text} < '+0'))",
     is_not_whole="(LTRIM({text}, '-0123456789') <> '' OR {text} = '-0')",
+    is_escaped=r"1 / 2 > 0 /* only on DuckDB */ AND REPLACE({text}, '\x', '') <> {text}",
     is_unclear_boolean="({text} || '' IN ('NaN', 'nan', '-0', '-0.0') "
     "OR RTRIM(REPLACE({text}, '.00', '.?'), '0') IN ('.?', '0.?', '1.?'))",
     loses_padding="{x} LIKE '% ' AND {text} NOT LIKE '% '",

@@ -26,7 +26,7 @@ def flash_of(model: Model) -> int:
 
 
 class FlashLimit:
-    """Tells about how many trees of one size fit in `max_flash`, by boosting a model to measure.
+    """Estimates how many trees of one size fit in `max_flash`, by training a trial model.
 
     That model grows only as far as the questions need, because early stopping often comes first.
     """

@@ -131,7 +131,7 @@ class Ballot:
         return spread
 
     def _choose_step(self, ranges: Floats, leads: Floats) -> float:
-        """Return what a vote of 1 is range_per_test. Finer votes leave fewer near ties."""
+        """Return what a vote of 1 is worth. Finer votes leave fewer near ties."""
         model, tree_range = self._model, ranges.max(axis=1)
         if model.divisor > 1 and self.has_two_classes:
             step = tree_range.max() / _FEWEST_STEPS
