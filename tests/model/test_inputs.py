@@ -113,8 +113,10 @@ def test_an_array_of_other_things_is_not_numbers(unit, copies):
 
 def test_only_exactly_one_is_true():
     column = Column("b", ColumnType.BOOLEAN, ("no", "yes"))
-    cells = [Decimal("1.00"), Decimal("1.000000000000000000001"), 1 + 0j, b"1"]
-    assert encode_column(column, cells).tolist() == [1, UNSEEN, UNSEEN, UNSEEN]
+    cells = [Decimal("1.00"), Decimal("1.000000000000000000001"), 1 + 0j]
+    assert encode_column(column, cells).tolist() == [1, UNSEEN, UNSEEN]
+    with pytest.raises(tc.DataError, match="column 'b' holds bytes"):
+        encode_column(column, [b"1"])
 
 
 def test_a_long_padded_code_is_refused_as_any_number():
