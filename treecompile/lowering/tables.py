@@ -54,7 +54,10 @@ class WordTables(NamedTuple):
 
 
 def uses_tables(program: Program, few_splits: int) -> bool:
-    """Return whether the layout is tables. One tree, or up to `few_splits`, is quicker as rules."""
+    """Return whether the trees are printed as tables, and not as if statements.
+
+    If statements are faster for one tree, and for an ensemble of at most `few_splits` splits.
+    """
     forest = program.model.forest
     is_large = forest.n_trees > 1 and len(forest.splits) > few_splits
     return program.layout is Layout.SIZE or (program.layout is Layout.SPEED and is_large)

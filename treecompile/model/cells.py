@@ -137,7 +137,7 @@ class CellReader:
         elif not isinstance(cell, Hashable):
             return _REFUSED
         elif (text := cell_text(cell)) not in self._codes and (
-            text in self._padded or isinstance(cell, bytes)  # "unseen" would hide a wrong type
+            text in self._padded or isinstance(cell, bytes)  # It has the wrong type.
         ):
             return self._codes.get(str(cell), _REFUSED)
 

@@ -169,7 +169,7 @@ class Model:
 
     @property
     def positive_index(self) -> int:
-        """Of two classes, the index of the one that a cut-off refers to."""
+        """The index of the positive class, which the cut-off of a two-class model refers to."""
         return self.head.threshold_class if self.positive_class is None else self.positive_class
 
     def with_positive(self, label: Label | None) -> "Model":

@@ -25,7 +25,7 @@ _MAX_POINTS = 1000
 
 
 class ClassCurve(NamedTuple):
-    """This measures one class against the rest."""
+    """A curve that measures one class against all the others."""
 
     name: str
     colour: str

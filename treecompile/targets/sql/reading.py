@@ -115,7 +115,8 @@ def _check_is_not_nan(cell: Cell) -> None:
     words = [word for word in _PRINTED_NANS if word not in column.missing_texts]
     test, problem = rules.is_not_text, "must be text, but holds numbers"
     if rules.is_not_sqlite and set(words).isdisjoint(column.categories):
-        # In `standard`, `is_not_text` fails on an enum. This refuses the word NaN as well instead.
+        # In `standard`, the test of the type fails on an enum. So we leave that test out, and a
+        # text cell that holds the word NaN is refused too.
         test, problem = rules.is_not_sqlite, "holds NaN, and so needs a declared type"
     if words:
         is_nan = among(cell.exact(cell.text), list(map(cell.dialect.exact_literal, words)))

@@ -19,7 +19,7 @@ class ReadingRules(NamedTuple):
     number: str | None = None  # a double that fails on text, where a CAST does not
     number_or_null: str | None = None  # that double or NULL for NaN, if quicker from `{cell}`
     is_text: str | None = None  # a check for text, where no conversion fails on it
-    is_not_sqlite: str | None = None  # in `standard`, whose other engines check types as they plan
+    is_not_sqlite: str | None = None  # only `standard` has it; it is true on DuckDB and PostgreSQL
     widen: str | None = None  # a double from an integer or a float32, where a CAST will not do
     from_decimal: str | None = None
     # Some drivers return the float32 nearest to 0.1 as 0.1, although a CAST gives 0.10000000149.
@@ -93,7 +93,7 @@ STANDARD = ReadingRules(
     is_not_text="(CAST(COALESCE(NULLIF({x}, {x}), '+0') AS TEXT) <> '+0' "
     "OR (COALESCE({x}, NULL) < '+0') <> ({text} < '+0'))",
     is_not_whole="(LTRIM({text}, '-0123456789') <> '' OR {text} = '-0')",
-    is_escaped=r"1 / 2 > 0 /* only on DuckDB */ AND REPLACE({text}, '\x', '') <> {text}",
+    is_escaped="1 / 2 > 0 /* only on DuckDB */\nAND REPLACE({text}, '\\x', '') <> {text}",
     is_unclear_boolean="({text} || '' IN ('NaN', 'nan', '-0', '-0.0') "
     "OR RTRIM(REPLACE({text}, '.00', '.?'), '0') IN ('.?', '0.?', '1.?'))",
     loses_padding="{x} LIKE '% ' AND {text} NOT LIKE '% '",

@@ -16,7 +16,7 @@ from .row import MOST_NAMES, Row
 from .rules import RuleFunctions
 from .tables import NumberTable, column_tables, formula_tables, node_tables, rule_tables
 
-_FEW_SPLITS = 300
+_FEW_SPLITS = 300  # Up to this many splits, if statements are faster than masks.
 _TREES_PER_TEST, _TESTS_PER_LOOKUP = 12, 8
 _MOST_PLAIN_ITEMS = 1000  # A Java class must build its arrays in one method of limited size.
 _PARSED_TYPES = ("number", "boolean", "date")
